@@ -1,0 +1,33 @@
+package config
+
+// An API is one entry of apis:.
+type API struct {
+	Decl
+	BaseURL   String        `key:"base_url,required" doc:"What each request's path is added to. May hold secrets."`
+	Headers   Map[String]   `key:"headers" doc:"Headers of every request. Values may hold secrets."`
+	Query     Map[String]   `key:"query" doc:"Query parameters of every request. Values may hold secrets."`
+	Restrict  Map[[]String] `key:"restrict" doc:"An argument's name, and the globs that its value must match."`
+	RateLimit Rate          `key:"rate_limit" doc:"Shared by all of this API's tools, such as 5/s."`
+}
+
+// HTTP is the http kind.
+type HTTP struct {
+	Decl
+	API          String `key:"api" doc:"The name of an entry of apis."`
+	Request      String `key:"request,required,short" doc:"METHOD /path on an api, or METHOD https://host/path. Each {name} is an argument."`
+	Path         *Node  `key:"path" shape:"fields" doc:"Types for the path's arguments."`
+	Query        *Node  `key:"query" shape:"fields" doc:"Arguments sent in the query."`
+	Header       *Node  `key:"header" shape:"fields" doc:"Arguments sent as headers."`
+	Body         *Node  `key:"body" shape:"fields" doc:"Arguments sent as a JSON body."`
+	Form         *Node  `key:"form" shape:"fields" doc:"Arguments sent as a form."`
+	Set          *Node  `key:"set" doc:"Body values that the caller can neither see nor change."`
+	Select       String `key:"select" doc:"An expression over $result that trims the answer."`
+	Unrestricted Bool   `key:"unrestricted" doc:"Admits that none of the API's restrictions applies to this operation."`
+}
+
+// SSM is the ssm kind.
+type SSM struct {
+	Decl
+	Parameters []String `key:"parameters,required,short" doc:"The only parameters that may be read."`
+	Region     String   `key:"region" doc:"The AWS region. Default: from the environment."`
+}

@@ -1,0 +1,26 @@
+package config
+
+// An Upstream is one entry of upstreams:.
+type Upstream struct {
+	Decl
+	Command []String    `key:"command,list" doc:"The program that serves MCP on stdio, and its arguments."`
+	Env     Map[String] `key:"env" doc:"Variables added to the program's small environment. Values may hold secrets."`
+	Cwd     String      `key:"cwd" doc:"Where the program runs. Default: the file's folder."`
+	URL     String      `key:"url" doc:"A Streamable HTTP or SSE endpoint, in place of command. May hold secrets."`
+	Headers Map[String] `key:"headers" doc:"Headers of every request. Values may hold secrets."`
+	Tools   []String    `key:"tools,required" doc:"Globs: the only tools that can be seen or called."`
+	Prefix  String      `key:"prefix" doc:"Put before each tool's name. Default: ALIAS__."`
+	Visibility
+	Timeout        Duration   `key:"timeout" doc:"How long one call may take. Default: 30s."`
+	RateLimit      Rate       `key:"rate_limit" doc:"Shared by all of this upstream's tools, such as 5/s."`
+	Pin            Map[*Node] `key:"pin" doc:"A tool's name, and fixed arguments that callers cannot see."`
+	ConnectTimeout Duration   `key:"connect_timeout" doc:"How long connecting may take. Default: 10s."`
+}
+
+// Code is code mode.
+type Code struct {
+	Decl
+	Mode      String `key:"mode,required,short" enum:"gateway,remote" doc:"gateway: scripts call this server's tools. remote: the client runs the calls."`
+	HideTools Bool   `key:"hide_tools" doc:"List only run_js_code and search_tools."`
+	Controls
+}

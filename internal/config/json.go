@@ -1,0 +1,66 @@
+package config
+
+import (
+	"encoding/json"
+	"strings"
+	"unicode/utf8"
+
+	fastjson "github.com/segmentio/encoding/json"
+)
+
+// isJSON picks out JSON files. They have their own parser because YAML's refuses some of JSON,
+// such as a character escaped as a surrogate pair.
+func isJSON(text string) bool {
+	return strings.HasPrefix(strings.TrimSpace(text), "{") && json.Valid([]byte(text))
+}
+
+func parseJSON(text string, report *Report) *Node {
+	tokens := fastjson.NewTokenizer([]byte(text))
+	top := &Node{Kind: List}
+	open := []*Node{top}
+	at, offset := Pos{1, 1}, 0
+	var key *Node
+	for tokens.Next() {
+		start := len(text) - tokens.Remaining() - len(tokens.Value)
+		at, offset = advance(at, text[offset:start]), start
+		parent := open[len(open)-1]
+		node := &Node{Pos: at, Kind: Scalar, Text: string(tokens.Value)}
+		switch tokens.Delim {
+		case ':', ',':
+			continue
+		case '}', ']':
+			dropRepeatedKeys(parent, report)
+			open = open[:len(open)-1]
+			continue
+		case '{':
+			*node, open = Node{Pos: at, Kind: Mapping}, append(open, node)
+		case '[':
+			*node, open = Node{Pos: at, Kind: List}, append(open, node)
+		}
+		if len(open) > maxNesting+1 {
+			report.Errorf(at, "the file is nested more than %d deep", maxNesting)
+			return nil
+		}
+		if tokens.Value.String() {
+			node.Text, node.Quoted = string(tokens.String()), true
+		}
+		switch {
+		case parent.Kind == List:
+			parent.Items = append(parent.Items, node)
+		case key == nil:
+			key = node
+		default:
+			parent.Pairs, key = append(parent.Pairs, Pair{key, node}), nil
+		}
+	}
+	return top.Items[0]
+}
+
+// advance returns the place that follows text, which starts at from.
+func advance(from Pos, text string) Pos {
+	if last := strings.LastIndexByte(text, '\n'); last >= 0 {
+		from, text = Pos{from.Line + strings.Count(text, "\n"), 1}, text[last+1:]
+	}
+	from.Column += utf8.RuneCountInString(text)
+	return from
+}

@@ -1,0 +1,157 @@
+// Package config reads tools.yaml into declarations that know where they were written,
+// and reports every mistake in their shape. What they mean is checked when they are compiled.
+package config
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"reflect"
+	"strings"
+	"unicode/utf8"
+
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+)
+
+// MaxFileSize bounds the file, also with its aliases expanded, and each file that it names.
+const MaxFileSize = 16 << 20
+
+// A Location says where the file is.
+type Location struct {
+	Path string // absolute; "" when there is no file
+	Name string // as messages spell it
+	Dir  string // what relative paths resolve against
+	// Untrusted is set for a file that was merely found in a folder that a client chose.
+	Untrusted bool
+	// Discovered is set for a file that was found in the working directory.
+	Discovered bool
+}
+
+// Locate returns the location of the file named by path, which need not exist.
+func Locate(path string) (Location, error) {
+	absolute, err := filepath.Abs(ExpandHome(path))
+	return Location{Path: absolute, Name: path, Dir: filepath.Dir(absolute)}, err
+}
+
+// Find looks for the file in the working directory and then in the user's config folder.
+// With no file, the location has only a Dir.
+func Find() (Location, error) {
+	candidates := []string{"tools.yaml", "tools.yml"}
+	if dir, err := UserDir(); err == nil {
+		candidates = append(candidates, filepath.Join(dir, "tools.yaml"))
+	}
+	for _, candidate := range candidates {
+		if _, err := os.Lstat(candidate); err == nil {
+			location, err := Locate(candidate)
+			location.Discovered = !filepath.IsAbs(candidate)
+			return location, err
+		}
+	}
+	return NoFile()
+}
+
+// NoFile returns the location of a server that is described by flags alone.
+func NoFile() (Location, error) {
+	dir, err := os.Getwd()
+	return Location{Dir: dir}, err
+}
+
+// UserDir returns mcptool's folder in the user's config folder.
+func UserDir() (string, error) {
+	dir, err := os.UserConfigDir()
+	return filepath.Join(dir, "mcptool"), err
+}
+
+// DataDir returns the default folder for tables and the call log, or "" if there is none.
+func (l Location) DataDir() string {
+	if l.Path != "" {
+		base := filepath.Base(l.Path)
+		return filepath.Join(l.Dir, ".mcptool", strings.TrimSuffix(base, filepath.Ext(base)))
+	}
+	if dir, err := UserDir(); err == nil {
+		return filepath.Join(dir, "data")
+	}
+	return ""
+}
+
+// Resolve makes a path written in the file absolute.
+func (l Location) Resolve(path string) string {
+	if path = ExpandHome(path); filepath.IsAbs(path) {
+		return filepath.Clean(path)
+	}
+	return filepath.Join(l.Dir, path)
+}
+
+// ExpandHome replaces a leading ~ with the user's home folder.
+func ExpandHome(path string) string {
+	rest, ok := strings.CutPrefix(path, "~")
+	if !ok || rest != "" && !os.IsPathSeparator(rest[0]) {
+		return path
+	}
+	home, err := os.UserHomeDir()
+	if err != nil {
+		return path
+	}
+	return home + rest
+}
+
+// ReadFile reads a file of at most MaxFileSize bytes.
+func ReadFile(path string) ([]byte, error) {
+	file, err := os.Open(path)
+	if err == nil {
+		defer file.Close()
+		var data []byte
+		if data, err = io.ReadAll(io.LimitReader(file, MaxFileSize+1)); len(data) > MaxFileSize {
+			return nil, fmt.Errorf("%s is larger than 16 MiB", path)
+		} else if err == nil {
+			return data, nil
+		}
+	}
+	if cause, ok := errors.AsType[*fs.PathError](err); ok {
+		err = cause.Err
+	}
+	return nil, fmt.Errorf("cannot read %s: %w", path, err)
+}
+
+// DecodeText returns a file's bytes as text: UTF-8, or what its byte order mark says.
+func DecodeText(data []byte) (string, error) {
+	text, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), data)
+	return string(text), err
+}
+
+// Parse reads the bytes of a file. The File is never nil, and holds whatever could be read.
+func Parse(location Location, data []byte) (*File, *Report) {
+	file := &File{Location: location}
+	text, err := DecodeText(data)
+	report := &Report{name: location.Name, text: text}
+	switch bad := firstNonText(text); {
+	case err != nil:
+		report.Errorf(Pos{}, "the file is not text: %v", err)
+	case len(data) > MaxFileSize:
+		report.Errorf(Pos{}, "the file is larger than 16 MiB")
+	case bad >= 0:
+		report.Errorf(advance(Pos{1, 1}, text[:bad]), "the byte 0x%02X is not UTF-8 text", text[bad]).Fix("save the file as UTF-8")
+	default:
+		parse := parseYAML
+		if isJSON(text) {
+			parse = parseJSON
+		}
+		if root := parse(text, report); root != nil {
+			decoder{report}.decode(root, reflect.ValueOf(file).Elem(), field{})
+		}
+	}
+	return file, report
+}
+
+func firstNonText(text string) int {
+	for i, r := range text {
+		if r < ' ' && r != '\n' && r != '\r' && r != '\t' || r == utf8.RuneError && !strings.HasPrefix(text[i:], "\uFFFD") {
+			return i
+		}
+	}
+	return -1
+}

@@ -1,0 +1,142 @@
+package config
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/mcptool/mcptool/internal/value"
+)
+
+// A Pos is a place in the file, counted in characters from 1. The zero Pos is no place.
+type Pos struct{ Line, Column int }
+
+// Given reports whether the value that holds p was written in the file.
+func (p Pos) Given() bool { return p.Line > 0 }
+
+// A Problem is one mistake.
+type Problem struct {
+	File    string `json:"file"`
+	Line    int    `json:"line,omitempty"`
+	Column  int    `json:"column,omitempty"`
+	Warning bool   `json:"warning,omitempty"`
+	Message string `json:"message"`
+	Hint    string `json:"hint,omitempty"`
+	Snippet string `json:"snippet,omitempty"` // the source line
+}
+
+// Fix sets the likely fix.
+func (p *Problem) Fix(format string, args ...any) { p.Hint = fmt.Sprintf(format, args...) }
+
+// String returns the problem as file:line:col: message, with its snippet and hint below.
+func (p *Problem) String() string {
+	var out strings.Builder
+	if p.File != "" {
+		out.WriteString(p.File)
+		if p.Line > 0 {
+			fmt.Fprintf(&out, ":%d:%d", p.Line, p.Column)
+		}
+		out.WriteString(": ")
+	}
+	if p.Warning {
+		out.WriteString("warning: ")
+	}
+	out.WriteString(p.Message)
+	if p.Snippet != "" {
+		shown, caret := excerpt(p.Snippet, p.Column)
+		fmt.Fprintf(&out, "\n%5d | %s\n      | %*s", p.Line, shown, caret, "^")
+	}
+	if p.Hint != "" {
+		out.WriteString("\n      hint: " + p.Hint)
+	}
+	return value.Printable(out.String())
+}
+
+// excerpt returns the part of a long line around column, and the column within that part.
+func excerpt(line string, column int) (string, int) {
+	const width = 120
+	characters := []rune(strings.ReplaceAll(line, "\t", "→"))
+	start := min(max(0, column-width*2/3), max(0, len(characters)-width))
+	return string(characters[start:min(start+width, len(characters))]), max(1, column-start)
+}
+
+// A Report collects the problems of one file. As an error, it lists those that are not warnings.
+type Report struct {
+	name     string
+	text     string
+	lines    []string
+	problems []*Problem
+	errors   int
+}
+
+// maxProblems bounds what a file that is wrong throughout can cost.
+const maxProblems = 500
+
+// Errorf records a mistake that keeps the file from being served.
+func (r *Report) Errorf(at Pos, format string, args ...any) *Problem {
+	return r.Add(Problem{Line: at.Line, Column: at.Column, Message: fmt.Sprintf(format, args...)})
+}
+
+// Warnf records a likely mistake.
+func (r *Report) Warnf(at Pos, format string, args ...any) *Problem {
+	return r.Add(Problem{Line: at.Line, Column: at.Column, Message: fmt.Sprintf(format, args...), Warning: true})
+}
+
+// Add records a problem. One that names its own File, such as a script, brings its own Snippet.
+func (r *Report) Add(problem Problem) *Problem {
+	if problem.File == "" {
+		problem.File, problem.Snippet = r.name, r.line(problem.Line)
+	}
+	if !problem.Warning {
+		r.errors++
+	}
+	if len(r.problems) < maxProblems || !problem.Warning && r.errors <= maxProblems {
+		r.problems = append(r.problems, &problem)
+	}
+	return &problem
+}
+
+func (r *Report) line(number int) string {
+	if r.lines == nil {
+		r.lines = strings.Split(strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(r.text), "\n")
+	}
+	if number < 1 || number > len(r.lines) {
+		return ""
+	}
+	return r.lines[number-1]
+}
+
+// Errors counts the mistakes so far, warnings aside.
+func (r *Report) Errors() int { return r.errors }
+
+// Problems returns every problem once, in the order of the file.
+func (r *Report) Problems() []*Problem {
+	sorted := slices.Clone(r.problems)
+	slices.SortStableFunc(sorted, func(a, b *Problem) int {
+		return cmp.Or(cmp.Compare(a.File, b.File), a.Line-b.Line, a.Column-b.Column, cmp.Compare(a.Message, b.Message))
+	})
+	// An anchor's mistake is met once for each alias.
+	return slices.CompactFunc(sorted, func(a, b *Problem) bool { return *a == *b })
+}
+
+// Err returns r if it holds a mistake, and otherwise nil.
+func (r *Report) Err() error {
+	if r.errors == 0 {
+		return nil
+	}
+	return r
+}
+
+func (r *Report) Error() string {
+	var parts []string
+	for _, problem := range r.Problems() {
+		if !problem.Warning {
+			parts = append(parts, problem.String())
+		}
+	}
+	if r.errors > maxProblems {
+		parts = append(parts, fmt.Sprintf("and %d more", r.errors-maxProblems))
+	}
+	return strings.Join(parts, "\n")
+}

@@ -1,0 +1,163 @@
+// Package value is the data that calls carry, and its JSON form.
+//
+// A plain value is nil, bool, int, float64, string, []any, map[string]any, or a json.Number
+// for an integer that int cannot hold. Object and json.RawMessage keep the order of keys
+// and the spelling of numbers; they can be encoded, and Plain converts them.
+package value
+
+import (
+	"encoding/json"
+	"maps"
+	"math"
+	"reflect"
+	"slices"
+	"strconv"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+)
+
+// An Object is a JSON object that keeps the order of its members.
+type Object []Member
+
+// A Member is one key of an Object.
+type Member struct {
+	Key   string
+	Value any
+}
+
+// Get returns the value of key, or nil.
+func (o Object) Get(key string) any {
+	for _, member := range o {
+		if member.Key == key {
+			return member.Value
+		}
+	}
+	return nil
+}
+
+// MarshalJSON lets other encoders write an Object.
+func (o Object) MarshalJSON() ([]byte, error) { return Encode(o) }
+
+// Plain returns a deep copy of v as a plain value.
+func Plain(v any) any {
+	switch v := v.(type) {
+	case Object:
+		plain := make(map[string]any, len(v))
+		for _, member := range v {
+			plain[member.Key] = Plain(member.Value)
+		}
+		return plain
+	case map[string]any:
+		plain := make(map[string]any, len(v))
+		for key, item := range v {
+			plain[key] = Plain(item)
+		}
+		return plain
+	case []any:
+		plain := make([]any, len(v))
+		for i, item := range v {
+			plain[i] = Plain(item)
+		}
+		return plain
+	case json.Number:
+		return number(string(v))
+	case json.RawMessage:
+		plain, _ := Decode(v)
+		return plain
+	}
+	return v
+}
+
+// number converts the text of a JSON number, leaving as text what would lose digits or overflow.
+func number(text string) any {
+	if !strings.ContainsAny(text, ".eE") {
+		if n, err := strconv.Atoi(text); err == nil {
+			return n
+		}
+	} else if f, err := strconv.ParseFloat(text, 64); err == nil {
+		return f
+	}
+	return json.Number(text)
+}
+
+// Whole returns f as an int when it is one and no digit can have been lost.
+func Whole(f float64) (int, bool) {
+	if f != math.Trunc(f) || math.Abs(f) >= 1<<53 {
+		return 0, false
+	}
+	return int(f), true
+}
+
+// Equal reports whether two plain values are the same JSON value: 1 equals 1.0.
+func Equal(a, b any) bool {
+	switch a := a.(type) {
+	case float64:
+		if n, ok := b.(int); ok {
+			whole, ok := Whole(a)
+			return ok && whole == n
+		}
+	case int:
+		if _, ok := b.(float64); ok {
+			return Equal(b, a)
+		}
+	case []any:
+		b, ok := b.([]any)
+		return ok && slices.EqualFunc(a, b, Equal)
+	case map[string]any:
+		b, ok := b.(map[string]any)
+		return ok && maps.EqualFunc(a, b, Equal)
+	}
+	return reflect.DeepEqual(a, b)
+}
+
+// Text returns v as it reads inside a sentence, an argument or a URL: a string as it is,
+// nil as nothing, and all else as JSON.
+func Text(v any) (string, error) {
+	switch v := v.(type) {
+	case nil:
+		return "", nil
+	case string:
+		return v, nil
+	}
+	encoded, err := Encode(v)
+	if err == nil && encoded[0] == '"' {
+		var text string
+		err = json.Unmarshal(encoded, &text)
+		return text, err
+	}
+	return string(encoded), err
+}
+
+// Brief returns v as JSON short enough for a message.
+func Brief(v any) string {
+	encoded, err := Encode(v)
+	if err != nil {
+		return "(" + err.Error() + ")"
+	}
+	return Shorten(string(encoded), 80)
+}
+
+// Shorten cuts text to about limit bytes, between characters, and marks the cut.
+func Shorten(text string, limit int) string {
+	if len(text) <= limit {
+		return text
+	}
+	for limit > 0 && !utf8.RuneStart(text[limit]) {
+		limit--
+	}
+	return text[:limit] + "…"
+}
+
+// Printable spells out the characters of text that a terminal would obey. Line feeds and tabs stay.
+func Printable(text string) string {
+	var out strings.Builder
+	for _, r := range text {
+		if r != '\n' && r != '\t' && (unicode.IsControl(r) || unicode.Is(unicode.Bidi_Control, r)) {
+			out.WriteString(strings.Trim(strconv.QuoteRuneToASCII(r), "'"))
+		} else {
+			out.WriteRune(r)
+		}
+	}
+	return out.String()
+}
