@@ -1,0 +1,71 @@
+package request
+
+import (
+	"bytes"
+	"cmp"
+	"fmt"
+	"mime"
+	"net/http"
+	"strings"
+	"unicode/utf8"
+
+	"golang.org/x/text/encoding/htmlindex"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+)
+
+// StatusLine is the status with its standard name, such as "404 Not Found".
+func (r *Response) StatusLine() string {
+	return strings.TrimSpace(fmt.Sprint(r.Status, " ", http.StatusText(r.Status)))
+}
+
+// MediaType returns the declared type and charset. Either may be empty.
+func (r *Response) MediaType() (mediaType, charset string) {
+	mediaType, parameters, _ := mime.ParseMediaType(r.Header.Get("Content-Type"))
+	return mediaType, parameters["charset"]
+}
+
+// IsText reports whether the body is declared as text. Of a type that says
+// nothing either way, it must be UTF-8 throughout.
+func (r *Response) IsText() bool {
+	mediaType, charset := r.MediaType()
+	family, _, _ := strings.Cut(mediaType, "/")
+	switch {
+	case family == "text" || strings.HasSuffix(mediaType, "json") || strings.HasSuffix(mediaType, "xml"):
+		return true
+	case family == "image" || family == "audio" || family == "video" || mediaType == "application/pdf":
+		return false
+	}
+	return charset != "" && charset != "binary" || utf8.Valid(r.Body) && bytes.IndexByte(r.Body, 0) < 0
+}
+
+// Text returns the body as UTF-8, decoded from its declared charset.
+func (r *Response) Text() ([]byte, error) {
+	_, charset := r.MediaType()
+	encoding, err := htmlindex.Get(cmp.Or(charset, "utf-8"))
+	if err != nil {
+		return nil, fmt.Errorf("the response is in the unknown charset %q", charset)
+	}
+	if encoding == unicode.UTF8 && utf8.Valid(r.Body) {
+		return bytes.TrimPrefix(r.Body, []byte("\uFEFF")), nil // spares a copy
+	}
+	text, _, err := transform.Bytes(unicode.BOMOverride(encoding.NewDecoder()), r.Body)
+	return text, err
+}
+
+// Partial reports whether the API says that it holds more than it sent: a
+// range, or a Link header to the next page.
+func (r *Response) Partial() bool {
+	for _, links := range r.Header.Values("Link") {
+		for _, link := range strings.Split(links, "<")[1:] {
+			_, parameters, _ := strings.Cut(link, ">")
+			_, values, _ := mime.ParseMediaType("link" + strings.TrimRight(parameters, ", "))
+			for relation := range strings.FieldsSeq(values["rel"]) {
+				if strings.EqualFold(relation, "next") {
+					return true
+				}
+			}
+		}
+	}
+	return r.Status == http.StatusPartialContent
+}

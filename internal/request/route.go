@@ -1,0 +1,213 @@
+package request
+
+import (
+	"errors"
+	"fmt"
+	"net/url"
+	"slices"
+	"strings"
+)
+
+// zone is where in a URL a part stands, which decides how it is escaped.
+type zone int
+
+const (
+	inOrigin zone = iota
+	inUserinfo
+	inPath
+	inQuery
+)
+
+// part is literal text, a {name} or a ${secret}.
+type part struct {
+	text     string
+	argument bool
+	secret   bool
+	zone     zone
+}
+
+// Route is a URL with {name} for arguments and ${...} for secrets. An argument
+// can change neither the origin nor the shape of the path.
+type Route struct {
+	parts []part
+}
+
+// ParseRoute parses an absolute URL, which may start with a secret.
+func ParseRoute(text string) (*Route, error) {
+	route := &Route{}
+	at, rest := inOrigin, text
+	if !strings.HasPrefix(text, "${") {
+		scheme, after, found := strings.Cut(text, "://")
+		if !found || scheme != "http" && scheme != "https" {
+			return nil, fmt.Errorf("%q does not start with https:// or http://", text)
+		}
+		route.parts, rest = []part{{text: scheme + "://"}}, after
+	}
+	if authority, _, _ := strings.Cut(blankSecrets(rest), "/"); strings.Contains(authority, "@") && rest != text {
+		at = inUserinfo
+	}
+	for rest != "" {
+		next := part{zone: at, secret: strings.HasPrefix(rest, "${"), argument: rest[0] == '{'}
+		length := 1
+		switch c := rest[0]; {
+		case next.secret || next.argument:
+			if length = strings.IndexByte(rest, '}') + 1; length == 0 {
+				return nil, fmt.Errorf("a { in %q is not closed", text)
+			}
+		case c == '#':
+			return nil, fmt.Errorf("%q has a #fragment, which is never sent; write %%23 for the character", text)
+		case c == '}':
+			return nil, fmt.Errorf("a } in %q closes nothing", text)
+		case c == '?':
+			at = inQuery
+		case c == '/' && at < inPath:
+			at = inPath
+		case c == '@' && at == inUserinfo:
+			at = inOrigin
+		}
+		next.text, rest = rest[:length], rest[length:]
+		if next.argument {
+			next.text = next.text[1 : length-1]
+			if next.text == "" || strings.ContainsAny(next.text, "{/ ") {
+				return nil, fmt.Errorf("write an argument as {name}, in single braces with no spaces, in %q", text)
+			}
+			if at < inPath {
+				return nil, fmt.Errorf("{%s} would let a caller choose the host; arguments go in the path or the query", next.text)
+			}
+		}
+		route.add(next)
+	}
+	// Secrets are unknown until a call, so check the rest with a stand-in that fits a host and a port.
+	if !route.parts[0].secret {
+		sample, _ := route.Expand(func(string) (string, error) { return "1", nil }, func(string) (string, bool) { return "1", false })
+		if _, err := parseURL(sample); err != nil {
+			return nil, fmt.Errorf("%q: %w", text, err)
+		}
+	}
+	return route, nil
+}
+
+func (r *Route) add(next part) {
+	if !next.argument && !next.secret {
+		if c := next.text[0]; next.zone >= inPath && (c <= ' ' || c >= 0x7f || strings.IndexByte("\"<>\\^`|", c) >= 0) {
+			// Left as it is, net/url would encode the whole path anew and undo an argument's escapes.
+			next.text = escape(next.text)
+		}
+		if last := len(r.parts) - 1; last >= 0 && !r.parts[last].argument && !r.parts[last].secret {
+			r.parts[last].text += next.text
+			return
+		}
+	}
+	r.parts = append(r.parts, next)
+}
+
+// blankSecrets drops the references to secrets, whose own slashes are no part of a URL.
+func blankSecrets(text string) string {
+	before, after, found := strings.Cut(text, "${")
+	if !found {
+		return text
+	}
+	_, after, _ = strings.Cut(after, "}")
+	return before + blankSecrets(after)
+}
+
+// Arguments returns each {name} once, in order.
+func (r *Route) Arguments() []string {
+	var names []string
+	for _, p := range r.parts {
+		if p.argument && !slices.Contains(names, p.text) {
+			names = append(names, p.text)
+		}
+	}
+	return names
+}
+
+// ArgumentError is a value that cannot stand in a path.
+type ArgumentError struct{ Name, Reason string }
+
+func (e *ArgumentError) Error() string { return fmt.Sprintf("argument %q %s", e.Name, e.Reason) }
+
+// Expand returns the URL. secret resolves a whole "${...}"; argument gives a
+// name's value and whether it may span segments. A refused value is an *ArgumentError.
+func (r *Route) Expand(secret func(reference string) (string, error), argument func(name string) (value string, slash bool)) (string, error) {
+	out := make([]byte, 0, 128)
+	for i, p := range r.parts {
+		text := p.text
+		switch {
+		case p.argument:
+			value, slash := argument(p.text)
+			if p.zone == inQuery {
+				text = escape(value)
+				break
+			}
+			if reason := refusal(value, slash); reason != "" {
+				return "", &ArgumentError{p.text, reason}
+			}
+			text = escapeSegments(value)
+		case p.secret:
+			value, err := secret(p.text)
+			if err != nil {
+				return "", err
+			}
+			switch p.zone {
+			case inPath:
+				text = escapeSegments(value)
+			case inOrigin:
+				text = value
+				if i+1 < len(r.parts) {
+					if strings.ContainsAny(value, "?#") {
+						return "", fmt.Errorf("%s holds a ? or #, so nothing can follow it in a URL", p.text)
+					}
+					text = strings.TrimRight(value, "/")
+				}
+			default:
+				text = escape(value)
+			}
+		}
+		out = append(out, text...)
+	}
+	return string(out), nil
+}
+
+// refusal says why a value could reach another route, or returns "".
+func refusal(value string, slash bool) string {
+	if value == "" {
+		return "is part of the path and cannot be empty"
+	}
+	if !slash && strings.Contains(value, "/") {
+		return `is one segment of the path and cannot contain "/"`
+	}
+	for segment := range strings.SplitSeq(value, "/") {
+		if segment == "" {
+			return `cannot start or end with "/", or contain "//"`
+		}
+		// Some servers decode first, then read \ as / or drop what follows a semicolon.
+		for piece := range strings.SplitSeq(segment, `\`) {
+			if piece, _, _ = strings.Cut(piece, ";"); piece == "." || piece == ".." {
+				return fmt.Sprintf("is part of the path and cannot have the segment %q", piece)
+			}
+		}
+	}
+	return ""
+}
+
+// escape leaves only the characters that mean nothing in any part of a URL.
+func escape(text string) string {
+	return strings.ReplaceAll(url.QueryEscape(text), "+", "%20")
+}
+
+func escapeSegments(text string) string {
+	return strings.ReplaceAll(escape(text), "%2F", "/")
+}
+
+// parseURL fails without quoting the URL, which may hold a secret.
+func parseURL(text string) (*url.URL, error) {
+	parsed, err := url.Parse(text)
+	if err != nil {
+		return nil, errors.New("the URL is not valid; check its host, its port and any % in it")
+	}
+	if parsed.Scheme != "http" && parsed.Scheme != "https" || parsed.Hostname() == "" {
+		return nil, errors.New("the URL does not start with https://HOST or http://HOST")
+	}
+	return parsed, nil
+}

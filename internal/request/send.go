@@ -1,0 +1,182 @@
+// Package request sends guarded HTTP requests: arguments stay inside their
+// route, credentials inside their origin, and answers inside a limit.
+package request
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"net/url"
+	"strconv"
+	"strings"
+	"sync"
+	"time"
+)
+
+const (
+	maxRedirects = 10
+	maxAttempts  = 5
+	firstBackoff = 200 * time.Millisecond
+	// failureLimit is how much of the body of a failed request is read.
+	failureLimit = 64 << 10
+)
+
+// Request is one call to an API.
+type Request struct {
+	Method string
+	URL    string
+	Header http.Header
+	Body   []byte
+}
+
+// Response is a whole answer. From status 300 up, Body holds only the start.
+type Response struct {
+	Status int
+	Header http.Header
+	Body   []byte
+}
+
+// TooLargeError is an answer past the limit, after decompression.
+type TooLargeError struct{ Limit int64 }
+
+func (e *TooLargeError) Error() string {
+	return fmt.Sprintf("the response is larger than %d bytes", e.Limit)
+}
+
+var client = sync.OnceValue(func() *http.Client {
+	transport := http.DefaultTransport.(*http.Transport).Clone()
+	transport.MaxIdleConns = 256
+	transport.MaxIdleConnsPerHost = 64
+	transport.MaxResponseHeaderBytes = 1 << 20
+	return &http.Client{Transport: transport, CheckRedirect: checkRedirect}
+})
+
+func checkRedirect(next *http.Request, via []*http.Request) error {
+	first := via[0]
+	if first.Method != http.MethodGet && first.Method != http.MethodHead || origin(next.URL) != origin(first.URL) {
+		return http.ErrUseLastResponse
+	}
+	if len(via) > maxRedirects {
+		return fmt.Errorf("stopped after %d redirects", maxRedirects)
+	}
+	next.Header.Del("Referer") // it would repeat a key held in the query
+	return nil
+}
+
+func origin(u *url.URL) string {
+	port := u.Port()
+	if port == "" {
+		port = map[string]string{"http": "80", "https": "443"}[u.Scheme]
+	}
+	return u.Scheme + "://" + strings.ToLower(u.Hostname()) + ":" + port
+}
+
+// Send makes the request and reads at most limit bytes. Any status is a
+// Response, a redirect that was not followed included. A 429 or 503 on an
+// idempotent method is tried again while the deadline of ctx allows. Errors
+// name the host but never the rest of the URL.
+func Send(ctx context.Context, request Request, limit int64) (*Response, error) {
+	for attempt := 1; ; attempt++ {
+		response, err := sendOnce(ctx, request, limit)
+		if err != nil {
+			return nil, err
+		}
+		busy := response.Status == http.StatusTooManyRequests || response.Status == http.StatusServiceUnavailable
+		if !busy || !Idempotent(request.Method) || attempt == maxAttempts {
+			return response, nil
+		}
+		wait, told := response.RetryAfter()
+		if !told {
+			wait = firstBackoff << (attempt - 1)
+		}
+		if deadline, ok := ctx.Deadline(); ok && wait >= time.Until(deadline) {
+			return response, nil
+		}
+		select {
+		case <-time.After(wait):
+		case <-ctx.Done():
+			return nil, ctx.Err()
+		}
+	}
+}
+
+// Safe reports whether HTTP defines the method as read-only.
+func Safe(method string) bool {
+	return method == http.MethodGet || method == http.MethodHead || method == http.MethodOptions
+}
+
+// Idempotent reports whether HTTP defines the method as harmless to repeat.
+func Idempotent(method string) bool {
+	return Safe(method) || method == http.MethodPut || method == http.MethodDelete
+}
+
+// RetryAfter returns how long the API asked to be left alone, if it did.
+func (r *Response) RetryAfter() (time.Duration, bool) {
+	value := r.Header.Get("Retry-After")
+	if seconds, err := strconv.ParseUint(value, 10, 32); err == nil || errors.Is(err, strconv.ErrRange) {
+		return time.Duration(seconds) * time.Second, true
+	}
+	date, err := http.ParseTime(value)
+	return max(time.Until(date), 0), err == nil
+}
+
+func sendOnce(ctx context.Context, request Request, limit int64) (*Response, error) {
+	target, err := parseURL(request.URL)
+	if err != nil {
+		return nil, err
+	}
+	outgoing := &http.Request{Method: request.Method, URL: target, Header: request.Header}
+	if len(request.Body) > 0 {
+		outgoing.ContentLength = int64(len(request.Body))
+		outgoing.Body = io.NopCloser(bytes.NewReader(request.Body))
+		// With GetBody, net/http sends a request again when a pooled connection dies under it.
+		if Idempotent(request.Method) {
+			outgoing.GetBody = func() (io.ReadCloser, error) { return io.NopCloser(bytes.NewReader(request.Body)), nil }
+		}
+	}
+	answer, err := client().Do(outgoing.WithContext(ctx))
+	if err != nil {
+		if withURL, ok := errors.AsType[*url.Error](err); ok {
+			err = withURL.Err
+		}
+		return nil, fmt.Errorf("no answer from %s: %w", target.Host, err)
+	}
+	defer answer.Body.Close()
+
+	response := &Response{Status: answer.StatusCode, Header: answer.Header}
+	switch {
+	case request.Method == http.MethodHead:
+	case response.Status >= http.StatusMultipleChoices:
+		// The status is the answer, however its body ends.
+		response.Body, _ = io.ReadAll(io.LimitReader(answer.Body, failureLimit))
+	default:
+		if response.Body, err = readBody(answer, limit); err != nil {
+			return nil, fmt.Errorf("%s answered %s, but %w", target.Host, response.StatusLine(), err)
+		}
+	}
+	return response, nil
+}
+
+func readBody(answer *http.Response, limit int64) (body []byte, err error) {
+	if answer.ContentLength > limit {
+		return nil, &TooLargeError{limit}
+	}
+	if answer.ContentLength >= 0 {
+		body = make([]byte, answer.ContentLength)
+		_, err = io.ReadFull(answer.Body, body)
+	} else {
+		body, err = io.ReadAll(io.LimitReader(answer.Body, limit+1))
+	}
+	switch encoding := answer.Header.Get("Content-Encoding"); {
+	case err != nil:
+		return nil, fmt.Errorf("the response broke off: %w", err)
+	case int64(len(body)) > limit:
+		return nil, &TooLargeError{limit}
+	case len(body) > 0 && encoding != "" && !strings.EqualFold(encoding, "identity"):
+		return nil, fmt.Errorf("the response has Content-Encoding %q; only gzip was asked for", encoding)
+	}
+	return body, nil
+}
