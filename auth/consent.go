@@ -1,0 +1,149 @@
+package auth
+
+import (
+	"crypto/sha256"
+	_ "embed"
+	"encoding/base64"
+	"errors"
+	"fmt"
+	"html/template"
+	"net/http"
+	"net/url"
+	"strings"
+	"sync"
+)
+
+//go:embed consent.html
+var consentHTML string
+
+var consentTemplate = sync.OnceValue(func() *template.Template {
+	return template.Must(template.New("consent").Parse(consentHTML))
+})
+
+// A consentPage with no Client only reports its Problem.
+type consentPage struct {
+	Server    string
+	Client    string
+	Publisher string
+	// Destination is the part of Redirect that says who receives the code.
+	Destination string
+	Redirect    string
+	Local       bool
+	Problem     string
+}
+
+// serveAuthorize shows the consent page, which posts back to the same URL. It
+// keeps no state and needs no cookie: the token that a person enters is the proof.
+func (o *OAuth) serveAuthorize(w http.ResponseWriter, r *http.Request) {
+	query := r.URL.Query()
+	clientID := query.Get("client_id")
+	page := consentPage{Server: o.name}
+	if (r.Method == http.MethodPost || namesDocument(clientID)) && !o.attempts.allow(r) {
+		w.Header().Set("Retry-After", fmt.Sprint(attemptInterval.Seconds()))
+		page.show(w, http.StatusTooManyRequests, errors.New("too many attempts; wait a minute and try again"))
+		return
+	}
+	// Anyone can register any address, so sending errors there would make this page an open redirector.
+	c, redirect, err := o.checkAuthorization(r, query)
+	if err != nil {
+		page.show(w, http.StatusBadRequest, err)
+		return
+	}
+	page.Client, page.Publisher, page.Redirect = c.Name, c.publisher, redirect.String()
+	page.Destination, page.Local = redirect.Host, redirect.Scheme != "https"
+	if !strings.HasPrefix(redirect.Scheme, "http") {
+		page.Destination = redirect.Scheme + "://" + redirect.Host
+	}
+	if r.Method != http.MethodPost {
+		page.show(w, http.StatusOK, nil)
+		return
+	}
+
+	answer := url.Values{"iss": {o.issuer}}
+	if query.Has("state") {
+		answer.Set("state", query.Get("state"))
+	}
+	if r.PostFormValue("decision") == "deny" {
+		answer.Set("error", "access_denied")
+	} else {
+		token := strings.TrimSpace(r.PostFormValue("token"))
+		if err := o.checkApprover(token); err != nil {
+			page.show(w, http.StatusForbidden, err)
+			return
+		}
+		answer.Set("code", o.issueCode(&authorizationCode{
+			parent:     digestOf(token),
+			clientID:   digestOf(clientID),
+			clientName: c.Name,
+			redirect:   query.Get("redirect_uri"),
+			challenge:  query.Get("code_challenge"),
+		}))
+	}
+	if redirect.RawQuery != "" {
+		redirect.RawQuery += "&"
+	}
+	redirect.RawQuery += answer.Encode()
+	w.Header().Set("Location", redirect.String())
+	w.WriteHeader(http.StatusSeeOther) // 307 would post the token on to the client.
+}
+
+func (o *OAuth) checkAuthorization(r *http.Request, query url.Values) (*client, *url.URL, error) {
+	if err := o.checkParameters(query); err != nil {
+		return nil, nil, err
+	}
+	if query.Get("response_type") != "code" {
+		return nil, nil, errors.New("response_type must be code")
+	}
+	challenge, err := base64.RawURLEncoding.DecodeString(query.Get("code_challenge"))
+	if err != nil || len(challenge) != sha256.Size || query.Get("code_challenge_method") != "S256" {
+		return nil, nil, errors.New("the client must send a PKCE code_challenge with code_challenge_method S256")
+	}
+	c, err := o.findClient(r.Context(), query.Get("client_id"))
+	if err != nil {
+		return nil, nil, err
+	}
+	uri := query.Get("redirect_uri")
+	if uri == "" && len(c.Redirects) == 1 {
+		uri = c.Redirects[0]
+	}
+	if !c.allowsRedirect(uri) {
+		return nil, nil, errors.New("redirect_uri is not one that the client registered")
+	}
+	redirect, err := url.Parse(uri)
+	return c, redirect, err
+}
+
+func (o *OAuth) checkParameters(parameters url.Values) *oauthError {
+	for name, values := range parameters {
+		if len(values) > 1 && name != "resource" {
+			return &oauthError{"invalid_request", "a parameter is given more than once"}
+		}
+	}
+	return o.checkResources(parameters["resource"])
+}
+
+func (o *OAuth) checkApprover(token string) error {
+	if token == "" {
+		return errors.New("enter a token to approve")
+	}
+	identity, err := o.guard.Check(token)
+	if err == nil && identity.grant {
+		return errors.New("that is another client's access token; enter one from mcptool token")
+	}
+	return err
+}
+
+func (p consentPage) show(w http.ResponseWriter, status int, problem error) {
+	if problem != nil {
+		p.Problem = problem.Error()
+	}
+	header := w.Header()
+	header.Set("Content-Type", "text/html; charset=utf-8")
+	// No form-action: browsers apply it to the redirect that follows the form, too.
+	header.Set("Content-Security-Policy", "default-src 'none'; style-src 'unsafe-inline'; base-uri 'none'; frame-ancestors 'none'")
+	header.Set("X-Frame-Options", "DENY")
+	header.Set("X-Content-Type-Options", "nosniff")
+	header.Set("Referrer-Policy", "same-origin")
+	w.WriteHeader(status)
+	_ = consentTemplate().Execute(w, p) // It fails only when the browser has gone.
+}

@@ -1,0 +1,268 @@
+package auth
+
+import (
+	"context"
+	"crypto/rand"
+	"encoding/base64"
+	"errors"
+	"maps"
+	"net/http"
+	"net/url"
+	"slices"
+	"strings"
+	"time"
+)
+
+const (
+	codeLifetime   = 5 * time.Minute
+	accessLifetime = time.Hour
+	// grantLifetime starts again at each refresh, so only a forgotten grant runs out.
+	grantLifetime     = 90 * 24 * time.Hour
+	maxCodes          = 1000
+	maxGrantsPerToken = 100
+)
+
+type authorizationCode struct {
+	parent     digest
+	clientID   digest
+	clientName string
+	redirect   string
+	challenge  string
+	expires    time.Time
+	spent      bool
+	grant      string // what the code was exchanged for
+}
+
+type tokenResponse struct {
+	AccessToken  string `json:"access_token"`
+	TokenType    string `json:"token_type"`
+	ExpiresIn    int    `json:"expires_in"`
+	RefreshToken string `json:"refresh_token"`
+}
+
+func invalidGrant(why string) error { return &oauthError{"invalid_grant", why} }
+
+func (o *OAuth) issueCode(code *authorizationCode) string {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	maps.DeleteFunc(o.codes, func(_ digest, c *authorizationCode) bool {
+		return expired(c.expires) || len(o.codes) >= maxCodes
+	})
+	secret := newSecret("")
+	code.expires = time.Now().Add(codeLifetime)
+	o.codes[digestOf(secret)] = code
+	return secret
+}
+
+func (o *OAuth) serveToken(w http.ResponseWriter, r *http.Request) {
+	form, err := o.readForm(r)
+	var tokens *tokenResponse
+	if err == nil {
+		switch form.Get("grant_type") {
+		case "authorization_code":
+			tokens, err = o.redeemCode(r.Context(), form)
+		case "refresh_token":
+			tokens, err = o.refresh(r.Context(), form)
+		default:
+			err = &oauthError{"unsupported_grant_type", "grant_type must be authorization_code or refresh_token, in a form-encoded body"}
+		}
+	}
+	o.answer(w, tokens, err)
+}
+
+// serveRevoke lets a client give its grant back (RFC 7009). An unknown token is no error.
+func (o *OAuth) serveRevoke(w http.ResponseWriter, r *http.Request) {
+	form, err := o.readForm(r)
+	if err == nil {
+		token := form.Get("token")
+		var grant *grantEntry
+		grant, err = o.findGrant(func(g grantEntry) bool {
+			return g.Family.matches(familyOf(token)) || slices.ContainsFunc(g.Access, func(a accessEntry) bool { return a.Hash.matches(token) })
+		})
+		if grant != nil {
+			err = o.endGrant(r.Context(), grant.Name)
+		}
+	}
+	o.answer(w, struct{}{}, err)
+}
+
+func (o *OAuth) readForm(r *http.Request) (url.Values, error) {
+	if err := r.ParseForm(); err != nil {
+		return nil, &oauthError{"invalid_request", "the body must be a short form: " + err.Error()}
+	}
+	if err := o.checkParameters(r.PostForm); err != nil {
+		return nil, err
+	}
+	// Some libraries send a public client's ID as a Basic user with no password.
+	if user, _, ok := r.BasicAuth(); ok && !r.PostForm.Has("client_id") {
+		id, _ := url.QueryUnescape(user)
+		r.PostForm.Set("client_id", id)
+	}
+	return r.PostForm, nil
+}
+
+func (o *OAuth) answer(w http.ResponseWriter, value any, err error) {
+	refusal, refused := errors.AsType[*oauthError](err)
+	switch {
+	case refused:
+		writeJSON(w, http.StatusBadRequest, refusal)
+	case err != nil:
+		o.guard.log.Error("cannot record an OAuth grant", "error", err)
+		writeJSON(w, http.StatusInternalServerError, &oauthError{"server_error", "the grant cannot be saved; the server's log says why"})
+	default:
+		writeJSON(w, http.StatusOK, value)
+	}
+}
+
+func (o *OAuth) redeemCode(ctx context.Context, form url.Values) (*tokenResponse, error) {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	code := o.codes[digestOf(form.Get("code"))]
+	if code == nil || expired(code.expires) {
+		return nil, invalidGrant("the code is unknown or has expired")
+	}
+	verifier := digestOf(form.Get("code_verifier"))
+	proven := base64.RawURLEncoding.EncodeToString(verifier[:]) == code.challenge
+	spent := code.spent
+	code.spent = true
+	switch {
+	case spent:
+		// Without the verifier, whoever saw the code in a log could end an honest grant.
+		if proven && code.grant != "" {
+			if err := o.endGrant(ctx, code.grant); err != nil {
+				return nil, err
+			}
+		}
+		return nil, invalidGrant("the code was already used")
+	case !proven:
+		return nil, invalidGrant("code_verifier does not match the challenge")
+	case !code.clientID.matches(form.Get("client_id")):
+		return nil, invalidGrant("the code was issued to another client")
+	case form.Has("redirect_uri") && code.redirect != "" && form.Get("redirect_uri") != code.redirect:
+		return nil, invalidGrant("redirect_uri differs from the one that was approved")
+	}
+
+	family := newSecret("mcptr_")
+	grant := grantEntry{Parent: code.parent, ClientID: code.clientID, Family: digestOf(family)}
+	var tokens *tokenResponse
+	err := o.update(ctx, func(rec *record) error {
+		parent, ok := o.approver(rec, code.parent)
+		if !ok {
+			return invalidGrant("the token that approved this client is no longer valid")
+		}
+		grant.Token = Token{
+			Name: grantPrefix + strings.ToLower(rand.Text()[:10]), File: o.guard.file, Groups: parent.Groups, Claims: parent.Claims,
+			Created: now(), Client: code.clientName, ApprovedBy: parent.Name,
+		}
+		tokens = grant.rotate(family, parent.Expires)
+		rec.makeRoomForGrant(code.parent)
+		rec.Grants = append(rec.Grants, grant)
+		return nil
+	})
+	code.grant = grant.Name
+	return tokens, err
+}
+
+func (o *OAuth) refresh(ctx context.Context, form url.Values) (*tokenResponse, error) {
+	token := form.Get("refresh_token")
+	family := familyOf(token)
+	inFamily := func(g grantEntry) bool { return g.Family.matches(family) }
+	ended := invalidGrant("the grant has ended; connect again")
+	// Looking first keeps strangers away from the lock and the disk.
+	if grant, err := o.findGrant(inFamily); err != nil {
+		return nil, err
+	} else if grant == nil {
+		return nil, ended
+	}
+
+	var tokens *tokenResponse
+	err := o.update(ctx, func(rec *record) error {
+		i := slices.IndexFunc(rec.Grants, inFamily)
+		if i < 0 {
+			return ended
+		}
+		grant := &rec.Grants[i]
+		parent, ok := o.approver(rec, grant.Parent)
+		switch {
+		case !ok:
+			return ended
+		case !grant.Refresh.matches(token):
+			// Two parties hold this grant, and there is no telling which is the client.
+			o.guard.log.Warn("a spent refresh token was used again, so its grant has ended", "grant", grant.Name, "client", grant.Client)
+			rec.dropGrant(grant.Name)
+		case form.Has("client_id") && !grant.ClientID.matches(form.Get("client_id")):
+			return invalidGrant("the refresh token was issued to another client")
+		default:
+			tokens = grant.rotate(family, parent.Expires)
+		}
+		return nil
+	})
+	if err == nil && tokens == nil {
+		err = invalidGrant("the refresh token was already used, so the grant has ended; connect again")
+	}
+	return tokens, err
+}
+
+func familyOf(refreshToken string) string {
+	family, _, _ := strings.Cut(refreshToken, ".")
+	return family
+}
+
+// rotate issues the next pair of tokens, none of which outlives limit. The last
+// access token runs its course, for the requests that are already on their way.
+func (g *grantEntry) rotate(family string, limit time.Time) *tokenResponse {
+	after := func(lifetime time.Duration) time.Time {
+		if at := now().Add(lifetime); limit.IsZero() || at.Before(limit) {
+			return at
+		}
+		return limit
+	}
+	access, refresh, expires := newSecret("mcpta_"), newSecret(family+"."), after(accessLifetime)
+	g.Refresh, g.Expires = digestOf(refresh), after(grantLifetime)
+	g.Access = append(g.Access[max(len(g.Access)-1, 0):], accessEntry{digestOf(access), expires})
+	return &tokenResponse{AccessToken: access, TokenType: "Bearer", ExpiresIn: max(int(time.Until(expires).Seconds()), 1), RefreshToken: refresh}
+}
+
+// makeRoomForGrant drops the parent's longest unused grant when it is at its limit.
+func (r *record) makeRoomForGrant(parent digest) {
+	siblings := slices.DeleteFunc(slices.Clone(r.Grants), func(g grantEntry) bool { return g.Parent != parent })
+	if len(siblings) >= maxGrantsPerToken {
+		r.dropGrant(slices.MinFunc(siblings, func(a, b grantEntry) int { return a.Expires.Compare(b.Expires) }).Name)
+	}
+}
+
+// approver is the token with that hash, if it is valid for this server.
+func (o *OAuth) approver(rec *record, hash digest) (Token, bool) {
+	if owner, ok := o.guard.store.ownerHash(rec); ok && owner == hash {
+		return Token{Name: OwnerName}, true
+	}
+	for _, t := range rec.Tokens {
+		if t.Hash == hash {
+			return t.Token, t.File == o.guard.file && !expired(t.Expires)
+		}
+	}
+	return Token{}, false
+}
+
+func (o *OAuth) findGrant(match func(grantEntry) bool) (*grantEntry, error) {
+	rec, err := o.guard.store.read()
+	if err != nil {
+		return nil, err
+	}
+	if i := slices.IndexFunc(rec.Grants, match); i >= 0 && rec.Grants[i].File == o.guard.file {
+		return &rec.Grants[i], nil
+	}
+	return nil, nil
+}
+
+func (o *OAuth) endGrant(ctx context.Context, name string) error {
+	return o.update(ctx, func(rec *record) error {
+		rec.dropGrant(name)
+		return nil
+	})
+}
+
+func (o *OAuth) update(ctx context.Context, change func(*record) error) error {
+	defer o.guard.catchUp(true)
+	return o.guard.store.update(ctx, change)
+}

@@ -1,0 +1,255 @@
+package auth
+
+import (
+	"context"
+	"encoding/hex"
+	"errors"
+	"io/fs"
+	"log/slog"
+	"net/http"
+	"os"
+	"slices"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"time"
+)
+
+// pollInterval leaves room to end a revoked token's streams within a second on a busy machine.
+const pollInterval = 300 * time.Millisecond
+
+// Why Check refused a token.
+var (
+	ErrNoToken      = errors.New("no token: send one in x-auth-token or Authorization: Bearer")
+	ErrUnknownToken = errors.New("the token is wrong, revoked, or made for another file")
+	ErrExpiredToken = errors.New("the token has expired")
+)
+
+// An Identity is the holder of a valid token or grant. Its fields never change,
+// and a Guard returns the same pointer for as long as it is valid.
+type Identity struct {
+	// ID is unique to the token or grant, and reveals nothing about it.
+	ID string
+	// Name is the token's name. A grant acts under the name of the token that approved it.
+	Name string
+	// Owner is false for every grant, even one that the owner approved.
+	Owner bool
+	// Groups is nil for every group.
+	Groups []string
+	// Claims holds numbers as json.Number.
+	Claims map[string]any
+
+	grant bool
+	life  context.Context
+	end   context.CancelFunc
+}
+
+// Context ends within a second of the identity being revoked, replaced or expiring.
+func (i *Identity) Context() context.Context { return i.life }
+
+// MayUse reports whether the identity reaches a group.
+func (i *Identity) MayUse(group string) bool {
+	return i.Groups == nil || slices.Contains(i.Groups, group)
+}
+
+// A credential is one secret that proves an identity. A grant has a new one after each refresh.
+type credential struct {
+	hash     digest
+	expires  time.Time
+	identity *Identity
+}
+
+// credentials are found by the start of their hash, and then compared whole in constant time.
+type credentials map[[8]byte]credential
+
+func (c credentials) find(hash digest) (credential, bool) {
+	found, ok := c[[8]byte(hash[:])]
+	return found, ok && found.hash.equal(hash)
+}
+
+// A Guard checks tokens for the server of one file, and follows the changes that
+// other processes make to the store.
+type Guard struct {
+	store   *Store
+	file    string
+	log     *slog.Logger
+	life    context.Context
+	current atomic.Pointer[credentials]
+
+	mu         sync.Mutex
+	loaded     fs.FileInfo // of the record behind current; nil when there is none
+	broken     bool
+	nextExpiry time.Time
+	identities map[string]*Identity
+}
+
+// Guard starts guarding file, which is empty for a server that has none. When
+// ctx ends, so do the guard and the contexts of its identities.
+func (s *Store) Guard(ctx context.Context, file string, log *slog.Logger) (*Guard, error) {
+	g := &Guard{store: s, file: CanonicalFile(file), log: log, life: ctx}
+	if err := g.load(); err != nil {
+		return nil, err
+	}
+	go func() {
+		ticker := time.NewTicker(pollInterval)
+		defer ticker.Stop()
+		for {
+			select {
+			case <-ticker.C:
+				g.catchUp(false)
+			case <-ctx.Done():
+				return
+			}
+		}
+	}()
+	return g, nil
+}
+
+// Check returns the holder of token. A valid token costs one hash and no lock.
+func (g *Guard) Check(token string) (*Identity, error) {
+	if token == "" {
+		return nil, ErrNoToken
+	}
+	hash := digestOf(token)
+	found, ok := g.current.Load().find(hash)
+	if !ok {
+		g.catchUp(false) // It may have been made since the last poll.
+		if found, ok = g.current.Load().find(hash); !ok {
+			return nil, ErrUnknownToken
+		}
+	}
+	if expired(found.expires) {
+		return nil, ErrExpiredToken
+	}
+	return found.identity, nil
+}
+
+// CheckHeader is Check for the token in x-auth-token, Authorization: Bearer or
+// x-api-key. Any of them will do, since a proxy may use one for itself.
+func (g *Guard) CheckHeader(header http.Header) (*Identity, error) {
+	refusal := ErrNoToken
+	for _, name := range [...]string{"X-Auth-Token", "Authorization", "X-Api-Key"} {
+		values := header[name]
+		if len(values) == 0 {
+			continue
+		}
+		token := values[0]
+		if scheme, rest, ok := strings.Cut(token, " "); ok && strings.EqualFold(scheme, "Bearer") {
+			token = strings.TrimSpace(rest)
+		} else if name == "Authorization" {
+			continue
+		}
+		identity, err := g.Check(token)
+		if err == nil {
+			return identity, nil
+		}
+		refusal = err
+	}
+	return nil, refusal
+}
+
+// catchUp reloads the record if it changed or something in it expired.
+func (g *Guard) catchUp(force bool) {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	if !force && !g.broken && !expired(g.nextExpiry) && sameVersion(g.loaded, g.stat()) {
+		return
+	}
+	err := g.load()
+	if err != nil {
+		// An unreadable record may hold a revocation, so nothing in it can be trusted.
+		g.adopt(&record{})
+		if !g.broken {
+			g.log.Error("stored tokens are refused until their record can be read", "error", err)
+		}
+	}
+	g.broken = err != nil
+}
+
+func (g *Guard) stat() fs.FileInfo {
+	info, _ := os.Stat(g.store.recordFile())
+	return info
+}
+
+func sameVersion(a, b fs.FileInfo) bool {
+	if a == nil || b == nil {
+		return a == b
+	}
+	return os.SameFile(a, b) && a.ModTime().Equal(b.ModTime()) && a.Size() == b.Size()
+}
+
+func (g *Guard) load() error {
+	g.loaded = g.stat()
+	rec, err := g.store.read()
+	if err == nil {
+		g.adopt(rec)
+	}
+	return err
+}
+
+// adopt makes rec the truth, and ends the identities that it no longer supports.
+func (g *Guard) adopt(rec *record) {
+	valid, alive := credentials{}, map[string]*Identity{}
+	g.nextExpiry = time.Time{}
+	admit := func(key digest, expires time.Time, identity *Identity) *Identity {
+		if expired(expires) {
+			return nil
+		}
+		if !expires.IsZero() && (g.nextExpiry.IsZero() || expires.Before(g.nextExpiry)) {
+			g.nextExpiry = expires
+		}
+		id := digestOf(string(key[:]))
+		identity.ID = hex.EncodeToString(id[:12])
+		if known := g.identities[identity.ID]; known != nil {
+			identity = known
+		} else {
+			identity.life, identity.end = context.WithCancel(g.life)
+		}
+		alive[identity.ID] = identity
+		return identity
+	}
+	accept := func(hash digest, expires time.Time, identity *Identity) {
+		valid[[8]byte(hash[:])] = credential{hash, expires, identity}
+	}
+
+	if hash, ok := g.store.ownerHash(rec); ok {
+		accept(hash, time.Time{}, admit(hash, time.Time{}, &Identity{Name: OwnerName, Owner: true}))
+	}
+	for _, t := range rec.Tokens {
+		if t.File == g.file {
+			// Never nil, which would mean every group.
+			groups := append([]string{}, t.Groups...)
+			accept(t.Hash, t.Expires, admit(t.Hash, t.Expires, &Identity{Name: t.Name, Groups: groups, Claims: t.Claims}))
+		}
+	}
+	for _, grant := range rec.Grants {
+		parent, ok := valid.find(grant.Parent)
+		if grant.File != g.file || !ok || parent.identity == nil {
+			continue
+		}
+		from := parent.identity
+		if identity := admit(grant.Family, grant.Expires, &Identity{Name: from.Name, Groups: from.Groups, Claims: from.Claims, grant: true}); identity != nil {
+			for _, access := range grant.Access {
+				accept(access.Hash, access.Expires, identity)
+			}
+		}
+	}
+
+	g.current.Store(&valid)
+	for id, identity := range g.identities {
+		if alive[id] == nil {
+			identity.end()
+		}
+	}
+	g.identities = alive
+}
+
+func (s *Store) ownerHash(rec *record) (digest, bool) {
+	switch {
+	case s.OwnerToken != "":
+		return digestOf(s.OwnerToken), true
+	case rec.Owner != nil:
+		return rec.Owner.Hash, true
+	}
+	return digest{}, false
+}

@@ -1,0 +1,16 @@
+//go:build !darwin && !windows
+
+package auth
+
+import "github.com/godbus/dbus/v5"
+
+// keyringPresent looks for a session bus without starting one. Left to itself
+// go-keyring would run dbus-launch, leak the daemon, and perhaps hang.
+func keyringPresent() bool {
+	bus, err := dbus.SessionBusPrivateNoAutoStartup()
+	if err != nil {
+		return false
+	}
+	bus.Close()
+	return true
+}

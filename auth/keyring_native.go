@@ -1,0 +1,5 @@
+//go:build darwin || windows
+
+package auth
+
+func keyringPresent() bool { return true }

@@ -1,0 +1,175 @@
+package auth
+
+import (
+	"encoding/json"
+	"fmt"
+	"net/http"
+	"net/url"
+	"strings"
+	"sync"
+
+	sdkauth "github.com/modelcontextprotocol/go-sdk/auth"
+	"github.com/modelcontextprotocol/go-sdk/oauthex"
+)
+
+const (
+	resourceMetadataPath = "/.well-known/oauth-protected-resource"
+	serverMetadataPath   = "/.well-known/oauth-authorization-server"
+	// maxOAuthBody bounds what a stranger may post.
+	maxOAuthBody = 32 << 10
+)
+
+// OAuthOptions are the optional settings of NewOAuth.
+type OAuthOptions struct {
+	// ServerName is shown on the consent page. Empty means "mcptool".
+	ServerName string
+	// Network fetches clients' metadata documents. Nil means the real one.
+	Network *Network
+}
+
+// OAuth is an authorization server for the clients of one Guard. A person
+// approves a client by entering a token, and the grant inherits from that token.
+type OAuth struct {
+	guard     *Guard
+	base      *url.URL
+	issuer    string
+	name      string
+	documents *documentFetcher
+	attempts  attempts
+	routes    *http.ServeMux
+
+	mu    sync.Mutex
+	codes map[digest]*authorizationCode
+}
+
+// NewOAuth serves OAuth for the server that clients reach at publicURL. If that
+// URL has a path, the proxy in front is expected to strip it.
+func NewOAuth(guard *Guard, publicURL *url.URL, options OAuthOptions) *OAuth {
+	base := *publicURL
+	base.Path, base.RawPath = strings.TrimRight(base.Path, "/"), ""
+	o := &OAuth{
+		guard:     guard,
+		base:      &base,
+		issuer:    base.String(),
+		name:      options.ServerName,
+		documents: newDocumentFetcher(options.Network),
+		routes:    http.NewServeMux(),
+		codes:     map[digest]*authorizationCode{},
+	}
+	if o.name == "" {
+		o.name = "mcptool"
+	}
+	o.routes.HandleFunc(resourceMetadataPath, o.serveResourceMetadata)
+	o.routes.HandleFunc(resourceMetadataPath+"/", o.serveResourceMetadata)
+	o.routes.HandleFunc(serverMetadataPath, forAnyOrigin(http.MethodGet, o.serveServerMetadata))
+	if base.Path != "" {
+		o.routes.HandleFunc(serverMetadataPath+base.EscapedPath(), forAnyOrigin(http.MethodGet, o.serveServerMetadata))
+	}
+	o.routes.HandleFunc("/oauth/register", forAnyOrigin(http.MethodPost, o.serveRegister))
+	o.routes.HandleFunc("/oauth/token", forAnyOrigin(http.MethodPost, o.serveToken))
+	o.routes.HandleFunc("/oauth/revoke", forAnyOrigin(http.MethodPost, o.serveRevoke))
+	o.routes.HandleFunc("GET /oauth/authorize", o.serveAuthorize)
+	o.routes.HandleFunc("POST /oauth/authorize", o.serveAuthorize)
+	return o
+}
+
+// IsOAuthPath reports whether an OAuth handler is the one to answer for path.
+func IsOAuthPath(path string) bool {
+	return strings.HasPrefix(path, "/oauth/") || strings.HasPrefix(path, "/.well-known/oauth-")
+}
+
+func (o *OAuth) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	r.Body = http.MaxBytesReader(w, r.Body, maxOAuthBody)
+	w.Header().Set("Cache-Control", "no-store")
+	o.routes.ServeHTTP(w, r)
+}
+
+// Challenge is the WWW-Authenticate value that leads a client refused at path to this server.
+func (o *OAuth) Challenge(path string) string {
+	metadata := url.URL{Scheme: o.base.Scheme, Host: o.base.Host, Path: o.base.Path + resourceMetadataPath + path}
+	return fmt.Sprintf("Bearer resource_metadata=%q", metadata.String())
+}
+
+// serveResourceMetadata answers for any path alike, so that it tells a stranger nothing about groups.
+func (o *OAuth) serveResourceMetadata(w http.ResponseWriter, r *http.Request) {
+	resource := *o.base
+	path := strings.TrimPrefix(r.URL.Path, resourceMetadataPath)
+	if strings.HasPrefix(path, o.base.Path+"/") {
+		resource.Path = path
+	} else {
+		resource.Path += path
+	}
+	sdkauth.ProtectedResourceMetadataHandler(&oauthex.ProtectedResourceMetadata{
+		Resource:               resource.String(),
+		ResourceName:           o.name,
+		AuthorizationServers:   []string{o.issuer},
+		BearerMethodsSupported: []string{"header"},
+	}).ServeHTTP(w, r)
+}
+
+func (o *OAuth) serveServerMetadata(w http.ResponseWriter, _ *http.Request) {
+	// The SDK's type always writes jwks_uri, and clients reject an empty URL.
+	type metadata struct {
+		oauthex.AuthServerMeta
+		JWKSURI string `json:"jwks_uri,omitempty"`
+	}
+	writeJSON(w, http.StatusOK, metadata{AuthServerMeta: oauthex.AuthServerMeta{
+		Issuer:                                     o.issuer,
+		AuthorizationEndpoint:                      o.issuer + "/oauth/authorize",
+		TokenEndpoint:                              o.issuer + "/oauth/token",
+		RegistrationEndpoint:                       o.issuer + "/oauth/register",
+		RevocationEndpoint:                         o.issuer + "/oauth/revoke",
+		ResponseTypesSupported:                     []string{"code"},
+		ResponseModesSupported:                     []string{"query"},
+		GrantTypesSupported:                        []string{"authorization_code", "refresh_token"},
+		TokenEndpointAuthMethodsSupported:          []string{"none"},
+		RevocationEndpointAuthMethodsSupported:     []string{"none"},
+		CodeChallengeMethodsSupported:              []string{"S256"},
+		ClientIDMetadataDocumentSupported:          true,
+		AuthorizationResponseIssParameterSupported: true,
+	}})
+}
+
+// checkResources accepts the resource indicators that name this server.
+func (o *OAuth) checkResources(resources []string) *oauthError {
+	for _, resource := range resources {
+		u, err := url.Parse(resource)
+		if resource != "" && (err != nil || u.Scheme != o.base.Scheme || !strings.EqualFold(u.Host, o.base.Host) || !strings.HasPrefix(u.Path+"/", o.base.Path+"/")) {
+			return &oauthError{"invalid_target", "resource must be a URL under " + o.issuer}
+		}
+	}
+	return nil
+}
+
+// forAnyOrigin opens an endpoint to clients that run in a browser. That is safe
+// because these endpoints use no cookie or other ambient authority.
+func forAnyOrigin(method string, handler http.HandlerFunc) http.HandlerFunc {
+	return func(w http.ResponseWriter, r *http.Request) {
+		w.Header().Set("Access-Control-Allow-Origin", "*")
+		switch r.Method {
+		case method:
+			handler(w, r)
+		case http.MethodOptions:
+			w.Header().Set("Access-Control-Allow-Methods", method)
+			w.Header().Set("Access-Control-Allow-Headers", "*")
+			w.WriteHeader(http.StatusNoContent)
+		default:
+			w.Header().Set("Allow", method)
+			writeJSON(w, http.StatusMethodNotAllowed, &oauthError{"invalid_request", "use " + method})
+		}
+	}
+}
+
+// An oauthError is an error response of RFC 6749.
+type oauthError struct {
+	Code        string `json:"error"`
+	Description string `json:"error_description"`
+}
+
+func (e *oauthError) Error() string { return e.Description }
+
+func writeJSON(w http.ResponseWriter, status int, value any) {
+	w.Header().Set("Content-Type", "application/json")
+	w.WriteHeader(status)
+	_ = json.NewEncoder(w).Encode(value) // It fails only when the client has gone.
+}
