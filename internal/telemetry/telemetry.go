@@ -1,0 +1,167 @@
+// Package telemetry reports calls as OpenTelemetry traces and metrics, when the standard OTEL_* variables ask.
+//
+// It is told names, times and classes of failure. Arguments, results, error messages and the paths of URLs never
+// reach it, since each may hold what a caller sent.
+package telemetry
+
+import (
+	"cmp"
+	"context"
+	"crypto/rand"
+	"log/slog"
+	"net/url"
+	"os"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"go.opentelemetry.io/otel"
+	"go.opentelemetry.io/otel/attribute"
+	"go.opentelemetry.io/otel/exporters/otlp/otlpmetric/otlpmetrichttp"
+	"go.opentelemetry.io/otel/exporters/otlp/otlptrace/otlptracehttp"
+	"go.opentelemetry.io/otel/metric"
+	sdkmetric "go.opentelemetry.io/otel/sdk/metric"
+	"go.opentelemetry.io/otel/sdk/resource"
+	sdktrace "go.opentelemetry.io/otel/sdk/trace"
+	"go.opentelemetry.io/otel/trace"
+)
+
+const (
+	scope = "github.com/mcptool/mcptool"
+
+	// flushTimeout keeps a dead collector from holding up the exit.
+	flushTimeout = 2 * time.Second
+)
+
+// A Recorder exports spans, metrics or both.
+type Recorder struct {
+	tracer    trace.Tracer            // nil without traces
+	durations metric.Float64Histogram // nil without metrics
+	shutdowns []func(context.Context) error
+	report    func(error)
+}
+
+// Start returns nil unless the environment asks for telemetry. Nothing that goes wrong with telemetry stops a
+// server, so every problem is a warning in log.
+func Start(ctx context.Context, version string, log *slog.Logger) *Recorder {
+	traces, metrics := signal("TRACES").wanted(log), signal("METRICS").wanted(log)
+	if !traces && !metrics {
+		return nil
+	}
+	r := &Recorder{report: func(err error) {
+		if err != nil {
+			log.Warn("telemetry: " + err.Error())
+		}
+	}}
+	otel.SetErrorHandler(otel.ErrorHandlerFunc(r.report))
+
+	service, err := resource.New(ctx,
+		resource.WithAttributes(attribute.String("service.name", "mcptool"), attribute.String("service.version", version)),
+		resource.WithAttributes(instance()), resource.WithTelemetrySDK(), resource.WithFromEnv())
+	r.report(err)
+	if traces {
+		r.report(r.startTraces(ctx, service))
+	}
+	if metrics {
+		r.report(r.startMetrics(ctx, service))
+	}
+	return r
+}
+
+// instance tells apart the counters of replicas, and of the servers that several clients start on one machine.
+func instance() attribute.KeyValue {
+	return attribute.String("service.instance.id", rand.Text())
+}
+
+func (r *Recorder) startTraces(ctx context.Context, service *resource.Resource) error {
+	var options []otlptracehttp.Option
+	if signal("TRACES").setting("ENDPOINT") == "" {
+		options = append(options, otlptracehttp.WithInsecure())
+	}
+	exporter, err := otlptracehttp.New(ctx, options...)
+	if err != nil {
+		return err
+	}
+	provider := sdktrace.NewTracerProvider(sdktrace.WithBatcher(exporter), sdktrace.WithResource(service))
+	r.tracer = provider.Tracer(scope)
+	r.shutdowns = append(r.shutdowns, provider.Shutdown)
+	return nil
+}
+
+func (r *Recorder) startMetrics(ctx context.Context, service *resource.Resource) error {
+	var options []otlpmetrichttp.Option
+	if signal("METRICS").setting("ENDPOINT") == "" {
+		options = append(options, otlpmetrichttp.WithInsecure())
+	}
+	exporter, err := otlpmetrichttp.New(ctx, options...)
+	if err != nil {
+		return err
+	}
+	provider := sdkmetric.NewMeterProvider(
+		sdkmetric.WithReader(sdkmetric.NewPeriodicReader(exporter)), sdkmetric.WithResource(service))
+	r.shutdowns = append(r.shutdowns, provider.Shutdown)
+	r.durations, err = provider.Meter(scope).Float64Histogram("mcp.server.operation.duration",
+		metric.WithUnit("s"), metric.WithDescription("Time from receiving an MCP request to its result."),
+		// The conventions' buckets start at 10 ms, which most calls stay far below.
+		metric.WithExplicitBucketBoundaries(0.0001, 0.001, 0.01, 0.02, 0.05, 0.1, 0.2, 0.5, 1, 2, 5, 10, 30, 60, 120, 300))
+	return err
+}
+
+// Close sends what is still buffered.
+func (r *Recorder) Close() {
+	ctx, cancel := context.WithTimeout(context.Background(), flushTimeout)
+	defer cancel()
+	var flushing sync.WaitGroup
+	for _, shutdown := range r.shutdowns {
+		flushing.Go(func() { r.report(shutdown(ctx)) })
+	}
+	flushing.Wait()
+}
+
+// A signal is TRACES or METRICS, as spelt in the names of variables.
+type signal string
+
+// setting returns an OTLP exporter setting. With no ENDPOINT the specification means plain HTTP on localhost,
+// where the Go exporters would try HTTPS.
+func (s signal) setting(name string) string {
+	return cmp.Or(variable("OTEL_EXPORTER_OTLP_"+string(s)+"_"+name), variable("OTEL_EXPORTER_OTLP_"+name))
+}
+
+func (s signal) wanted(log *slog.Logger) bool {
+	name := "OTEL_" + string(s) + "_EXPORTER"
+	exporters := words(name)
+	switch {
+	case strings.EqualFold(variable("OTEL_SDK_DISABLED"), "true"), slices.Contains(exporters, "none"):
+		return false
+	case len(exporters) == 0 && s.setting("ENDPOINT") == "":
+		return false
+	}
+	off := "telemetry: " + strings.ToLower(string(s)) + " are off: "
+	if len(exporters) > 0 && !slices.Contains(exporters, "otlp") {
+		log.Warn(off + name + " must be otlp or none, not " + variable(name))
+		return false
+	}
+	if strings.EqualFold(s.setting("PROTOCOL"), "grpc") {
+		log.Warn(off + "gRPC is not supported; set OTEL_EXPORTER_OTLP_PROTOCOL=http/protobuf and use the collector's HTTP port, usually 4318")
+		return false
+	}
+	if endpoint := s.setting("ENDPOINT"); endpoint != "" && !isHTTP(endpoint) {
+		// The exporters would fall back to localhost.
+		log.Warn(off + "the OTLP endpoint must be a URL such as http://collector:4318")
+		return false
+	}
+	return true
+}
+
+func isHTTP(endpoint string) bool {
+	u, err := url.Parse(endpoint)
+	return err == nil && u.Host != "" && (u.Scheme == "http" || u.Scheme == "https")
+}
+
+func variable(name string) string { return strings.TrimSpace(os.Getenv(name)) }
+
+// words returns the members of a variable that holds a list.
+func words(name string) []string {
+	return strings.Fields(strings.ReplaceAll(strings.ToLower(variable(name)), ",", " "))
+}
