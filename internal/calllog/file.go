@@ -1,0 +1,156 @@
+package calllog
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"time"
+
+	"github.com/ncruces/go-sqlite3"
+
+	"github.com/mcptool/mcptool/internal/sqlite"
+)
+
+const fileName = "calls.db"
+
+var format = sqlite.Format{Version: 1, Schema: `CREATE TABLE calls (
+	seq INTEGER PRIMARY KEY,
+	id INTEGER NOT NULL,
+	parent INTEGER NOT NULL,
+	time_us INTEGER NOT NULL,
+	duration_ns INTEGER NOT NULL,
+	group_slug TEXT NOT NULL,
+	caller TEXT NOT NULL,
+	client TEXT NOT NULL,
+	tool TEXT NOT NULL,
+	error INTEGER NOT NULL,
+	private INTEGER NOT NULL,
+	arguments_cut INTEGER NOT NULL,
+	result_cut INTEGER NOT NULL,
+	arguments TEXT,
+	result TEXT
+)`}
+
+// A file is one connection to the log.
+type file struct {
+	path string
+	info os.FileInfo
+	conn *sqlite3.Conn
+}
+
+func create(dir string) (*file, error) { return open(dir, sqlite.Open) }
+
+func openExisting(dir string) (*file, error) { return open(dir, sqlite.OpenExisting) }
+
+func open(dir string, opener func(context.Context, string, sqlite.Format) (*sqlite3.Conn, error)) (*file, error) {
+	path := filepath.Join(dir, fileName)
+	conn, err := opener(context.Background(), path, format)
+	if err != nil {
+		return nil, withRemedy(err)
+	}
+	info, err := os.Stat(path)
+	if err != nil {
+		conn.Close()
+		return nil, err
+	}
+	return &file{path, info, conn}, nil
+}
+
+func withRemedy(err error) error {
+	if errors.Is(err, sqlite3.CORRUPT) || errors.Is(err, sqlite3.NOTADB) {
+		return fmt.Errorf("%w: delete it to start a new call log", err)
+	}
+	return err
+}
+
+func (f *file) wrap(err error) error {
+	if err == nil {
+		return nil
+	}
+	return withRemedy(fmt.Errorf("%s: %w", f.path, err))
+}
+
+// close has nothing to report: all that was written is committed.
+func (f *file) close() { _ = f.conn.Close() }
+
+// moved reports whether the file was deleted or replaced since it was opened.
+func (f *file) moved() bool {
+	info, err := os.Stat(f.path)
+	return err != nil || !os.SameFile(info, f.info)
+}
+
+// append adds the entries and drops all but the latest Keep, in one transaction.
+func (f *file) append(batch []Entry) error {
+	return f.wrap(sqlite.Write(f.conn, func() error {
+		insert, _, err := f.conn.Prepare(`INSERT INTO calls VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)`)
+		if err != nil {
+			return err
+		}
+		defer insert.Close()
+		for i := range batch {
+			if err := bind(insert, &batch[i]); err != nil {
+				return err
+			}
+			if err := insert.Exec(); err != nil {
+				return err
+			}
+		}
+		return f.conn.Exec(fmt.Sprintf(`DELETE FROM calls WHERE seq <= %d`, f.conn.LastInsertRowID()-Keep))
+	}))
+}
+
+func bind(insert *sqlite3.Stmt, e *Entry) error {
+	return errors.Join(
+		insert.BindInt64(1, int64(e.ID)),
+		insert.BindInt64(2, int64(e.Parent)),
+		insert.BindInt64(3, e.Time.UnixMicro()),
+		insert.BindInt64(4, int64(e.Duration)),
+		insert.BindText(5, e.Group),
+		insert.BindText(6, e.Caller),
+		insert.BindText(7, e.Client),
+		insert.BindText(8, e.Tool),
+		insert.BindBool(9, e.Error),
+		insert.BindBool(10, e.Private),
+		insert.BindInt(11, e.ArgumentsCut),
+		insert.BindInt(12, e.ResultCut),
+		insert.BindRawText(13, e.Arguments),
+		insert.BindRawText(14, e.Result),
+	)
+}
+
+// read returns the latest entries that match, oldest first, and the greatest Seq that it saw.
+func (f *file) read(query Query) (entries []Entry, last int64, err error) {
+	rows, _, err := f.conn.Prepare(fmt.Sprintf(`SELECT * FROM calls WHERE seq > %d ORDER BY seq DESC`, query.After))
+	if err != nil {
+		return nil, 0, f.wrap(err)
+	}
+	defer rows.Close()
+	last = query.After
+	for (query.Limit <= 0 || len(entries) < query.Limit) && rows.Step() {
+		e := Entry{
+			Seq:          rows.ColumnInt64(0),
+			ID:           ID(rows.ColumnInt64(1)),
+			Parent:       ID(rows.ColumnInt64(2)),
+			Time:         time.UnixMicro(rows.ColumnInt64(3)),
+			Duration:     time.Duration(rows.ColumnInt64(4)),
+			Group:        rows.ColumnText(5),
+			Caller:       rows.ColumnText(6),
+			Client:       rows.ColumnText(7),
+			Tool:         rows.ColumnText(8),
+			Error:        rows.ColumnBool(9),
+			Private:      rows.ColumnBool(10),
+			ArgumentsCut: rows.ColumnInt(11),
+			ResultCut:    rows.ColumnInt(12),
+		}
+		last = max(last, e.Seq)
+		if query.matches(&e) {
+			e.Arguments, e.Result = rows.ColumnBlob(13, nil), rows.ColumnBlob(14, nil)
+			entries = append(entries, e)
+		}
+	}
+	slices.Reverse(entries)
+	return entries, last, f.wrap(rows.Err())
+}

@@ -1,0 +1,196 @@
+package calllog
+
+import (
+	"math/rand/v2"
+	"sync"
+	"sync/atomic"
+	"time"
+)
+
+const (
+	// After a write the log rests restFactor times as long as it worked, within these bounds.
+	// A busy server thus writes only the calls that are still among the latest.
+	restFactor = 25
+	minRest    = 20 * time.Millisecond
+	maxRest    = 2 * time.Second
+
+	// maxBacklog bounds the payloads that wait in memory. Beyond it all large ones are cut.
+	maxBacklog = 16 << 20
+)
+
+// A Log adds calls to the file in a data folder. A nil Log keeps nothing.
+// It touches the disk only after the first Add, and runs nothing while idle.
+type Log struct {
+	dir     string
+	warn    func(error)
+	lastID  atomic.Uint64
+	backlog atomic.Int64 // bytes of payload in pending
+
+	mu      sync.Mutex
+	pending []Entry // a ring once it holds Keep entries
+	oldest  int
+	timer   *time.Timer // set while a write is due or under way
+	rest    time.Duration
+	closed  bool
+
+	writing sync.Mutex // taken before mu
+	file    *file
+	failing bool
+}
+
+// New returns the log of the data folder dir. When writing starts to fail, warn is told once.
+func New(dir string, warn func(error)) *Log {
+	l := &Log{dir: dir, warn: warn, rest: minRest}
+	// Processes count from random places, far enough apart never to meet within Keep calls.
+	l.lastID.Store(rand.Uint64N(1 << 47))
+	return l
+}
+
+// NewID returns the ID for a call that is starting, so that the calls it makes can name it.
+func (l *Log) NewID() ID {
+	if l == nil {
+		return 0
+	}
+	return ID(l.lastID.Add(1))
+}
+
+// Add records a call whose secrets are already masked. It copies the payloads and never waits for the disk.
+func (l *Log) Add(e Entry) {
+	if l == nil {
+		return
+	}
+	if e.ID == 0 {
+		e.ID = l.NewID()
+	}
+	e.detach(l.payloadLimit())
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if l.closed {
+		return
+	}
+	l.push(&e)
+	if l.timer == nil {
+		l.timer = time.AfterFunc(l.rest, l.writeAndRest)
+	}
+}
+
+func (l *Log) payloadLimit() int {
+	if l.backlog.Load() < maxBacklog {
+		return maxPayload
+	}
+	return cutPayload
+}
+
+func (l *Log) push(e *Entry) {
+	if len(l.pending) < Keep {
+		l.pending = append(l.pending, *e)
+		l.backlog.Add(int64(e.payloadSize()))
+		return
+	}
+	l.backlog.Add(int64(e.payloadSize() - l.pending[l.oldest].payloadSize()))
+	l.pending[l.oldest] = *e
+	l.oldest = (l.oldest + 1) % Keep
+}
+
+// take empties pending, and returns its entries oldest first.
+func (l *Log) take() []Entry {
+	batch := append(l.pending[l.oldest:], l.pending[:l.oldest]...)
+	l.pending, l.oldest = nil, 0
+	l.backlog.Store(0)
+	return batch
+}
+
+func (l *Log) writeAndRest() {
+	start := time.Now()
+	written := l.flush()
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.rest = min(max(restFactor*time.Since(start), minRest), maxRest)
+	switch {
+	case !written:
+		l.timer, l.rest = nil, maxRest // the next call tries again
+	case len(l.pending) > 0 && !l.closed:
+		l.timer.Reset(l.rest)
+	default:
+		l.timer = nil
+	}
+}
+
+// flush writes what is pending. What cannot be written stays pending.
+func (l *Log) flush() (written bool) {
+	l.writing.Lock()
+	defer l.writing.Unlock()
+	l.mu.Lock()
+	batch := l.take()
+	l.mu.Unlock()
+	if len(batch) == 0 {
+		return true
+	}
+	err := l.write(batch)
+	if err != nil {
+		l.closeFile()
+		l.putBack(batch)
+		if !l.failing {
+			l.warn(err)
+		}
+	}
+	l.failing = err != nil
+	return err == nil
+}
+
+func (l *Log) write(batch []Entry) (err error) {
+	if l.file != nil && l.file.moved() {
+		l.closeFile()
+	}
+	if l.file == nil {
+		if l.file, err = create(l.dir); err != nil {
+			return err
+		}
+	}
+	return l.file.append(batch)
+}
+
+func (l *Log) putBack(batch []Entry) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if l.closed {
+		return
+	}
+	for _, e := range append(batch, l.take()...) {
+		e.detach(l.payloadLimit())
+		l.push(&e)
+	}
+}
+
+func (l *Log) closeFile() {
+	if l.file != nil {
+		l.file.close()
+		l.file = nil
+	}
+}
+
+// Read is the package's Read, and includes every call added so far.
+func (l *Log) Read(query Query) ([]Entry, error) {
+	if l == nil {
+		return nil, nil
+	}
+	l.flush()
+	return Read(l.dir, query)
+}
+
+// Close writes what is pending and closes the file. Later calls are not recorded.
+func (l *Log) Close() {
+	if l == nil {
+		return
+	}
+	l.mu.Lock()
+	l.closed = true
+	if l.timer != nil {
+		l.timer.Stop()
+	}
+	l.mu.Unlock()
+	l.flush()
+	l.writing.Lock()
+	defer l.writing.Unlock()
+	l.closeFile()
+}

@@ -1,0 +1,299 @@
+package calllog
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"runtime"
+	"slices"
+	"strings"
+	"sync"
+	"testing"
+	"time"
+	"unicode/utf8"
+
+	"github.com/google/go-cmp/cmp"
+	"go.uber.org/goleak"
+
+	"github.com/mcptool/mcptool/internal/sqlite"
+)
+
+func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
+
+func newLog(t testing.TB, dir string) *Log {
+	l := New(dir, func(err error) { t.Errorf("warned: %v", err) })
+	t.Cleanup(l.Close)
+	return l
+}
+
+func read(t *testing.T, l *Log, query Query) []Entry {
+	t.Helper()
+	entries, err := l.Read(query)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return entries
+}
+
+func tools(entries []Entry) string {
+	var names []string
+	for _, e := range entries {
+		names = append(names, e.Tool)
+	}
+	return strings.Join(names, " ")
+}
+
+func receive[T any](t *testing.T, c <-chan T) T {
+	t.Helper()
+	select {
+	case v := <-c:
+		return v
+	case <-time.After(30 * time.Second):
+		t.Fatal("nothing arrived")
+		panic("unreachable")
+	}
+}
+
+func TestEntryReadsBackAsAdded(t *testing.T) {
+	l := newLog(t, t.TempDir())
+	want := Entry{
+		Parent: l.NewID(), ID: l.NewID(), Time: time.UnixMicro(1_800_000_000_123_456), Duration: 1500 * time.Microsecond,
+		Group: "g", Caller: "ada", Client: "c 1.0", Tool: "t\x00\xff", Error: true,
+		Arguments: []byte(`{"b": 9007199254740993, "a": 1.10}`), Result: []byte(`{"content":[]}`), Seq: 1,
+	}
+	added := want
+	added.Arguments = bytes.Clone(want.Arguments)
+	l.Add(added)
+	clear(added.Arguments)
+	if diff := cmp.Diff([]Entry{want}, read(t, l, Query{})); diff != "" {
+		t.Error(diff)
+	}
+}
+
+func TestJSONForm(t *testing.T) {
+	for arguments, want := range map[string]string{
+		"{\"b\":\n9007199254740993}": `"arguments":{"b":9007199254740993}`,
+		``:                           `"arguments":null`,
+		`{"a":`:                      `"arguments":"{\"a\":"`,
+		"{\"a\":\"\xff\"}":           "\"arguments\":{\"a\":\"\uFFFD\"}",
+		strings.Repeat("[", 999) + strings.Repeat("]", 999): `"arguments":"[[[`,
+	} {
+		got, err := Entry{Arguments: []byte(arguments)}.MarshalJSON()
+		if err != nil || !json.Valid(got) || !bytes.Contains(got, []byte(want)) {
+			t.Errorf("%.40q gave %.200s, %v; want %s", arguments, got, err, want)
+		}
+	}
+}
+
+func TestNothingIsCreatedWithoutACall(t *testing.T) {
+	dir := filepath.Join(t.TempDir(), "data")
+	l := newLog(t, dir)
+	entries := read(t, l, Query{})
+	l.Close()
+	if _, err := os.Stat(dir); err == nil || len(entries) > 0 {
+		t.Errorf("stat: %v, entries: %v", err, entries)
+	}
+}
+
+func TestOnlyTheLatestAreKept(t *testing.T) {
+	l := newLog(t, t.TempDir())
+	added := 0
+	for _, burst := range []int{Keep*3 + 7, 500} {
+		for range burst {
+			l.Add(Entry{Tool: fmt.Sprint(added)})
+			added++
+		}
+		entries := read(t, l, Query{})
+		if len(entries) != Keep {
+			t.Fatalf("%d entries", len(entries))
+		}
+		for i, e := range entries {
+			if want := fmt.Sprint(added - Keep + i); e.Tool != want {
+				t.Fatalf("entry %d is %s, want %s", i, e.Tool, want)
+			}
+		}
+	}
+}
+
+func TestLargeAndPrivatePayloads(t *testing.T) {
+	l := newLog(t, t.TempDir())
+	large := []byte(`"` + strings.Repeat("é", maxPayload) + `"`)
+	l.Add(Entry{Tool: string(large), Arguments: large[:maxPayload], Result: large})
+	l.Add(Entry{Arguments: large, Result: []byte(`1`), Private: true})
+	entries := read(t, l, Query{})
+	if e := entries[0]; e.ArgumentsCut != 0 || e.ResultCut != len(large) || len(e.Result) > cutPayload+3 || !utf8.Valid(e.Result) || len(e.Tool) > maxName+3 {
+		t.Errorf("cuts %d and %d, result of %d bytes, name of %d", e.ArgumentsCut, e.ResultCut, len(e.Result), len(e.Tool))
+	}
+	if e := entries[1]; !e.Private || e.payloadSize() > 0 || e.Cut() {
+		t.Errorf("private entry is %+v", e)
+	}
+}
+
+func TestQueries(t *testing.T) {
+	l := newLog(t, t.TempDir())
+	for _, name := range []string{"fs_read", "fs_write", "add", "fs_list", "[odd"} {
+		l.Add(Entry{Tool: name, Error: name == "fs_write" || name == "add"})
+	}
+	for want, query := range map[string]Query{
+		"fs_list [odd":     {Limit: 2},
+		"fs_write fs_list": {Limit: 2, Tools: []string{"fs_*"}},
+		"add [odd":         {Tools: []string{"[odd", "add"}},
+		"fs_write add":     {Errors: true},
+		"[odd":             {After: 4},
+	} {
+		if got := tools(read(t, l, query)); got != want {
+			t.Errorf("%+v gave %q, want %q", query, got, want)
+		}
+	}
+}
+
+func TestWritersShareOneFile(t *testing.T) {
+	dir := t.TempDir()
+	var writers sync.WaitGroup
+	for range 4 {
+		l := newLog(t, dir)
+		writers.Go(func() {
+			for i := range 100 {
+				if l.Add(Entry{}); i%10 == 0 {
+					l.flush()
+				}
+			}
+			l.Close()
+		})
+	}
+	writers.Wait()
+	ids := map[ID]bool{}
+	for _, e := range read(t, newLog(t, dir), Query{}) {
+		ids[e.ID] = true
+	}
+	if len(ids) != 400 {
+		t.Errorf("%d distinct calls, want 400", len(ids))
+	}
+}
+
+func TestAddDoesNotWaitForALockedFile(t *testing.T) {
+	dir := t.TempDir()
+	other, err := create(dir)
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer other.close()
+	l := New(dir, func(error) {})
+	defer l.Close()
+	large := make([]byte, maxPayload)
+	err = sqlite.Write(other.conn, func() error {
+		for range 2 * Keep {
+			l.Add(Entry{Arguments: large, Result: large})
+		}
+		if backlog := l.backlog.Load(); backlog > 2*maxBacklog {
+			t.Errorf("%d bytes wait in memory", backlog)
+		}
+		return nil
+	})
+	if entries := read(t, l, Query{}); err != nil || len(entries) != Keep {
+		t.Errorf("%d entries, %v", len(entries), err)
+	}
+}
+
+func TestFailureIsToldOnceAndNothingIsLost(t *testing.T) {
+	dir := filepath.Join(t.TempDir(), "data")
+	if err := os.WriteFile(dir, nil, 0o600); err != nil {
+		t.Fatal(err)
+	}
+	warnings := make(chan error, 10)
+	l := New(dir, func(err error) { warnings <- err })
+	defer l.Close()
+	l.Add(Entry{Tool: "a"})
+	receive(t, warnings)
+	l.Add(Entry{Tool: "b"})
+	l.flush()
+	if err := os.Remove(dir); err != nil {
+		t.Fatal(err)
+	}
+	l.Add(Entry{Tool: "c"})
+	if got := tools(read(t, l, Query{})); got != "a b c" || len(warnings) > 0 {
+		t.Errorf("got %q and %d more warnings", got, len(warnings))
+	}
+}
+
+func TestForeignFilesAreLeftAlone(t *testing.T) {
+	newer, garbage := t.TempDir(), t.TempDir()
+	conn, err := sqlite.Open(t.Context(), filepath.Join(newer, fileName), sqlite.Format{Version: format.Version + 1})
+	if err != nil {
+		t.Fatal(err)
+	}
+	if err := errors.Join(conn.Close(), os.WriteFile(filepath.Join(garbage, fileName), bytes.Repeat([]byte("text"), 999), 0o600)); err != nil {
+		t.Fatal(err)
+	}
+	for dir, want := range map[string]string{newer: "newer mcptool", garbage: "delete it"} {
+		before, _ := os.ReadFile(filepath.Join(dir, fileName))
+		var warning error
+		l := New(dir, func(err error) { warning = err })
+		l.Add(Entry{})
+		l.Close()
+		_, err := Read(dir, Query{})
+		if !strings.Contains(fmt.Sprint(warning), want) || !strings.Contains(fmt.Sprint(err), want) {
+			t.Errorf("writing: %v; reading: %v; want %q", warning, err, want)
+		}
+		if after, _ := os.ReadFile(filepath.Join(dir, fileName)); !bytes.Equal(before, after) {
+			t.Errorf("%s: the file changed", want)
+		}
+	}
+}
+
+func TestFollow(t *testing.T) {
+	dir := filepath.Join(t.TempDir(), "data")
+	batches := make(chan string, 10)
+	ctx, stop := context.WithCancel(t.Context())
+	done := make(chan error, 1)
+	go func() {
+		done <- Follow(ctx, dir, Query{Limit: 1, Errors: true}, func(entries []Entry) error {
+			batches <- tools(entries)
+			return nil
+		})
+	}()
+	if got := receive(t, batches); got != "" {
+		t.Fatalf("got %q from no log", got)
+	}
+	l := newLog(t, dir)
+	expect := func(names ...string) {
+		t.Helper()
+		for _, name := range names {
+			l.Add(Entry{Tool: "passed"})
+			l.Add(Entry{Tool: name, Error: true})
+		}
+		var got []string
+		for len(got) < len(names) {
+			got = append(got, strings.Fields(receive(t, batches))...)
+		}
+		if !slices.Equal(got, names) {
+			t.Errorf("got %v, want %v", got, names)
+		}
+	}
+	expect("a", "b")
+	expect("c")
+	if runtime.GOOS != "windows" { // which deletes no open file
+		if err := os.RemoveAll(dir); err != nil {
+			t.Fatal(err)
+		}
+		expect("d")
+		expect("e")
+	}
+	stop()
+	if err := receive(t, done); err != nil {
+		t.Error(err)
+	}
+}
+
+func BenchmarkAdd(b *testing.B) {
+	l := newLog(b, b.TempDir())
+	e := Entry{Tool: "echo", Arguments: []byte(`{"text":"hello"}`), Result: []byte(`{"content":[{"type":"text","text":"hello"}]}`)}
+	b.ReportAllocs()
+	for b.Loop() {
+		l.Add(e)
+	}
+}
