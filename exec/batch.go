@@ -1,0 +1,58 @@
+package exec
+
+import (
+	"fmt"
+	"path/filepath"
+	"strings"
+)
+
+// isBatchFile reports whether Windows would hand the program to cmd.exe, as it
+// does npx.cmd. Windows ignores dots and spaces at the end of a name.
+func isBatchFile(program string) bool {
+	extension := strings.ToLower(filepath.Ext(strings.TrimRight(program, ". ")))
+	return extension == ".cmd" || extension == ".bat"
+}
+
+// batchCommandLine writes the command line that makes cmd.exe run a batch file
+// with args as text: none of them can add a command or read a variable.
+func batchCommandLine(program string, args []string) (string, error) {
+	words := []string{quoteForCmd(program)}
+	for i, arg := range args {
+		if strings.ContainsAny(arg, "\r\n") {
+			return "", fmt.Errorf("argument %d holds a line break, which a batch file cannot receive", i+1)
+		}
+		if arg == "" || strings.ContainsFunc(arg, isSpecialToCmd) {
+			arg = quoteForCmd(arg)
+		}
+		words = append(words, arg)
+	}
+	// No AutoRun commands, substrings on, !name! off, and only the outer quotes stripped.
+	return `cmd.exe /d /e:on /v:off /s /c "` + strings.Join(words, " ") + `"`, nil
+}
+
+func isSpecialToCmd(r rune) bool {
+	plain := 'a' <= r && r <= 'z' || 'A' <= r && r <= 'Z' || '0' <= r && r <= '9' || strings.ContainsRune(`-_./:@+\`, r)
+	return !plain
+}
+
+func quoteForCmd(arg string) string {
+	var quoted strings.Builder
+	quoted.WriteByte('"')
+	backslashes := 0
+	for _, r := range arg {
+		switch r {
+		case '"':
+			// A doubled quote keeps cmd.exe inside the quotes, where \" would not.
+			quoted.WriteString(strings.Repeat(`\`, backslashes) + `""`)
+		case '%':
+			// Quotes do not stop %name%. An empty substring of %cd% after each % does.
+			quoted.WriteString("%%cd:~,%")
+		default:
+			quoted.WriteRune(r)
+		}
+		if backslashes++; r != '\\' {
+			backslashes = 0
+		}
+	}
+	return quoted.String() + strings.Repeat(`\`, backslashes) + `"`
+}

@@ -1,0 +1,41 @@
+package exec
+
+import (
+	"bytes"
+	"os"
+	"strconv"
+	"syscall"
+)
+
+func childAttributes() *syscall.SysProcAttr {
+	return &syscall.SysProcAttr{Setsid: true, Pdeathsig: syscall.SIGKILL}
+}
+
+func listProcesses() []processEntry {
+	entries, _ := os.ReadDir("/proc")
+	var all []processEntry
+	for _, entry := range entries {
+		pid, err := strconv.Atoi(entry.Name())
+		if err != nil {
+			continue
+		}
+		stat, err := os.ReadFile("/proc/" + entry.Name() + "/stat")
+		if err != nil {
+			continue
+		}
+		// "pid (name) state parent group ...", where the name may hold anything.
+		fields := bytes.SplitN(stat[bytes.LastIndexByte(stat, ')')+1:], []byte(" "), 5)
+		if len(fields) < 5 {
+			continue
+		}
+		parent, _ := strconv.Atoi(string(fields[2]))
+		group, _ := strconv.Atoi(string(fields[3]))
+		all = append(all, processEntry{pid, parent, group})
+	}
+	return all
+}
+
+func hasMark(pid int, mark string) bool {
+	env, _ := os.ReadFile("/proc/" + strconv.Itoa(pid) + "/environ")
+	return bytes.Contains(env, []byte(mark))
+}

@@ -1,0 +1,108 @@
+//go:build unix
+
+package exec
+
+import (
+	"crypto/rand"
+	"os"
+	"sync/atomic"
+	"syscall"
+
+	"golang.org/x/sys/unix"
+)
+
+// markName is the variable by which a descendant is known after it has left
+// both its process group and its parent.
+const markName = "MCPTOOL_CHILD"
+
+// A tree is a child that leads a session of its own, so that it has no terminal
+// to read from and one signal reaches its whole group.
+type tree struct {
+	leader *os.Process
+	// mark is the tree's NAME=value pair, or empty for a child with no environment.
+	mark string
+	// reaped means that the leader's id may be another process's by now.
+	reaped atomic.Bool
+}
+
+func (t *tree) start(c Command, files []*os.File) (err error) {
+	env := c.environ()
+	if !c.EmptyEnv {
+		t.mark = markName + "=" + rand.Text()
+		env = append(env, t.mark)
+	}
+	t.leader, err = os.StartProcess(c.Program, c.Argv, &os.ProcAttr{Dir: c.Dir, Env: env, Files: files, Sys: childAttributes()})
+	return err
+}
+
+// terminate asks the group to end, and reports whether that could be asked.
+func (t *tree) terminate() bool {
+	return !t.reaped.Load() && unix.Kill(-t.leader.Pid, unix.SIGTERM) == nil
+}
+
+// kill ends the group and every process that can be traced to it. They are all
+// stopped first, because a parent's death would cut the trace to its children.
+func (t *tree) kill() {
+	leader := 0
+	if !t.reaped.Load() {
+		leader = t.leader.Pid
+		_ = unix.Kill(-leader, unix.SIGSTOP)
+	} else if t.mark == "" {
+		return
+	}
+	stopped := map[int]bool{}
+	for found := true; found; {
+		found = false
+		for _, pid := range family(listProcesses(), func(p processEntry) bool {
+			return leader != 0 && p.group == leader || t.mark != "" && hasMark(p.pid, t.mark)
+		}) {
+			if !stopped[pid] && unix.Kill(pid, unix.SIGSTOP) == nil {
+				stopped[pid], found = true, true
+			}
+		}
+	}
+	for pid := range stopped {
+		_ = unix.Kill(pid, unix.SIGKILL)
+	}
+	if leader != 0 {
+		_ = unix.Kill(-leader, unix.SIGKILL)
+	}
+}
+
+// release ends what a leader that has just exited left in its group.
+func (t *tree) release() {
+	_ = unix.Kill(-t.leader.Pid, unix.SIGKILL)
+	t.reaped.Store(true)
+}
+
+type processEntry struct{ pid, parent, group int }
+
+// family lists the processes that are founders, and all their descendants.
+func family(all []processEntry, isFounder func(processEntry) bool) []int {
+	var members []int
+	children := map[int][]int{}
+	for _, p := range all {
+		if isFounder(p) {
+			members = append(members, p.pid)
+		} else {
+			children[p.parent] = append(children[p.parent], p.pid)
+		}
+	}
+	for i := 0; i < len(members); i++ {
+		members = append(members, children[members[i]]...)
+	}
+	return members
+}
+
+func exitOf(status syscall.WaitStatus) Exit {
+	if !status.Signaled() {
+		return Exit{Code: status.ExitStatus()}
+	}
+	name := unix.SignalName(status.Signal())
+	if name == "" {
+		name = status.Signal().String()
+	}
+	return Exit{Code: -1, Signal: name}
+}
+
+func detachedAttributes() *syscall.SysProcAttr { return &syscall.SysProcAttr{Setsid: true} }

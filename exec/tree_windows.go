@@ -1,0 +1,103 @@
+package exec
+
+import (
+	"os"
+	"path/filepath"
+	"sync"
+	"syscall"
+	"unsafe"
+
+	"golang.org/x/sys/windows"
+)
+
+// A tree is a child in a job object. Descendants cannot leave the job, and
+// Windows ends them all when its handle closes, however the server exits.
+type tree struct {
+	leader *os.Process
+	mu     sync.Mutex
+	job    windows.Handle
+}
+
+func (t *tree) start(c Command, files []*os.File) (err error) {
+	// Suspended, it can start nothing before it is in the job.
+	sys := &syscall.SysProcAttr{CreationFlags: windows.CREATE_SUSPENDED | windows.CREATE_NO_WINDOW}
+	program := c.Program
+	if isBatchFile(program) {
+		if sys.CmdLine, err = batchCommandLine(program, c.Argv[1:]); err != nil {
+			return err
+		}
+		system, err := windows.GetSystemDirectory()
+		if err != nil {
+			return err
+		}
+		program = filepath.Join(system, "cmd.exe")
+	}
+	if t.job, err = newJob(); err != nil {
+		return err
+	}
+	// Without this a shim's own "node" would be looked for in the working directory first.
+	env := append(c.environ(), "NoDefaultCurrentDirectoryInExePath=1")
+	t.leader, err = os.StartProcess(program, c.Argv, &os.ProcAttr{Dir: c.Dir, Env: env, Files: files, Sys: sys})
+	if err == nil {
+		if err = t.enterJob(); err != nil {
+			_ = t.leader.Kill()
+			_, _ = t.leader.Wait()
+		}
+	}
+	if err != nil {
+		t.release()
+	}
+	return err
+}
+
+func newJob() (windows.Handle, error) {
+	job, err := windows.CreateJobObject(nil, nil)
+	if err != nil {
+		return 0, err
+	}
+	var limits windows.JOBOBJECT_EXTENDED_LIMIT_INFORMATION
+	limits.BasicLimitInformation.LimitFlags = windows.JOB_OBJECT_LIMIT_KILL_ON_JOB_CLOSE
+	_, err = windows.SetInformationJobObject(job, windows.JobObjectExtendedLimitInformation,
+		uintptr(unsafe.Pointer(&limits)), uint32(unsafe.Sizeof(limits)))
+	if err != nil {
+		_ = windows.CloseHandle(job)
+		return 0, err
+	}
+	return job, nil
+}
+
+// enterJob puts the suspended leader in the job and lets it run.
+func (t *tree) enterJob() error {
+	const rights = windows.PROCESS_SET_QUOTA | windows.PROCESS_TERMINATE | windows.PROCESS_SUSPEND_RESUME
+	handle, err := windows.OpenProcess(rights, false, uint32(t.leader.Pid))
+	if err != nil {
+		return err
+	}
+	defer func() { _ = windows.CloseHandle(handle) }()
+	if err := windows.AssignProcessToJobObject(t.job, handle); err != nil {
+		return err
+	}
+	// The os package has closed the thread handle that ResumeThread would need.
+	resume := windows.NewLazySystemDLL("ntdll.dll").NewProc("NtResumeProcess")
+	if status, _, _ := resume.Call(uintptr(handle)); status != 0 {
+		return windows.NTStatus(status)
+	}
+	return nil
+}
+
+// terminate reports false: Windows has no signal that asks a process to end.
+func (t *tree) terminate() bool { return false }
+
+func (t *tree) kill() { t.release() }
+
+func (t *tree) release() {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	if t.job != 0 {
+		_ = windows.TerminateJobObject(t.job, 1)
+		_ = windows.CloseHandle(t.job)
+		t.job = 0
+	}
+}
+
+func exitOf(status syscall.WaitStatus) Exit { return Exit{Code: status.ExitStatus()} }
