@@ -5,6 +5,7 @@ import (
 	"bytes"
 	"encoding/json"
 	"fmt"
+	"strconv"
 	"strings"
 	"time"
 	"unicode/utf8"
@@ -26,6 +27,15 @@ const (
 type ID uint64
 
 func (id ID) String() string { return fmt.Sprintf("%012x", uint64(id)) }
+
+// ParseID reads what [ID.String] wrote.
+func ParseID(text string) (ID, error) {
+	n, err := strconv.ParseUint(text, 16, 64)
+	if err != nil || n == 0 {
+		return 0, fmt.Errorf("%q is not the id of a call", text)
+	}
+	return ID(n), nil
+}
 
 // An Entry is one finished call.
 type Entry struct {

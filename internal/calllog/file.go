@@ -123,7 +123,13 @@ func bind(insert *sqlite3.Stmt, e *Entry) error {
 
 // read returns the latest entries that match, oldest first, and the greatest Seq that it saw.
 func (f *file) read(query Query) (entries []Entry, last int64, err error) {
-	rows, _, err := f.conn.Prepare(fmt.Sprintf(`SELECT * FROM calls WHERE seq > %d ORDER BY seq DESC`, query.After))
+	// One transaction, or a writer could drop a row between the two statements.
+	if err := f.conn.Exec(`BEGIN`); err != nil {
+		return nil, 0, f.wrap(err)
+	}
+	defer func() { err = errors.Join(err, f.wrap(f.conn.Exec(`COMMIT`))) }()
+	rows, _, err := f.conn.Prepare(fmt.Sprintf(`SELECT seq, id, parent, time_us, duration_ns, group_slug, caller, client,
+		tool, error, private, arguments_cut, result_cut FROM calls WHERE seq > %d ORDER BY seq DESC`, query.After))
 	if err != nil {
 		return nil, 0, f.wrap(err)
 	}
@@ -147,10 +153,34 @@ func (f *file) read(query Query) (entries []Entry, last int64, err error) {
 		}
 		last = max(last, e.Seq)
 		if query.matches(&e) {
-			e.Arguments, e.Result = rows.ColumnBlob(13, nil), rows.ColumnBlob(14, nil)
 			entries = append(entries, e)
 		}
 	}
 	slices.Reverse(entries)
-	return entries, last, f.wrap(rows.Err())
+	err = rows.Err()
+	if err == nil && !query.NoPayloads {
+		err = f.readPayloads(entries)
+	}
+	return entries, last, f.wrap(err)
+}
+
+func (f *file) readPayloads(entries []Entry) error {
+	row, _, err := f.conn.Prepare(`SELECT arguments, result FROM calls WHERE seq = ?`)
+	if err != nil {
+		return err
+	}
+	defer row.Close()
+	for i := range entries {
+		e := &entries[i]
+		if err := row.BindInt64(1, e.Seq); err != nil {
+			return err
+		}
+		if row.Step() {
+			e.Arguments, e.Result = row.ColumnBlob(0, nil), row.ColumnBlob(1, nil)
+		}
+		if err := row.Reset(); err != nil {
+			return err
+		}
+	}
+	return nil
 }

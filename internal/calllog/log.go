@@ -175,7 +175,13 @@ func (l *Log) Read(query Query) ([]Entry, error) {
 		return nil, nil
 	}
 	l.flush()
-	return Read(l.dir, query)
+	l.writing.Lock()
+	defer l.writing.Unlock()
+	if l.file == nil || l.file.moved() {
+		return Read(l.dir, query)
+	}
+	entries, _, err := l.file.read(query)
+	return entries, err
 }
 
 // Close writes what is pending and closes the file. Later calls are not recorded.

@@ -135,8 +135,8 @@ func TestLargeAndPrivatePayloads(t *testing.T) {
 
 func TestQueries(t *testing.T) {
 	l := newLog(t, t.TempDir())
-	for _, name := range []string{"fs_read", "fs_write", "add", "fs_list", "[odd"} {
-		l.Add(Entry{Tool: name, Error: name == "fs_write" || name == "add"})
+	for i, name := range []string{"fs_read", "fs_write", "add", "fs_list", "[odd"} {
+		l.Add(Entry{ID: ID(i + 1), Group: name[:2], Tool: name, Error: name == "fs_write" || name == "add"})
 	}
 	for want, query := range map[string]Query{
 		"fs_list [odd":     {Limit: 2},
@@ -144,6 +144,8 @@ func TestQueries(t *testing.T) {
 		"add [odd":         {Tools: []string{"[odd", "add"}},
 		"fs_write add":     {Errors: true},
 		"[odd":             {After: 4},
+		"add":              {Group: "ad", NoPayloads: true},
+		"fs_write":         {ID: 2},
 	} {
 		if got := tools(read(t, l, query)); got != want {
 			t.Errorf("%+v gave %q, want %q", query, got, want)

@@ -18,10 +18,14 @@ type Query struct {
 	Tools  []string // only these tools, by name or glob
 	Errors bool     // only calls that failed
 	After  int64    // only those with a greater Seq
+	Group  string   // only calls in this group
+	ID     ID       // only this call
+
+	NoPayloads bool // leaves out Arguments and Result
 }
 
 func (q *Query) matches(e *Entry) bool {
-	if q.Errors && !e.Error {
+	if q.Errors && !e.Error || q.Group != "" && q.Group != e.Group || q.ID != 0 && q.ID != e.ID {
 		return false
 	}
 	return len(q.Tools) == 0 || slices.ContainsFunc(q.Tools, func(glob string) bool {
