@@ -1,0 +1,120 @@
+// Package clients adds a server to the configuration files of MCP clients, and leaves the rest of each file as it was.
+package clients
+
+import (
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+
+	"github.com/mcptool/mcptool/internal/value"
+)
+
+// A Client is a program that reads its MCP servers from a file.
+type Client struct {
+	Name string // as typed after `install`
+	Next string // what the user does so that the client sees a change
+
+	file     func() (string, error)
+	project  bool   // the file lies in the working directory, and may be committed
+	format   format // of the file
+	section  string // the key that holds the servers
+	typed    bool   // entries state their transport as `type`
+	urlKey   string // empty for a client that only launches programs
+	variable string // a format that refers to an environment variable; empty when the file has no such syntax
+	inherits bool   // a launched server gets the client's whole environment
+	byName   bool   // variables are listed by name, in `env_vars` and `env_http_headers`
+}
+
+var all = []Client{
+	{
+		Name: "claude-desktop", Next: "quit Claude Desktop and open it again",
+		file: claudeDesktopFile, format: jsonFormat{}, section: "mcpServers",
+	},
+	{
+		Name: "claude-code", Next: "start claude in this folder and approve the server",
+		file: inProject(".mcp.json"), project: true, format: jsonFormat{}, section: "mcpServers",
+		typed: true, urlKey: "url", variable: "${%s:-}", inherits: true,
+	},
+	{
+		Name: "cursor", Next: "restart Cursor",
+		file: inHome("", ".cursor", "mcp.json"), format: jsonFormat{}, section: "mcpServers",
+		urlKey: "url", variable: "${env:%s}",
+	},
+	{
+		Name: "vscode", Next: "open this folder in VS Code and run \"MCP: List Servers\"",
+		file: inProject(".vscode", "mcp.json"), project: true, format: jsonFormat{}, section: "servers",
+		typed: true, urlKey: "url", variable: "${env:%s}", inherits: true,
+	},
+	{
+		Name: "codex", Next: "restart Codex",
+		file: codexFile, format: tomlFormat{}, section: "mcp_servers",
+		urlKey: "url", byName: true,
+	},
+	{
+		Name: "gemini", Next: "restart Gemini CLI",
+		file: inHome("GEMINI_CLI_HOME", ".gemini", "settings.json"), format: jsonFormat{}, section: "mcpServers",
+		urlKey: "httpUrl", variable: "${%s:-}",
+	},
+}
+
+// Names returns the names of the known clients.
+func Names() []string {
+	names := make([]string, len(all))
+	for i, client := range all {
+		names[i] = client.Name
+	}
+	return names
+}
+
+// Find returns the client of that name.
+func Find(name string) (Client, error) {
+	for _, client := range all {
+		if client.Name == name {
+			return client, nil
+		}
+	}
+	return Client{}, fmt.Errorf("unknown client %q; %s", name, value.Suggest(name, Names()))
+}
+
+// File returns the absolute path of the client's configuration, which need not exist.
+func (c Client) File() (string, error) {
+	path, err := c.file()
+	if err != nil {
+		return "", fmt.Errorf("cannot tell where %s keeps its configuration: %w", c.Name, err)
+	}
+	return filepath.Abs(path)
+}
+
+func inProject(path ...string) func() (string, error) {
+	return func() (string, error) { return filepath.Join(path...), nil }
+}
+
+// inHome finds a file in the home folder, or in the folder that the variable puts in its place.
+func inHome(variable string, path ...string) func() (string, error) {
+	return func() (home string, err error) {
+		if home = os.Getenv(variable); home == "" {
+			home, err = os.UserHomeDir()
+		}
+		return filepath.Join(home, filepath.Join(path...)), err
+	}
+}
+
+func codexFile() (string, error) {
+	if folder := os.Getenv("CODEX_HOME"); folder != "" {
+		return filepath.Join(folder, "config.toml"), nil
+	}
+	return inHome("", ".codex", "config.toml")()
+}
+
+func claudeDesktopFile() (string, error) {
+	const name = "claude_desktop_config.json"
+	// Windows redirects the Store build's %APPDATA%, and the copy there hides the usual file.
+	if local := os.Getenv("LOCALAPPDATA"); local != "" {
+		if found, _ := fs.Glob(os.DirFS(local), "Packages/Claude_*/LocalCache/Roaming/Claude"); len(found) > 0 {
+			return filepath.Join(local, found[0], name), nil
+		}
+	}
+	folder, err := os.UserConfigDir()
+	return filepath.Join(folder, "Claude", name), err
+}
