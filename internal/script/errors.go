@@ -1,0 +1,46 @@
+package script
+
+import (
+	"errors"
+	"fmt"
+)
+
+// An Error is a fault of the script itself: it did not compile, or it threw.
+type Error struct {
+	Message      string
+	File         string // relative to the base given to Bundle; empty in code mode
+	Line, Column int    // from 1; zero when unknown
+	cause        error
+}
+
+func (e *Error) Error() string {
+	switch {
+	case e.File != "" && e.Line > 0:
+		return fmt.Sprintf("%s:%d:%d: %s", e.File, e.Line, e.Column, e.Message)
+	case e.File != "":
+		return e.File + ": " + e.Message
+	case e.Line > 0:
+		return fmt.Sprintf("line %d: %s", e.Line, e.Message)
+	}
+	return e.Message
+}
+
+// Unwrap returns the host's error when the script let a refused request's error through.
+func (e *Error) Unwrap() error { return e.cause }
+
+// ErrLimit matches every error that comes from passing a limit.
+var ErrLimit = errors.New("a script limit was passed")
+
+type limitError string
+
+func (e limitError) Error() string      { return string(e) }
+func (limitError) Is(target error) bool { return target == ErrLimit }
+
+func limitf(format string, args ...any) error { return limitError(fmt.Sprintf(format, args...)) }
+
+func size(bytes int64) string {
+	if bytes%(1<<20) == 0 {
+		return fmt.Sprintf("%d MiB", bytes>>20)
+	}
+	return fmt.Sprintf("%d KiB", bytes>>10)
+}

@@ -1,0 +1,76 @@
+package script
+
+import (
+	"context"
+	_ "embed"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/go-sourcemap/sourcemap"
+)
+
+// SDK is the TypeScript declaration of what a script tool can use.
+//
+//go:embed sdk.d.ts
+var SDK string
+
+// How runtime.js treats the function that a program evaluates to.
+const (
+	modeCode     = "code"     // its value is the result
+	modeTool     = "tool"     // its value has a handler to call
+	modeDescribe = "describe" // its value has a definition to report
+)
+
+// A Program is JavaScript that is ready to run, any number of times and at once.
+type Program struct {
+	// Hash identifies a bundle, imports included. Workers keep its bytecode under it.
+	Hash string
+
+	mode      string
+	source    []byte
+	file      string
+	sourceMap []byte
+}
+
+// Code is the body of an async function that may use call_client_tool and print.
+// A syntax error shows when it runs.
+func Code(body string) *Program {
+	// The body starts on the first line, so that its line numbers hold.
+	return &Program{mode: modeCode, source: []byte("(async function () { " + body + "\n})")}
+}
+
+// locate finds the innermost place in the author's code that a quickjs stack trace names.
+func (p *Program) locate(stack string) *Error {
+	var origins *sourcemap.Consumer
+	if p.sourceMap != nil {
+		origins, _ = sourcemap.Parse("", p.sourceMap) // fails only for a bundle with no code to point at
+	}
+	for entry := range strings.Lines(stack) {
+		_, position, _ := strings.Cut(entry, "<eval>:")
+		var line, column int
+		if _, err := fmt.Sscanf(position, "%d:%d", &line, &column); err != nil {
+			continue
+		}
+		if p.mode == modeCode {
+			return &Error{Line: min(line, strings.Count(string(p.source), "\n"))}
+		}
+		if origins == nil {
+			break
+		}
+		if file, _, line, column, ok := origins.Source(line, column-1); ok && file != entryName {
+			return &Error{File: file, Line: line, Column: column + 1}
+		}
+	}
+	return &Error{File: p.file}
+}
+
+// Describe runs a bundle's top level and returns its default export, less the handler, as a JSON object.
+func (p *Pool) Describe(ctx context.Context, program *Program, limits Limits) (json.RawMessage, error) {
+	described := *program
+	described.mode = modeDescribe
+	return p.Run(ctx, Job{Program: &described, Limits: limits}, func(context.Context, Request) (json.RawMessage, error) {
+		return nil, errors.ErrUnsupported
+	})
+}

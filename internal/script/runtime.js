@@ -1,0 +1,222 @@
+// What every VM starts with: the script's side of the frames in frame.go. It is JavaScript with
+// JSDoc types so that a worker starts without a compiler. The parent enforces every limit, as a
+// script can reach into all of this through prototypes.
+"use strict";
+(() => {
+  /** @type {(op: string, id: number, name: string, data: string) => any} */
+  const host = globalThis.__host;
+  delete globalThis.__host;
+  const { parse, stringify, rawJSON } = JSON;
+  const AT_ONCE = 32;
+
+  /** @typedef {{id: number, name: string, args: string, site: Error, resolve: Function, reject: Function}} Request */
+  /** @type {Map<number, Request>} */
+  const open = new Map();
+  /** @type {Request[]} Calls beyond AT_ONCE wait here, where they count as the script's memory. */
+  const waiting = [];
+  /** @type {WeakMap<object, number>} The refused request behind an error. */
+  const causes = new WeakMap();
+  let lastId = 0;
+  let openCalls = 0;
+  let raced = false;
+
+  /** @param {string} text @param {boolean} exact */
+  const decode = (text, exact) =>
+    text === ""
+      ? undefined
+      : exact
+        ? parse(text, (_, value, { source }) =>
+            typeof value === "number" && !Number.isSafeInteger(value) && /^-?\d+$/.test(source) ? BigInt(source) : value,
+          )
+        : parse(text);
+
+  /** @param {unknown} value @returns {string} */
+  const encode = (value) => stringify(value) ?? "";
+
+  /** @param {unknown} value @returns {string} */
+  const show = (value) => {
+    try {
+      if (typeof value === "object" && !(value instanceof Error)) return encode(value);
+    } catch {
+      // A cycle or a promise still deserves a line.
+    }
+    return String(value);
+  };
+
+  /** @param {unknown[]} values */
+  const print = (...values) => void host("p", 0, "", values.map(show).join(" "));
+
+  /** @param {Error} error @param {number} id @param {string} message */
+  const refusal = (error, id, message) => {
+    error.message = message;
+    causes.set(error, id);
+    return error;
+  };
+
+  /** @param {string} name @param {unknown} args */
+  const sync = (name, args) => {
+    const [id, refused, text, exact] = host("s", ++lastId, name, encode(args));
+    if (refused) throw refusal(new Error(), id, text);
+    return decode(text, exact);
+  };
+
+  /** @param {Request} request */
+  const send = (request) => {
+    if (request.name === "call") openCalls++;
+    open.set(request.id, request);
+    host("a", request.id, request.name, request.args);
+  };
+
+  /** @param {string} name @param {unknown} args */
+  const request = (name, args) => {
+    const site = new Error();
+    return new Promise((resolve, reject) => {
+      const made = { id: ++lastId, name, args: encode(args), site, resolve, reject };
+      if (name === "call" && openCalls >= AT_ONCE) waiting.push(made);
+      else send(made);
+    });
+  };
+
+  /** @param {number} id @param {boolean} refused @param {string} text @param {boolean} exact */
+  const settle = (id, refused, text, exact) => {
+    const { name, site, resolve, reject } = open.get(id);
+    open.delete(id);
+    if (name === "call") {
+      openCalls--;
+      if (waiting.length > 0) send(waiting.shift());
+    }
+    if (refused) reject(refusal(site, id, text));
+    else resolve(decode(text, exact));
+  };
+
+  /** @param {string} name @param {object} [args] */
+  const call = async (name, args) => {
+    args ??= {};
+    if (typeof name !== "string") throw new TypeError("a tool's name must be a string");
+    if (typeof args !== "object" || Array.isArray(args)) throw new TypeError(`the arguments of ${name} must be an object`);
+    return request("call", { name, args });
+  };
+
+  /** @param {{state: object, caller: object, client: object}} input @returns {import("mcptool").Context} */
+  const context = ({ state, caller, client }) => ({
+    state,
+    caller,
+    client,
+    call,
+    db: {
+      tables: () => sync("tables", {}),
+      all: (table, limit = 500) => sync("all", { table, limit }),
+      query: (sql, params) => sync("query", { sql, params }),
+      insert: (table, values) => sync("insert", { table, values }),
+      update: (table, id, values) => sync("update", { table, id, values }),
+      delete: (table, id) => sync("delete", { table, id }),
+    },
+    setState(values) {
+      sync("setState", { values });
+      Object.assign(state, values);
+    },
+    log(...values) {
+      const leveled = values.length > 1 && /^(debug|info|notice|warning|error|critical|alert|emergency)$/.test(show(values[0]));
+      const level = leveled ? values.shift() : "info";
+      sync("log", { level, data: values.length === 1 ? values[0] : values.map(show).join(" ") });
+    },
+    progress: (progress, total, message) => sync("progress", { progress, total, message }),
+    sleep: (ms) => request("sleep", { ms }),
+    ask: (requests) => request("ask", { requests }),
+  });
+
+  /** @param {Function} main @param {any} input */
+  const invoke = async (main, input) => {
+    if (input.mode === "code") {
+      globalThis.call_client_tool = call;
+      globalThis.print = print;
+      return main();
+    }
+    const exported = await main();
+    const tool = typeof exported === "function" ? { handler: exported } : exported;
+    if (typeof tool?.handler !== "function") throw new Error("the default export needs a handler function");
+    return input.mode === "describe" ? { ...tool } : tool.handler(input.args, context(input));
+  };
+
+  /** @param {any} thrown */
+  const fail = (thrown) => {
+    // With no memory left for an error, quickjs throws null.
+    if (thrown === null || (thrown instanceof InternalError && thrown.message === "out of memory")) return host("x", 0, "", "");
+    if (!(thrown instanceof Error)) return host("t", 0, "", show(thrown));
+    host("t", causes.get(thrown) ?? 0, String(thrown.stack), String((thrown.name === "Error" && thrown.message) || thrown));
+  };
+
+  /** @param {Function} main @param {string} input @param {boolean} exact */
+  const start = (main, input, exact) => {
+    invoke(main, decode(input, exact))
+      .then((value) => host("r", raced ? 1 : 0, "", encode(value)))
+      .catch(fail);
+  };
+
+  // A run waits for what it started, so a forgotten await loses nothing. A race says otherwise.
+  for (const name of ["race", "any"]) {
+    const original = Promise[name];
+    Promise[name] = function (promises) {
+      raced = true;
+      return original.call(this, promises);
+    };
+  }
+
+  /** @param {object} owner @param {string} name @param {(this: any, ...args: any[]) => unknown} value */
+  const method = (owner, name, value) => Object.defineProperty(owner, name, { configurable: true, writable: true, value });
+
+  // Plain JSON refuses the first of these and turns the others into {}. A replacer would slow every value.
+  method(BigInt.prototype, "toJSON", function () {
+    return rawJSON(String(this));
+  });
+  method(Map.prototype, "toJSON", function () {
+    return Object.fromEntries(this);
+  });
+  method(Set.prototype, "toJSON", function () {
+    return [...this];
+  });
+  method(Error.prototype, "toJSON", function () {
+    return { name: this.name, message: this.message, ...this };
+  });
+  method(Promise.prototype, "toJSON", (key) => {
+    throw new TypeError(`${key ? `"${key}"` : "the value"} is a promise: await it first`);
+  });
+
+  globalThis.console = { log: print, info: print, warn: print, error: print, debug: print };
+
+  /** @param {string} name @param {() => void} load */
+  const lazy = (name, load) =>
+    Object.defineProperty(globalThis, name, {
+      configurable: true,
+      get() {
+        load();
+        return globalThis[name];
+      },
+      set(value) {
+        Object.defineProperty(globalThis, name, { value, writable: true });
+      },
+    });
+
+  for (const name of ["atob", "btoa", "TextEncoder", "TextDecoder", "structuredClone"]) lazy(name, () => host("web", 0, "", ""));
+
+  const loadIntl = () => {
+    delete globalThis.Intl;
+    host("intl", 0, "", "");
+  };
+  lazy("Intl", loadIntl);
+  // quickjs's own versions of these ignore their options, a time zone included.
+  for (const [owner, ...names] of [
+    [Date, "toLocaleString", "toLocaleDateString", "toLocaleTimeString"],
+    [Number, "toLocaleString"],
+    [BigInt, "toLocaleString"],
+  ]) {
+    for (const name of names) {
+      method(owner.prototype, name, function (...args) {
+        loadIntl();
+        return this[name](...args);
+      });
+    }
+  }
+
+  return { start, settle };
+})();

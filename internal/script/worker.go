@@ -1,0 +1,310 @@
+package script
+
+import (
+	"bufio"
+	"bytes"
+	_ "embed"
+	"errors"
+	"fmt"
+	"io"
+	"math"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"modernc.org/quickjs"
+	"modernc.org/quickjs/intl"
+)
+
+// WorkerArg, as the only argument of this binary, asks main to call Work.
+const WorkerArg = "__script-worker"
+
+var (
+	//go:embed runtime.js
+	runtimeSource string
+	//go:embed web.js
+	webSource string
+)
+
+// Work is the whole life of a worker process. It returns once the parent is gone, perhaps with a
+// script still spinning, so the caller must then exit.
+func Work(in io.Reader, out io.Writer) error {
+	w := &worker{in: bufio.NewReaderSize(in, pipeBuffer), out: bufio.NewWriterSize(out, pipeBuffer), bytecode: map[string][]byte{}}
+	ended := make(chan error, 2)
+	go func() { ended <- w.serve() }()
+	go func() { ended <- w.watchParent() }()
+	if err := <-ended; !errors.Is(err, io.EOF) {
+		return err
+	}
+	return nil
+}
+
+type worker struct {
+	in       *bufio.Reader
+	bytecode map[string][]byte // by program key
+	busy     atomic.Bool       // not reading, so unable to see the parent's end of file
+
+	outMu sync.Mutex
+	out   *bufio.Writer
+}
+
+// watchParent writes to the parent while a script runs: the write fails once the parent is dead.
+func (w *worker) watchParent() error {
+	for {
+		time.Sleep(250 * time.Millisecond)
+		if w.busy.Load() && w.send(frame{op: opAlive}) != nil {
+			return io.EOF
+		}
+	}
+}
+
+func (w *worker) queue(f frame) {
+	w.outMu.Lock()
+	defer w.outMu.Unlock()
+	f.write(w.out)
+}
+
+func (w *worker) send(f frame) error {
+	w.outMu.Lock()
+	defer w.outMu.Unlock()
+	f.write(w.out)
+	return w.out.Flush()
+}
+
+func (w *worker) receive() (frame, error) {
+	w.busy.Store(false)
+	defer w.busy.Store(true)
+	return readFrame(w.in, math.MaxUint32)
+}
+
+// serve builds each VM before its run arrives, and frees it after the answer has left.
+func (w *worker) serve() error {
+	for {
+		vm, err := quickjs.NewVM()
+		if err != nil {
+			return err
+		}
+		m := &machine{worker: w, vm: vm}
+		if err := m.boot(); err != nil {
+			return err
+		}
+		last, err := m.run()
+		if err != nil {
+			return err
+		}
+		w.busy.Store(false)
+		if err := w.send(last); err != nil {
+			return err
+		}
+		m.start.Free()
+		m.settle.Free()
+		if err := vm.Close(); err != nil {
+			return err
+		}
+	}
+}
+
+// A machine is one VM, used for one run.
+type machine struct {
+	*worker
+	vm            *quickjs.VM
+	start, settle quickjs.Value // functions of runtime.js
+	outcome       *frame
+	open          int  // requests not yet answered
+	abandon       bool // the outcome stands whatever is still open
+}
+
+func (m *machine) boot() error {
+	if err := m.vm.RegisterHostFunc("__host", m.host); err != nil {
+		return err
+	}
+	exports, err := m.evalOwn("runtime", runtimeSource)
+	if err != nil {
+		return err
+	}
+	defer exports.Free()
+	for name, function := range map[string]*quickjs.Value{"start": &m.start, "settle": &m.settle} {
+		atom, err := m.vm.NewAtom(name)
+		if err != nil {
+			return err
+		}
+		if *function, err = exports.GetPropertyValue(atom); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// evalOwn evaluates our own JavaScript. quickjs calls every source "<eval>"; renaming ours in the
+// bytecode leaves that name to the author's frames in a stack trace.
+func (m *machine) evalOwn(key, source string) (quickjs.Value, error) {
+	if m.bytecode[key] == nil {
+		code, err := m.vm.Compile(source, quickjs.EvalGlobal)
+		if err != nil {
+			return quickjs.Value{}, err
+		}
+		m.bytecode[key] = bytes.Replace(code, []byte("<eval>"), []byte("<host>"), 1)
+	}
+	return m.vm.EvalBytecodeValue(m.bytecode[key])
+}
+
+// run returns the frame that ends the run. An error means that the pipe is broken.
+func (m *machine) run() (frame, error) {
+	start, err := m.receive()
+	var source []byte
+	if err == nil && start.op == opLoad {
+		source = start.data
+		start, err = m.receive()
+	}
+	if err != nil {
+		return frame{}, err
+	}
+	m.vm.SetMemoryLimit(uintptr(start.id) << 10)
+	if err := m.begin(start, source); err != nil {
+		return thrown(err), nil
+	}
+	for {
+		if err := m.drain(); err != nil {
+			return thrown(err), nil
+		}
+		if m.outcome != nil && (m.open == 0 || m.abandon) {
+			return *m.outcome, nil
+		}
+		if m.open == 0 {
+			return m.stuck(), nil
+		}
+		answers, err := m.await()
+		if err != nil {
+			return frame{}, err
+		}
+		for _, answer := range answers {
+			m.open--
+			if _, err := m.settle.Call(quickjs.UndefinedValue, reply(answer)...); err != nil {
+				return thrown(err), nil
+			}
+		}
+	}
+}
+
+func (m *machine) begin(start frame, source []byte) error {
+	code := m.bytecode[start.name]
+	if code == nil {
+		var err error
+		if code, err = m.vm.Compile(string(source), quickjs.EvalGlobal); err != nil {
+			return err
+		}
+		if start.name != "" {
+			m.bytecode[start.name] = code
+		}
+	}
+	main, err := m.vm.EvalBytecodeValue(code)
+	if err != nil {
+		return err
+	}
+	defer main.Free()
+	_, err = m.start.Call(quickjs.UndefinedValue, main, string(start.data), hasLongNumber(start.data))
+	return err
+}
+
+func (m *machine) drain() error {
+	for {
+		_, err := m.vm.ExecutePendingJobs()
+		// Any other error says that quickjs gave up after 2^20 jobs; the deadline is our only bound.
+		if _, threw := errors.AsType[*quickjs.Error](err); err == nil || threw {
+			return err
+		}
+	}
+}
+
+// await reads the whole batch first, so that no script runs while the parent still writes.
+func (m *machine) await() (answers []frame, err error) {
+	if err := m.send(frame{op: opIdle}); err != nil {
+		return nil, err
+	}
+	for {
+		f, err := m.receive()
+		if err != nil || f.op == opResume {
+			return answers, err
+		}
+		answers = append(answers, f)
+	}
+}
+
+// stuck explains a script with no outcome and nothing to wait for. quickjs drops a promise's
+// reactions when it has no memory to run them.
+func (m *machine) stuck() frame {
+	if _, err := m.vm.Eval("void new ArrayBuffer(1 << 18)", quickjs.EvalGlobal); err != nil {
+		return frame{op: opExhausted}
+	}
+	return frame{op: opThrow, data: []byte("the script awaits a promise that nothing can settle")}
+}
+
+func thrown(err error) frame {
+	exception, ok := errors.AsType[*quickjs.Error](err)
+	if !ok || exception.Name == "" || exception.Message == "out of memory" {
+		return frame{op: opExhausted}
+	}
+	return frame{op: opThrow, name: exception.Stack, data: []byte(exception.Error())}
+}
+
+// host is the one way out of the VM: __host(op, id, name, data).
+func (m *machine) host(args []any) (any, error) {
+	if len(args) != 4 {
+		return nil, errors.New("bad host call")
+	}
+	letter, _ := args[0].(string)
+	id, _ := args[1].(int)
+	name, _ := args[2].(string)
+	data, _ := args[3].(string)
+	switch letter {
+	case "web":
+		exports, err := m.evalOwn("web", webSource)
+		exports.Free()
+		return nil, err
+	case "intl":
+		return nil, intl.Register(m.vm)
+	}
+	if len(letter) != 1 {
+		return nil, errors.New("bad host call")
+	}
+	f := frame{op(letter[0]), uint32(id), name, []byte(data)}
+	switch f.op {
+	case opSync:
+		if err := m.send(f); err != nil {
+			return nil, err
+		}
+		answer, err := m.receive()
+		return reply(answer), err
+	case opAsync:
+		m.open++
+		m.queue(f)
+	case opPrint:
+		return nil, m.send(f)
+	case opReturn:
+		m.outcome, m.abandon = &f, id != 0
+	case opThrow, opExhausted:
+		m.outcome, m.abandon = &f, true
+	default:
+		return nil, fmt.Errorf("bad host call %q", letter)
+	}
+	return nil, nil
+}
+
+// reply is an answer as runtime.js takes it: id, refused, text, and whether to look for BigInts.
+func reply(answer frame) []any {
+	return []any{int(answer.id), answer.op == opRefusal, string(answer.data), hasLongNumber(answer.data)}
+}
+
+// hasLongNumber reports whether JSON may hold an integer beyond 2^53, which has 16 digits.
+// Looking here spares most values the slow, exact parse.
+func hasLongNumber(text []byte) bool {
+	digits := 0
+	for _, c := range text {
+		if c < '0' || c > '9' {
+			digits = 0
+		} else if digits++; digits == 16 {
+			return true
+		}
+	}
+	return false
+}
