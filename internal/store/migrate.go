@@ -1,0 +1,225 @@
+package store
+
+import (
+	"context"
+	"fmt"
+	"io/fs"
+	"os"
+	"slices"
+	"strings"
+
+	"github.com/ncruces/go-sqlite3"
+
+	"github.com/mcptool/mcptool/internal/sqlite"
+)
+
+// A view is a stored file that has been brought in line with the declared tables.
+// What the file no longer declares stays stored, out of SQL's reach.
+type view struct {
+	identity fs.FileInfo
+	drops    int64
+	tables   []Table
+	hidden   map[place]bool
+}
+
+// A place is a column, or with no column a whole table, in lower case.
+type place struct{ table, column string }
+
+func placeOf(table, column string) place {
+	return place{strings.ToLower(table), strings.ToLower(column)}
+}
+
+// Sync creates, extends and seeds the declared tables now. Every other method does so when needed.
+func (db *DB) Sync(ctx context.Context) error {
+	return db.use(ctx, false, func(*conn, *view) error { return nil })
+}
+
+// use lends work a connection to the tables as declared. A write is one transaction.
+func (db *DB) use(ctx context.Context, write bool, work func(*conn, *view) error) error {
+	if !db.external && len(db.tables) == 0 {
+		return db.withoutData(ctx, func(c *conn) error { return work(c, nil) })
+	}
+	connections := db.file.readers
+	if write {
+		connections = db.file.writer
+	}
+	return connections.use(ctx, func(c *conn) error {
+		v, err := db.view(ctx, c)
+		if err != nil {
+			return err
+		}
+		if write {
+			return sqlite.Write(c.Conn, func() error { return work(c, v) })
+		}
+		return work(c, v)
+	})
+}
+
+// withoutData lends work a database in memory that has the declared tables, empty.
+func (db *DB) withoutData(ctx context.Context, work func(*conn) error) error {
+	opened, err := sqlite3.OpenContext(sqlite3.WithMaxMemory(ctx, maxMemory), ":memory:")
+	if err != nil {
+		return err
+	}
+	c, err := newConn(opened)
+	if err != nil {
+		return err
+	}
+	defer c.close()
+	err = c.run(ctx, func(c *conn) error {
+		for _, table := range db.tables {
+			if err := c.create(table.Name, table.Columns); err != nil {
+				return err
+			}
+		}
+		return work(c)
+	})
+	if err != nil && ctx.Err() != nil {
+		return context.Cause(ctx)
+	}
+	return err
+}
+
+func (db *DB) view(ctx context.Context, c *conn) (*view, error) {
+	if db.external {
+		return nil, nil
+	}
+	select {
+	case db.syncing <- struct{}{}:
+		defer func() { <-db.syncing }()
+	case <-ctx.Done():
+		return nil, ctx.Err()
+	}
+	drops := db.file.drops.Load()
+	if v := db.synced; v != nil && v.drops == drops && os.SameFile(v.identity, c.identity) {
+		return v, nil
+	}
+	stored, err := c.storedTables()
+	if err == nil && slices.ContainsFunc(db.tables, stored.differs) {
+		err = sqlite.Write(c.Conn, func() error { return c.migrate(db.tables) })
+	}
+	if err != nil {
+		return nil, err
+	}
+	db.synced = &view{c.identity, drops, db.tables, stored.without(db.tables)}
+	return db.synced, nil
+}
+
+// storedTables are the columns in the file, less id, by the table's name in lower case.
+type storedTables map[string][]Column
+
+func (c *conn) storedTables() (storedTables, error) {
+	stored := storedTables{}
+	return stored, c.each(`SELECT t.name, c.name, c.type FROM sqlite_schema t, pragma_table_info(t.name) c
+		WHERE t.type = 'table' AND t.name <> 'sqlite_sequence' ORDER BY c.cid`, func(row *sqlite3.Stmt) {
+		table, name := strings.ToLower(row.ColumnText(0)), row.ColumnText(1)
+		columns := stored[table]
+		if name != idColumn.Name {
+			kind, _ := ParseType(strings.TrimSuffix(row.ColumnText(2), " TEXT"))
+			columns = append(columns, Column{name, kind})
+		}
+		stored[table] = columns
+	})
+}
+
+func (s storedTables) differs(table Table) bool {
+	columns, ok := s[strings.ToLower(table.Name)]
+	return !ok || slices.ContainsFunc(table.Columns, func(c Column) bool { return !slices.Contains(columns, c) })
+}
+
+func (s storedTables) without(declared []Table) map[place]bool {
+	rest := map[place]bool{}
+	for table, columns := range s {
+		rest[place{table: table}] = true
+		for _, column := range columns {
+			rest[placeOf(table, column.Name)] = true
+		}
+	}
+	for _, table := range declared {
+		delete(rest, placeOf(table.Name, ""))
+		for _, column := range table.Columns {
+			delete(rest, placeOf(table.Name, column.Name))
+		}
+	}
+	return rest
+}
+
+// migrate looks again under the write lock, as another process may have done the work.
+func (c *conn) migrate(declared []Table) error {
+	stored, err := c.storedTables()
+	for i := 0; err == nil && i < len(declared); i++ {
+		table := &declared[i]
+		if columns, ok := stored[strings.ToLower(table.Name)]; ok {
+			err = c.extend(table, columns)
+		} else if err = c.create(table.Name, table.Columns); err == nil {
+			err = c.insert(table, table.seed...)
+		}
+	}
+	return err
+}
+
+func (c *conn) create(name string, columns []Column) error {
+	definitions := []string{"id INTEGER PRIMARY KEY AUTOINCREMENT"}
+	for _, column := range columns {
+		definitions = append(definitions, column.definition())
+	}
+	return c.Exec(fmt.Sprintf("CREATE TABLE %s (%s)", quote(name), strings.Join(definitions, ", ")))
+}
+
+func (c *conn) extend(table *Table, stored []Column) error {
+	changed := false
+	for _, column := range table.Columns {
+		var err error
+		i := slices.IndexFunc(stored, func(s Column) bool { return strings.EqualFold(s.Name, column.Name) })
+		if i < 0 {
+			err = c.Exec(fmt.Sprintf("ALTER TABLE %s ADD COLUMN %s", quote(table.Name), column.definition()))
+			stored = append(stored, column)
+		} else if stored[i] != column {
+			err = c.checkRetype(table.Name, stored[i], column.Type)
+			stored[i], changed = column, true
+		}
+		if err != nil {
+			return err
+		}
+	}
+	if !changed {
+		return nil
+	}
+	// SQLite cannot change a column, so the table is copied, with the next id.
+	if err := c.create("_copy", stored); err != nil {
+		return err
+	}
+	return c.Exec(fmt.Sprintf(`INSERT INTO _copy SELECT * FROM %[1]s;
+		DELETE FROM sqlite_sequence WHERE name = '_copy';
+		UPDATE sqlite_sequence SET name = '_copy' WHERE name = %[2]s COLLATE NOCASE;
+		DROP TABLE %[1]s; ALTER TABLE _copy RENAME TO %[1]s`, quote(table.Name), sqlite3.Quote(table.Name)))
+}
+
+// checkRetype allows a new type only if every stored value could be turned back into what it was.
+func (c *conn) checkRetype(table string, stored Column, to Type) error {
+	fits := "CAST(CAST(%[1]s AS " + to.stored() + ") AS " + stored.Type.stored() + ") = %[1]s"
+	switch to {
+	case Boolean:
+		fits = "%[1]s IN (0, 1)"
+	case JSON:
+		fits = "json_valid(%[1]s)"
+	}
+	var refusal error
+	err := c.each(fmt.Sprintf("SELECT id FROM %[2]s WHERE %[1]s IS NOT NULL AND NOT ("+fits+") LIMIT 1", quote(stored.Name), quote(table)), func(row *sqlite3.Stmt) {
+		refusal = fmt.Errorf("%s.%s is stored as %s, and its value in the row with id %d cannot become %s: put the type back, or give the column a new name",
+			table, stored.Name, stored.Type, row.ColumnInt64(0), to)
+	})
+	if err != nil {
+		return err
+	}
+	return refusal
+}
+
+// Drop deletes a stored table, declared or not. One that is still declared starts again from its rows.
+func (db *DB) Drop(ctx context.Context, name string) error {
+	if err := checkName(name); err != nil {
+		return invalidf("%q cannot name a table: %v", name, err)
+	}
+	defer db.file.drops.Add(1)
+	return db.file.writer.use(ctx, func(c *conn) error { return c.Exec("DROP TABLE IF EXISTS " + quote(name)) })
+}

@@ -1,0 +1,241 @@
+package store
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"slices"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/ncruces/go-sqlite3"
+)
+
+const (
+	maxMemory    = 64 << 20 // of one connection
+	maxValueSize = 16 << 20 // of one value, one row, and all the rows of an answer
+	maxSQLSize   = 1 << 20
+	maxReaders   = 16
+	idleLifetime = time.Minute
+)
+
+// A file is one database and the connections to it. Writers queue here, not on SQLite's lock.
+type file struct {
+	path func() (string, error)
+	open func(ctx context.Context, path string) (*sqlite3.Conn, error)
+
+	readers, writer, watcher *pool
+	serial                   atomic.Int64 // of the latest connection
+	drops                    atomic.Int64
+}
+
+func newFile(path func() (string, error), open func(context.Context, string) (*sqlite3.Conn, error)) *file {
+	f := &file{path: path, open: open}
+	sized := func(size int) *pool { return &pool{file: f, slots: make(chan struct{}, size)} }
+	f.readers, f.writer, f.watcher = sized(maxReaders), sized(1), sized(1)
+	return f
+}
+
+func (f *file) close() {
+	for _, p := range []*pool{f.readers, f.watcher, f.writer} {
+		p.mu.Lock()
+		p.closed = true
+		p.mu.Unlock()
+		p.closeIdle(0)
+	}
+}
+
+type pool struct {
+	file  *file
+	slots chan struct{}
+
+	mu     sync.Mutex
+	idle   []*conn // the latest last
+	reaper *time.Timer
+	closed bool
+}
+
+// use lends work a connection whose statements stop when ctx ends.
+func (p *pool) use(ctx context.Context, work func(*conn) error) error {
+	select {
+	case p.slots <- struct{}{}:
+		defer func() { <-p.slots }()
+	case <-ctx.Done():
+		return context.Cause(ctx)
+	}
+	c, err := p.take(ctx)
+	if err == nil {
+		err = c.run(ctx, work)
+		p.put(c)
+	}
+	if err != nil && ctx.Err() != nil {
+		return context.Cause(ctx)
+	}
+	return err
+}
+
+// take passes over connections to a file that was since deleted or replaced: their writes would be lost.
+func (p *pool) take(ctx context.Context) (*conn, error) {
+	path, err := p.file.path()
+	if err != nil {
+		return nil, err
+	}
+	current, _ := os.Stat(path) // opening reports what is wrong
+	for c := p.pop(); c != nil; c = p.pop() {
+		if os.SameFile(c.identity, current) {
+			return c, nil
+		}
+		c.close()
+	}
+	opened, err := p.file.open(sqlite3.WithMaxMemory(ctx, maxMemory), path)
+	if err != nil {
+		return nil, err
+	}
+	c, err := newConn(opened)
+	if err != nil {
+		return nil, err
+	}
+	c.serial = p.file.serial.Add(1)
+	if c.identity, err = os.Stat(path); err != nil {
+		c.close()
+		return nil, err
+	}
+	os.SameFile(c.identity, c.identity) // Windows reads a file's identity at the first comparison
+	return c, nil
+}
+
+func (p *pool) pop() *conn {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if len(p.idle) == 0 {
+		return nil
+	}
+	c := p.idle[len(p.idle)-1]
+	p.idle = p.idle[:len(p.idle)-1]
+	return c
+}
+
+func (p *pool) put(c *conn) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if c.broken || p.closed {
+		c.close()
+		return
+	}
+	c.used = time.Now()
+	p.idle = append(p.idle, c)
+	if p.reaper == nil {
+		p.reaper = time.AfterFunc(idleLifetime, func() { p.closeIdle(idleLifetime) })
+	}
+}
+
+// closeIdle gives back the memory of connections unused for age: SQLite's heap never shrinks.
+func (p *pool) closeIdle(age time.Duration) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.idle = slices.DeleteFunc(p.idle, func(c *conn) bool {
+		old := time.Since(c.used) >= age
+		if old {
+			c.close()
+		}
+		return old
+	})
+	if len(p.idle) > 0 {
+		p.reaper.Reset(idleLifetime)
+	} else if p.reaper != nil {
+		p.reaper.Stop()
+		p.reaper = nil
+	}
+}
+
+// A conn is a connection that runs our own SQL freely, and a caller's under its guard.
+type conn struct {
+	*sqlite3.Conn
+	serial   int64
+	identity fs.FileInfo
+	used     time.Time
+	broken   bool
+
+	guard    *guard // nil for our own SQL
+	view     *view  // what prepared was checked against
+	prepared map[statementKey]*prepared
+}
+
+func newConn(opened *sqlite3.Conn) (*conn, error) {
+	c := &conn{Conn: opened, prepared: map[statementKey]*prepared{}}
+	c.Limit(sqlite3.LIMIT_LENGTH, maxValueSize)
+	c.Limit(sqlite3.LIMIT_SQL_LENGTH, maxSQLSize)
+	c.Limit(sqlite3.LIMIT_ATTACHED, 0)
+	if err := c.SetAuthorizer(c.authorize); err != nil {
+		c.close()
+		return nil, err
+	}
+	return c, nil
+}
+
+var errOutOfMemory = invalidError("the statement needs more than 64 MiB of memory")
+
+// run turns the driver's panic for lack of memory into an error.
+func (c *conn) run(ctx context.Context, work func(*conn) error) (err error) {
+	c.SetInterrupt(ctx)
+	c.broken = true
+	defer func() {
+		c.SetInterrupt(context.Background())
+		if p := recover(); p != nil {
+			if !strings.Contains(fmt.Sprint(p), "out of memory") {
+				c.close()
+				panic(p)
+			}
+			err = errOutOfMemory
+		}
+	}()
+	err = explain(work(c))
+	c.broken = !c.GetAutocommit()
+	return err
+}
+
+func (c *conn) close() {
+	for _, stmt := range slices.Collect(c.Stmts()) {
+		func() {
+			defer func() { _ = recover() }() // one that ran out of memory says so again
+			stmt.Close()
+		}()
+	}
+	c.Close()
+}
+
+// each runs our own SQL, and calls read for each row.
+func (c *conn) each(sql string, read func(*sqlite3.Stmt)) error {
+	stmt, _, err := c.Prepare(sql)
+	if err != nil {
+		return err
+	}
+	for stmt.Step() {
+		read(stmt)
+	}
+	err = stmt.Err()
+	stmt.Close()
+	return err
+}
+
+// explain words SQLite's errors for the caller, and leaves others alone.
+func explain(err error) error {
+	var code sqlite3.ErrorCode
+	if !errors.As(err, &code) {
+		return err
+	}
+	message := strings.NewReplacer("sqlite3: ", "", "SQL logic error: ", "", "constraint failed: CHECK constraint failed: ", "", "constraint failed: UNIQUE", "UNIQUE").Replace(err.Error())
+	switch code {
+	case sqlite3.ERROR, sqlite3.CONSTRAINT, sqlite3.MISMATCH, sqlite3.RANGE:
+		return invalidError(message)
+	case sqlite3.TOOBIG:
+		return invalidError("too large: a value or a row may have 16 MiB, and a statement 1 MiB")
+	case sqlite3.BUSY:
+		return errors.New("another program has kept the database locked for 5 seconds: try again")
+	}
+	return errors.New(message)
+}

@@ -1,0 +1,207 @@
+package store
+
+import (
+	"cmp"
+	"context"
+	"encoding/base64"
+	"encoding/json"
+	"fmt"
+	"maps"
+	"math"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/ncruces/go-sqlite3"
+
+	"github.com/mcptool/mcptool/internal/value"
+)
+
+// A Statement is one statement of a caller's.
+type Statement struct {
+	SQL string
+	// Args is nil, a []any for ? parameters, or a map[string]any for :name parameters.
+	Args    any
+	MaxRows int  // zero means 1,000
+	Write   bool // allows INSERT, UPDATE and DELETE
+}
+
+// Rows is what a statement gave.
+type Rows struct {
+	Columns []string // none for a write without RETURNING
+	// JSON is a list of objects. Booleans and JSON columns are decoded, and a blob is base64.
+	JSON      json.RawMessage
+	Count     int
+	Truncated bool // there were more than MaxRows, or than 16 MiB of them
+
+	Changes int64 // rows that a write changed
+	LastID  int64 // of the last row that a write added, or zero
+}
+
+// Query runs the statement until ctx ends. A write that fails changes nothing.
+func (db *DB) Query(ctx context.Context, s Statement) (rows Rows, err error) {
+	err = db.use(ctx, s.Write, func(c *conn, v *view) error {
+		return c.guarded(v, s.Write, func(g *guard) error {
+			p, err := c.prepare(ctx, g, v, s.SQL)
+			if err != nil {
+				return err
+			}
+			c.SetLastInsertRowID(0)
+			if err = p.bindAll(s.Args); err == nil {
+				rows, err = p.read(cmp.Or(s.MaxRows, 1000))
+			}
+			err = cmp.Or(err, p.Reset(), p.ClearBindings())
+			if !p.ReadOnly() {
+				rows.Changes, rows.LastID = c.Changes(), c.LastInsertRowID()
+			}
+			if !p.kept {
+				p.Close()
+			}
+			return err
+		})
+	})
+	return rows, err
+}
+
+// A Shape is what a statement would do.
+type Shape struct {
+	Columns []string
+	Writes  bool
+}
+
+// Check compiles the statement and does not run it. The declared tables' data is not opened.
+func (db *DB) Check(ctx context.Context, s Statement) (shape Shape, err error) {
+	check := func(c *conn) error {
+		return c.guarded(nil, s.Write, func(g *guard) error {
+			stmt, err := c.compile(g, s.SQL)
+			if err != nil {
+				return err
+			}
+			for i := range stmt.ColumnCount() {
+				shape.Columns = append(shape.Columns, stmt.ColumnName(i))
+			}
+			shape.Writes = g.changes
+			return stmt.Close()
+		})
+	}
+	if db.external {
+		err = db.file.readers.use(ctx, check)
+	} else {
+		err = db.withoutData(ctx, check)
+	}
+	return shape, err
+}
+
+func (p *prepared) bindAll(args any) error {
+	count := p.BindCount()
+	named, byName := args.(map[string]any)
+	list, byPlace := args.([]any)
+	switch {
+	case !byName && !byPlace && args != nil:
+		return invalidf("the parameters must be a list or an object, got %s", value.Brief(args))
+	case !byName && len(list) != count:
+		return invalidf("the SQL has %d parameters, and %d were given", count, len(list))
+	}
+	for i := 1; i <= count; i++ {
+		var v any
+		if byPlace {
+			v = list[i-1]
+		} else if name := p.BindName(i); name == "" || name[0] == '?' {
+			return invalidf("a ? takes its value from a list: pass one, or write :name")
+		} else if v, byName = named[name[1:]]; !byName {
+			if v, byName = named[name]; !byName {
+				return invalidf("the parameter %s has no value: %s", name, value.Suggest(name[1:], slices.Sorted(maps.Keys(named))))
+			}
+		}
+		if err := bind(p.Stmt, i, v); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// A field is one column of a result.
+type field struct {
+	index int
+	key   []byte // "name":
+	kind  Type
+}
+
+// fields numbers a repeated name, as in id and id_2: an object would keep only one of them.
+func (p *prepared) fields() (fields []field, names []string) {
+	taken := map[string]bool{}
+	for i := range p.ColumnCount() {
+		base := p.ColumnName(i)
+		if p.visible != nil && !p.visible[base] {
+			continue
+		}
+		name := base
+		for n := 2; taken[name]; n++ {
+			name = base + "_" + strconv.Itoa(n)
+		}
+		taken[name] = true
+		declared, _, _ := strings.Cut(p.ColumnDeclType(i), " ")
+		kind, _ := ParseType(declared)
+		fields, names = append(fields, field{i, append(value.AppendString(nil, name), ':'), kind}), append(names, name)
+	}
+	return fields, names
+}
+
+func (p *prepared) read(limit int) (rows Rows, err error) {
+	more := p.Step() // may compile again, and so change the columns
+	var fields []field
+	fields, rows.Columns = p.fields()
+	out := append(make([]byte, 0, 256), '[')
+	for ; more; more = p.Step() {
+		if rows.Truncated = rows.Count == limit; rows.Truncated {
+			break
+		}
+		start := len(out)
+		if rows.Count > 0 {
+			out = append(out, ',')
+		}
+		out = append(out, '{')
+		for i := 0; i < len(fields) && len(out) <= maxValueSize; i++ {
+			if i > 0 {
+				out = append(out, ',')
+			}
+			if out, err = p.appendValue(append(out, fields[i].key...), fields[i]); err != nil {
+				return Rows{}, err
+			}
+		}
+		if rows.Truncated = len(out) > maxValueSize; rows.Truncated {
+			out = out[:start]
+			break
+		}
+		out = append(out, '}')
+		rows.Count++
+	}
+	rows.JSON = append(out, ']')
+	return rows, p.Err()
+}
+
+func (p *prepared) appendValue(out []byte, f field) ([]byte, error) {
+	switch p.ColumnType(f.index) {
+	case sqlite3.INTEGER:
+		n := p.ColumnInt64(f.index)
+		if f.kind == Boolean && (n == 0 || n == 1) {
+			return strconv.AppendBool(out, n == 1), nil
+		}
+		return strconv.AppendInt(out, n, 10), nil
+	case sqlite3.FLOAT:
+		x := p.ColumnFloat(f.index)
+		if math.IsInf(x, 0) {
+			return nil, fmt.Errorf("the column %s holds infinity, which JSON cannot", p.ColumnName(f.index))
+		}
+		return value.Append(out, x)
+	case sqlite3.TEXT:
+		text := p.ColumnRawText(f.index)
+		if f.kind == JSON && json.Valid(text) && !value.TooDeep(text) {
+			return value.Append(out, json.RawMessage(text))
+		}
+		return value.AppendString(out, string(text)), nil
+	case sqlite3.BLOB:
+		return append(base64.StdEncoding.AppendEncode(append(out, '"'), p.ColumnRawBlob(f.index)), '"'), nil
+	}
+	return append(out, "null"...), nil
+}

@@ -1,0 +1,157 @@
+// Package store keeps the declared tables in SQLite, and runs callers' SQL on them or on a database
+// of the user's. That SQL reaches rows and nothing else: no other file, setting or schema.
+package store
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"net/url"
+	"os"
+	"path/filepath"
+	"sync"
+	"time"
+
+	"github.com/ncruces/go-sqlite3"
+
+	"github.com/mcptool/mcptool/internal/sqlite"
+)
+
+// FileName is the tables' file in the data folder.
+const FileName = "tables.db"
+
+var format = sqlite.Format{Version: 1}
+
+// ErrInvalid matches every error that is the caller's mistake: bad SQL, names or values.
+var ErrInvalid = errors.New("invalid request")
+
+type invalidError string
+
+func (e invalidError) Error() string      { return string(e) }
+func (invalidError) Is(target error) bool { return target == ErrInvalid }
+
+func invalidf(format string, args ...any) error { return invalidError(fmt.Sprintf(format, args...)) }
+
+// A Store owns every open database of a server. It outlives reloads, and opens nothing until asked.
+type Store struct {
+	own     *file
+	scratch string // the folder to remove at the end
+
+	mu       sync.Mutex
+	external map[externalKey]*file
+}
+
+type externalKey struct {
+	path     string
+	writable bool
+}
+
+// New returns the store in the data folder dir.
+func New(dir string) *Store {
+	return newStore(func() (string, error) {
+		if dir == "" {
+			return "", errors.New("there is no folder for the tables: name one with --data-dir")
+		}
+		return filepath.Join(dir, FileName), nil
+	})
+}
+
+// Scratch returns an empty store that Close deletes.
+func Scratch() *Store {
+	var s *Store
+	s = newStore(sync.OnceValues(func() (_ string, err error) {
+		s.mu.Lock()
+		defer s.mu.Unlock()
+		s.scratch, err = os.MkdirTemp("", "mcptool-tables-")
+		return filepath.Join(s.scratch, FileName), err
+	}))
+	return s
+}
+
+func newStore(path func() (string, error)) *Store {
+	return &Store{external: map[externalKey]*file{}, own: newFile(path, func(ctx context.Context, path string) (*sqlite3.Conn, error) {
+		conn, err := sqlite.Open(ctx, path, format)
+		if _, ok := errors.AsType[*fs.PathError](err); ok {
+			err = fmt.Errorf("cannot keep the tables: %w (--data-dir names another folder)", err)
+		}
+		return conn, err
+	})}
+}
+
+// Close closes every database. A statement under way finishes first on its own connection.
+func (s *Store) Close() error {
+	s.own.close()
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for _, file := range s.external {
+		file.close()
+	}
+	return os.RemoveAll(s.scratch)
+}
+
+// A DB is the declared tables of one version of tools.yaml, or a database of the user's.
+type DB struct {
+	file     *file
+	external bool
+	tables   []Table
+
+	syncing chan struct{} // a lock that a caller can give up on
+	synced  *view
+}
+
+// With returns the store as tables declares it. They are created, extended and seeded on first use.
+func (s *Store) With(tables []Table) *DB {
+	return &DB{file: s.own, tables: tables, syncing: make(chan struct{}, 1)}
+}
+
+// External returns the user's own database at the absolute path. It is never created.
+func (s *Store) External(path string, writable bool) *DB {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	key := externalKey{path, writable}
+	if s.external[key] == nil {
+		s.external[key] = newFile(func() (string, error) { return path, nil }, key.open)
+	}
+	return &DB{file: s.external[key], external: true}
+}
+
+func (k externalKey) open(ctx context.Context, path string) (*sqlite3.Conn, error) {
+	if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() {
+		return nil, fmt.Errorf("there is no database file at %s", path)
+	}
+	address := url.URL{Scheme: "file", OmitHost: true, Path: filepath.ToSlash(path), RawQuery: "mode=ro"}
+	if k.writable {
+		address.RawQuery = "mode=rw"
+	}
+	conn, err := sqlite3.OpenContext(ctx, address.String())
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", path, explain(err))
+	}
+	if err = conn.BusyTimeout(5 * time.Second); err == nil {
+		err = conn.Exec(`SELECT 1 FROM sqlite_schema LIMIT 1`)
+	}
+	if err != nil {
+		conn.Close()
+		return nil, fmt.Errorf("%s: %w", path, explain(err))
+	}
+	return conn, nil
+}
+
+// Tables returns the declared tables.
+func (db *DB) Tables() []Table { return db.tables }
+
+// Version returns a number that differs after any write to the database, by any process.
+func (db *DB) Version(ctx context.Context) (version int64, err error) {
+	if !db.external && len(db.tables) == 0 {
+		return 0, nil
+	}
+	if err := db.Sync(ctx); err != nil {
+		return 0, err
+	}
+	// data_version counts what other connections commit, so one that never writes sees it all.
+	err = db.file.watcher.use(ctx, func(c *conn) error {
+		return c.each(`PRAGMA data_version`, func(row *sqlite3.Stmt) { version = c.serial<<32 + row.ColumnInt64(0) })
+	})
+	return version, err
+}

@@ -1,0 +1,140 @@
+package store
+
+import (
+	"encoding/json"
+	"fmt"
+	"math"
+	"strconv"
+	"strings"
+
+	"github.com/ncruces/go-sqlite3"
+
+	"github.com/mcptool/mcptool/internal/value"
+)
+
+// A Type is what a column holds. Any column may also hold null.
+type Type string
+
+// The types of a column.
+const (
+	Text    Type = "text"
+	Integer Type = "integer"
+	Real    Type = "real"
+	Boolean Type = "boolean"
+	JSON    Type = "json"
+)
+
+// Types lists the types of a column by name.
+var Types = []string{string(Text), string(Integer), string(Real), string(Boolean), string(JSON)}
+
+// ParseType reads a type's name, or what JSON Schema or another language calls it.
+func ParseType(name string) (Type, bool) {
+	switch strings.ToLower(name) {
+	case "text", "string":
+		return Text, true
+	case "integer", "int":
+		return Integer, true
+	case "real", "number", "float":
+		return Real, true
+	case "boolean", "bool":
+		return Boolean, true
+	case "json", "object", "array":
+		return JSON, true
+	}
+	return "", false
+}
+
+// stored is the type as SQLite is told it. Without the word TEXT, it would take JSON for a number.
+func (t Type) stored() string {
+	if t == JSON {
+		return "JSON TEXT"
+	}
+	return strings.ToUpper(string(t))
+}
+
+// A Column is one declared column.
+type Column struct {
+	Name string `json:"name"`
+	Type Type   `json:"type"`
+}
+
+var idColumn = Column{"id", Integer}
+
+// definition has SQLite check the type too, for writes that are made in SQL.
+func (c Column) definition() string {
+	check := "typeof(%[1]s) = '" + string(c.Type) + "'"
+	switch c.Type {
+	case Boolean:
+		check = "%[1]s IN (0, 1)"
+	case JSON:
+		check = "json_valid(%[1]s)"
+	}
+	return fmt.Sprintf("%[1]s %[2]s CONSTRAINT %[3]s CHECK (%[1]s IS NULL OR "+check+")",
+		quote(c.Name), c.Type.stored(), quote(fmt.Sprintf("the column %s takes only %s values", c.Name, c.Type)))
+}
+
+func quote(name string) string { return sqlite3.QuoteIdentifier(name) }
+
+// convert returns v as the column stores it. It takes what a form or a CSV file would give, such
+// as "36" for an integer, but nothing that would change the value.
+func (c Column) convert(v any) (any, error) {
+	if c.Type == JSON {
+		encoded, err := value.Encode(v)
+		if err != nil || string(encoded) == "null" {
+			return nil, err
+		}
+		return string(encoded), nil
+	}
+	if v = value.Plain(v); v == nil {
+		return nil, nil
+	}
+	switch v.(type) {
+	case []any, map[string]any:
+	default:
+		text, err := value.Text(v)
+		if converted, ok := c.Type.parse(text); ok && err == nil {
+			return converted, nil
+		}
+	}
+	return nil, invalidf("the column %s takes only %s values, got %s", c.Name, c.Type, value.Brief(v))
+}
+
+func (t Type) parse(text string) (any, bool) {
+	switch t {
+	case Integer:
+		n, err := strconv.ParseInt(text, 10, 64)
+		return n, err == nil
+	case Real:
+		f, err := strconv.ParseFloat(text, 64)
+		return f, err == nil && !math.IsInf(f, 0) && !math.IsNaN(f)
+	case Boolean:
+		b, err := strconv.ParseBool(text)
+		return b, err == nil
+	}
+	return text, true
+}
+
+// bind gives a statement a value. A list or an object goes in as JSON text, which json_each reads.
+func bind(stmt *sqlite3.Stmt, index int, v any) error {
+	switch v := v.(type) {
+	case nil:
+		return stmt.BindNull(index)
+	case string:
+		return stmt.BindText(index, v)
+	case int:
+		return stmt.BindInt(index, v)
+	case int64:
+		return stmt.BindInt64(index, v)
+	case float64:
+		return stmt.BindFloat(index, v)
+	case bool:
+		return stmt.BindBool(index, v)
+	case json.Number:
+		return invalidf("the number %s does not fit in 64 bits: pass it as a string", value.Shorten(string(v), 40))
+	}
+	encoded, err := value.Encode(v)
+	if err != nil {
+		return err
+	}
+	return stmt.BindRawText(index, encoded)
+}
