@@ -3,6 +3,7 @@ package request
 import (
 	"errors"
 	"fmt"
+	"maps"
 	"net/url"
 	"slices"
 	"strings"
@@ -35,7 +36,7 @@ type Route struct {
 // ParseRoute parses an absolute URL, which may start with a secret.
 func ParseRoute(text string) (*Route, error) {
 	route := &Route{}
-	at, rest := inOrigin, text
+	at, rest, inValue := inOrigin, text, false
 	if !strings.HasPrefix(text, "${") {
 		scheme, after, found := strings.Cut(text, "://")
 		if !found || scheme != "http" && scheme != "https" {
@@ -58,8 +59,10 @@ func ParseRoute(text string) (*Route, error) {
 			return nil, fmt.Errorf("%q has a #fragment, which is never sent; write %%23 for the character", text)
 		case c == '}':
 			return nil, fmt.Errorf("a } in %q closes nothing", text)
-		case c == '?':
-			at = inQuery
+		case c == '?' && at != inQuery, c == '&' && at == inQuery:
+			at, inValue = inQuery, false
+		case c == '=':
+			inValue = true
 		case c == '/' && at < inPath:
 			at = inPath
 		case c == '@' && at == inUserinfo:
@@ -75,11 +78,14 @@ func ParseRoute(text string) (*Route, error) {
 				return nil, fmt.Errorf("{%s} would let a caller choose the host; arguments go in the path or the query", next.text)
 			}
 		}
+		if next.argument && at == inQuery && !inValue {
+			return nil, fmt.Errorf("{%s} would let a caller name a query parameter; write name={%[1]s}", next.text)
+		}
 		route.add(next)
 	}
 	// Secrets are unknown until a call, so check the rest with a stand-in that fits a host and a port.
 	if !route.parts[0].secret {
-		sample, _ := route.Expand(func(string) (string, error) { return "1", nil }, func(string) (string, bool) { return "1", false })
+		sample, _ := route.expand(func(string) (string, error) { return "1", nil }, func(string, bool) (string, error) { return "1", nil })
 		if _, err := parseURL(sample); err != nil {
 			return nil, fmt.Errorf("%q: %w", text, err)
 		}
@@ -122,51 +128,90 @@ func (r *Route) Arguments() []string {
 	return names
 }
 
-// ArgumentError is a value that cannot stand in a path.
-type ArgumentError struct{ Name, Reason string }
+// ArgumentError is a value that cannot be sent.
+type ArgumentError struct {
+	Name, Reason string
+	Restricted   bool // the value is well formed, but not one of those allowed
+}
 
 func (e *ArgumentError) Error() string { return fmt.Sprintf("argument %q %s", e.Name, e.Reason) }
 
-// Expand returns the URL. secret resolves a whole "${...}"; argument gives a
-// name's value and whether it may span segments. A refused value is an *ArgumentError.
-func (r *Route) Expand(secret func(reference string) (string, error), argument func(name string) (value string, slash bool)) (string, error) {
+// Secrets resolves the ${...} in a text of the file. Nil leaves them as written.
+type Secrets func(text string) (string, error)
+
+func (s Secrets) expand(text string) (string, error) {
+	if s == nil || !strings.Contains(text, "${") {
+		return text, nil
+	}
+	return s(text)
+}
+
+// expand returns the URL. argument gives the escaped text of a {name}.
+func (r *Route) expand(secrets Secrets, argument func(name string, inPath bool) (string, error)) (string, error) {
 	out := make([]byte, 0, 128)
 	for i, p := range r.parts {
-		text := p.text
-		switch {
-		case p.argument:
-			value, slash := argument(p.text)
-			if p.zone == inQuery {
-				text = escape(value)
-				break
-			}
-			if reason := refusal(value, slash); reason != "" {
-				return "", &ArgumentError{p.text, reason}
-			}
-			text = escapeSegments(value)
-		case p.secret:
-			value, err := secret(p.text)
-			if err != nil {
-				return "", err
-			}
-			switch p.zone {
-			case inPath:
-				text = escapeSegments(value)
-			case inOrigin:
-				text = value
-				if i+1 < len(r.parts) {
-					if strings.ContainsAny(value, "?#") {
-						return "", fmt.Errorf("%s holds a ? or #, so nothing can follow it in a URL", p.text)
-					}
-					text = strings.TrimRight(value, "/")
-				}
-			default:
-				text = escape(value)
-			}
+		text, err := p.text, error(nil)
+		if p.argument {
+			text, err = argument(p.text, p.zone == inPath)
+		} else if p.secret && secrets != nil {
+			text, err = p.resolve(secrets, i == len(r.parts)-1)
+		}
+		if err != nil {
+			return "", err
 		}
 		out = append(out, text...)
 	}
 	return string(out), nil
+}
+
+func (p part) resolve(secrets Secrets, last bool) (string, error) {
+	value, err := secrets(p.text)
+	switch {
+	case err != nil:
+		return "", err
+	case p.zone == inPath:
+		return escapeSegments(value), nil
+	case p.zone != inOrigin:
+		return escape(value), nil
+	case last:
+		return value, nil
+	case strings.ContainsAny(value, "?#"):
+		return "", fmt.Errorf("%s holds a ? or #, so nothing can follow it in a URL", p.text)
+	case strings.HasSuffix(strings.TrimRight(value, "/"), ":") || strings.Trim(value, "/") == "":
+		return "", fmt.Errorf("%s names no host", p.text) // the path would take its place
+	}
+	return strings.TrimRight(value, "/"), nil
+}
+
+func (r *Route) inPath(name string) bool {
+	return slices.Contains(r.parts, part{text: name, argument: true, zone: inPath})
+}
+
+// QueryNames returns the names of the parameters that the URL itself spells out.
+func (r *Route) QueryNames() []string {
+	var query strings.Builder
+	for _, p := range r.parts {
+		if !p.argument && !p.secret {
+			query.WriteString(p.text)
+		}
+	}
+	_, text, _ := strings.Cut(query.String(), "?")
+	values, _ := url.ParseQuery(text)
+	return slices.Collect(maps.Keys(values))
+}
+
+// WireName returns the query parameter whose value is {name}, or else name.
+func (r *Route) WireName(name string) string {
+	for i, p := range r.parts {
+		if p.argument && p.text == name && p.zone == inQuery {
+			before := r.parts[i-1].text
+			if key, whole := strings.CutSuffix(before[strings.LastIndexAny(before, "?&")+1:], "="); whole {
+				key, _ = url.QueryUnescape(key)
+				return key
+			}
+		}
+	}
+	return name
 }
 
 // refusal says why a value could reach another route, or returns "".

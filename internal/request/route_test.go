@@ -7,6 +7,15 @@ import (
 	"testing"
 )
 
+func urlOf(route *Route, value string, slash bool, secrets Secrets) (string, error) {
+	operation, args := Operation{Route: route}, map[string]any{}
+	for _, name := range route.Arguments() {
+		operation.Fields, args[name] = append(operation.Fields, Field{Name: name, Place: Path, Slash: slash}), value
+	}
+	request, err := operation.Build(args, secrets)
+	return request.URL, err
+}
+
 func TestRouteExpands(t *testing.T) {
 	secrets := map[string]string{"${env:BASE}": "http://h/v1/", "${env:ODD}": "a: #b/c", "${file:a/b}": "p@ss", "${env:HOOK}": "http://h/x?k=1"}
 	for _, c := range []struct{ route, value, want string }{
@@ -25,9 +34,7 @@ func TestRouteExpands(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		got, err := route.Expand(
-			func(reference string) (string, error) { return secrets[reference], nil },
-			func(name string) (string, bool) { return c.value, name == "slashed" })
+		got, err := urlOf(route, c.value, strings.Contains(c.route, "slashed"), func(reference string) (string, error) { return secrets[reference], nil })
 		if err != nil || got != c.want {
 			t.Errorf("%s gave %s, %v; want %s", c.route, got, err, c.want)
 		}
@@ -44,7 +51,7 @@ func TestRouteRefusesValuesThatLeaveIt(t *testing.T) {
 		true:  {"", "..", "a/../b", "a/.", "/a", "a/", "a//b"},
 	} {
 		for _, value := range values {
-			got, err := route.Expand(nil, func(string) (string, bool) { return value, slash })
+			got, err := urlOf(route, value, slash, nil)
 			if _, refused := errors.AsType[*ArgumentError](err); !refused {
 				t.Errorf("%q gave %s, %v", value, got, err)
 			}
@@ -54,18 +61,19 @@ func TestRouteRefusesValuesThatLeaveIt(t *testing.T) {
 
 func TestParseRouteNamesTheFault(t *testing.T) {
 	for route, want := range map[string]string{
-		"example.com/x":          "does not start with https://",
-		"file:///etc/passwd":     "does not start with https://",
-		"https://{host}/x":       "choose the host",
-		"https://h{rest}":        "choose the host",
-		"${env:BASE}{rest}":      "choose the host",
-		"https://h/{{ id }}":     "single braces",
-		"https://h/{id":          "not closed",
-		"https://h/x#top":        "fragment",
-		"https://h/100%/x":       "not valid",
-		"https://h:port/x":       "not valid",
-		"https:///x":             "https://HOST",
-		"https://u:{secret}@h/x": "choose the host",
+		"example.com/x":           "does not start with https://",
+		"file:///etc/passwd":      "does not start with https://",
+		"https://{host}/x":        "choose the host",
+		"https://h{rest}":         "choose the host",
+		"${env:BASE}{rest}":       "choose the host",
+		"https://h/{{ id }}":      "single braces",
+		"https://h/x?a=1&{key}=2": "name a query parameter",
+		"https://h/{id":           "not closed",
+		"https://h/x#top":         "fragment",
+		"https://h/100%/x":        "not valid",
+		"https://h:port/x":        "not valid",
+		"https:///x":              "https://HOST",
+		"https://u:{secret}@h/x":  "choose the host",
 	} {
 		if _, err := ParseRoute(route); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%s: got %v, want %q", route, err, want)

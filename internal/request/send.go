@@ -14,6 +14,8 @@ import (
 	"strings"
 	"sync"
 	"time"
+
+	"github.com/mcptool/mcptool/internal/telemetry"
 )
 
 const (
@@ -51,7 +53,7 @@ var client = sync.OnceValue(func() *http.Client {
 	transport.MaxIdleConns = 256
 	transport.MaxIdleConnsPerHost = 64
 	transport.MaxResponseHeaderBytes = 1 << 20
-	return &http.Client{Transport: transport, CheckRedirect: checkRedirect}
+	return &http.Client{Transport: telemetry.Transport(transport), CheckRedirect: checkRedirect}
 })
 
 func checkRedirect(next *http.Request, via []*http.Request) error {

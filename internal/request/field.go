@@ -1,0 +1,110 @@
+package request
+
+import (
+	"cmp"
+	"fmt"
+	"net/http"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/mcptool/mcptool/internal/value"
+)
+
+// A Field is one argument.
+type Field struct {
+	Name, Wire string
+	Place      Place
+	Slash      bool       // in a path, it may span segments
+	Join       string     // sends a list as one value; "" repeats the name where that can be done
+	Allowed    [][]string // its value must match a glob of each list
+}
+
+func (f *Field) refuse(format string, args ...any) *ArgumentError {
+	return &ArgumentError{Name: f.Name, Reason: fmt.Sprintf(format, args...)}
+}
+
+// checkAllowed refuses nothing as well as the wrong thing: an API that gets no filter returns everything.
+func (f *Field) checkAllowed(v any) error {
+	if f.Allowed == nil {
+		return nil
+	}
+	items, _ := v.([]any)
+	if len(items) == 0 {
+		items = []any{v}
+	}
+	for _, globs := range f.Allowed {
+		for _, item := range items {
+			text, scalar := scalarText(item)
+			if !scalar || !slices.ContainsFunc(globs, func(glob string) bool { matched, _ := path.Match(glob, text); return matched }) {
+				refusal := f.refuse("is restricted to %s, and cannot be %s", strings.Join(globs, ", "), value.Brief(item))
+				refusal.Restricted = true
+				return refusal
+			}
+		}
+	}
+	return nil
+}
+
+func scalarText(v any) (text string, ok bool) {
+	switch v.(type) {
+	case nil, []any, map[string]any:
+		return "", false
+	}
+	text, err := value.Text(v)
+	return text, err == nil
+}
+
+// joined returns a scalar, or a list of them, as one value.
+func (f *Field) joined(v any) (string, error) {
+	items, list := v.([]any)
+	if !list {
+		items = []any{v}
+	}
+	texts, separator := make([]string, len(items)), cmp.Or(f.Join, ",")
+	for i, item := range items {
+		var scalar bool
+		if texts[i], scalar = scalarText(item); !scalar {
+			return "", f.refuse("is sent as text, and cannot hold %s", value.Brief(item))
+		}
+		if list && strings.Contains(texts[i], separator) {
+			return "", f.refuse("is a list joined by %q, so no item can contain that", separator)
+		}
+	}
+	return strings.Join(texts, separator), nil
+}
+
+// inURL returns one value, escaped.
+func (f *Field) inURL(v any, inPath bool) (string, error) {
+	text, err := f.joined(v)
+	if err != nil {
+		return "", err
+	}
+	if !inPath {
+		text = escape(text)
+	} else if reason := refusal(text, f.Slash); reason != "" {
+		return "", f.refuse("%s", reason)
+	} else {
+		text = escapeSegments(text)
+	}
+	if _, list := v.([]any); list && cmp.Or(f.Join, ",") == "," {
+		text = strings.ReplaceAll(text, "%2C", ",") // strict servers split before they decode
+	}
+	return text, nil
+}
+
+func (f *Field) setHeader(header http.Header, v any) error {
+	text, err := f.joined(v)
+	if err != nil {
+		return err
+	}
+	if hasControl(text) {
+		return f.refuse("is sent as a header, and cannot contain a line break or another control character")
+	}
+	header.Set(f.Wire, text)
+	return nil
+}
+
+func hasControl(text string) bool {
+	return strings.ContainsFunc(text, func(r rune) bool { return r < ' ' && r != '\t' || r == 0x7f })
+}

@@ -1,0 +1,40 @@
+package request
+
+import (
+	"errors"
+	"net/http"
+	"slices"
+	"strings"
+)
+
+// Methods are those that a tool may use. TRACE would echo the credentials, and CONNECT is no request to an API.
+var Methods = []string{"GET", "HEAD", "OPTIONS", "POST", "PUT", "PATCH", "DELETE"}
+
+// WholeBody is the wire name of an argument that is the body itself, not a member of it.
+const WholeBody = "."
+
+// IsToken reports whether name can name a header or a cookie.
+func IsToken(name string) bool {
+	return name != "" && !strings.ContainsFunc(name, func(r rune) bool {
+		return r <= ' ' || r >= 0x7f || strings.ContainsRune(`"(),/:;<=>?@[\]{}`, r)
+	})
+}
+
+// IsManagedHeader reports whether a header frames or routes the request, and so is not a tool's to set.
+func IsManagedHeader(name string) bool {
+	return slices.Contains([]string{"Host", "Content-Length", "Transfer-Encoding", "Accept-Encoding", "Connection", "Upgrade", "Te", "Trailer"}, http.CanonicalHeaderKey(name))
+}
+
+// CheckBase says why paths cannot be added to a URL, if they cannot.
+func CheckBase(text string) error {
+	route, err := ParseRoute(text)
+	switch {
+	case err != nil:
+		return err
+	case route.Arguments() != nil:
+		return errors.New("a base URL takes no {argument}; put it in each request's path")
+	case strings.Contains(blankSecrets(text), "?"):
+		return errors.New("a base URL has no query; put it under the api's query")
+	}
+	return nil
+}
