@@ -1,0 +1,121 @@
+// Command bench drives the built mcptool, and a peer beside it, and prints each figure against its target.
+//
+//	go -C bench run .               every row
+//	go -C bench run . stdio log/    rows whose names start so
+//	go -C bench run . -list
+//
+// Each rows_*.go file registers the rows of one topic. CPU time and memory are read from
+// Linux's /proc. The exit status is 1 if a row fails or a figure is beyond its floor.
+package main
+
+import (
+	"context"
+	"flag"
+	"fmt"
+	"maps"
+	"os"
+	"os/exec"
+	"os/signal"
+	"path/filepath"
+	"runtime"
+	"slices"
+	"strings"
+	"syscall"
+	"time"
+)
+
+var rows = map[string]func(*Bench){}
+
+// register adds a row, named TOPIC/WHAT.
+func register(name string, row func(*Bench)) {
+	if rows[name] != nil {
+		panic("two rows are named " + name)
+	}
+	rows[name] = row
+}
+
+// settings are the same for every row.
+type settings struct {
+	Binary string        // mcptool
+	Peer   string        // the program in ./peer
+	Rounds int           // how often each side is measured
+	Span   time.Duration // how long one measurement lasts
+}
+
+func main() {
+	var s settings
+	flag.StringVar(&s.Binary, "bin", "", "the mcptool to measure (default: built from this checkout)")
+	flag.IntVar(&s.Rounds, "rounds", 5, "measurements of each side; the median counts")
+	flag.DurationVar(&s.Span, "span", 500*time.Millisecond, "length of one measurement")
+	list := flag.Bool("list", false, "print the names of the rows")
+	flag.Parse()
+
+	names := slices.DeleteFunc(slices.Sorted(maps.Keys(rows)), func(name string) bool {
+		return flag.NArg() > 0 && !slices.ContainsFunc(flag.Args(), func(prefix string) bool { return strings.HasPrefix(name, prefix) })
+	})
+	switch {
+	case len(names) == 0:
+		fmt.Fprintln(os.Stderr, "no row has such a name: see -list")
+		os.Exit(2)
+	case s.Rounds < 1:
+		fmt.Fprintln(os.Stderr, "-rounds must be at least 1")
+		os.Exit(2)
+	case *list:
+		fmt.Println(strings.Join(names, "\n"))
+		return
+	}
+	if err := run(s, names); err != nil {
+		fmt.Fprintln(os.Stderr, err)
+		os.Exit(1)
+	}
+}
+
+func run(s settings, names []string) error {
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	defer stop()
+	dir, err := os.MkdirTemp("", "mcptool-bench-")
+	if err != nil {
+		return err
+	}
+	defer os.RemoveAll(dir)
+	if s.Binary == "" {
+		s.Binary, err = build(ctx, "..", filepath.Join(dir, "mcptool"))
+	} else {
+		s.Binary, err = filepath.Abs(s.Binary)
+	}
+	if err != nil {
+		return err
+	}
+	if s.Peer, err = build(ctx, "peer", filepath.Join(dir, "peer")); err != nil {
+		return err
+	}
+
+	fmt.Printf("%s %s/%s, %d cores, median of %d rounds\n", runtime.Version(), runtime.GOOS, runtime.GOARCH, runtime.NumCPU(), s.Rounds)
+	var failed []string
+	for _, name := range names {
+		fmt.Printf("\n%s\n", name)
+		if !runRow(ctx, s, dir, rows[name]) {
+			failed = append(failed, name)
+		}
+		if ctx.Err() != nil {
+			return context.Cause(ctx)
+		}
+	}
+	if len(failed) > 0 {
+		return fmt.Errorf("\nmissed or failed: %s", strings.Join(failed, ", "))
+	}
+	return nil
+}
+
+// build compiles as a release does: without cgo.
+func build(ctx context.Context, source, binary string) (string, error) {
+	if runtime.GOOS == "windows" {
+		binary += ".exe"
+	}
+	cmd := exec.CommandContext(ctx, "go", "build", "-o", binary, ".")
+	cmd.Dir, cmd.Env, cmd.Stderr = source, append(os.Environ(), "CGO_ENABLED=0"), os.Stderr
+	if err := cmd.Run(); err != nil {
+		return "", fmt.Errorf("building %s (run this from the bench folder): %w", filepath.Base(binary), err)
+	}
+	return binary, nil
+}

@@ -1,0 +1,68 @@
+package main
+
+import (
+	"fmt"
+	"io"
+	"net/http"
+	"net/http/httptest"
+)
+
+// kindCalls has one call for each tool of everyKind.
+var kindCalls = []Call{
+	{"expr", `{"a":1200,"b":34}`, "1234"},
+	{"mock", `{"city":"Oslo"}`, "Sunny in Oslo"},
+	{"command", `{"text":"said"}`, "said"},
+	{"http", `{"id":"7"}`, "/items/7"},
+	{"sql", `{"name":"ada"}`, "London"},
+	{"script", `{"name":"ada"}`, "London"},
+	{"ssm", `{}`, "stored value"},
+	{"peer__echo", `{"text":"passed on"}`, "passed on"},
+	{"run_js_code", `{"code":"return await call_client_tool('expr', {a: 4300, b: 21})"}`, "4321"},
+}
+
+// everyKind writes a project with a tool of each kind, and returns its folder and its tools.yaml,
+// which ends inside tools:. The API and Parameter Store are stand-ins on loopback.
+func (b *Bench) everyKind() (dir, yaml string) {
+	api := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		_, _ = io.Copy(io.Discard, r.Body)
+		w.Header().Set("Content-Type", "application/json")
+		if r.Header.Get("X-Amz-Target") != "" {
+			_, _ = io.WriteString(w, `{"Parameter":{"Name":"/key","Type":"String","Value":"stored value","Version":1}}`)
+			return
+		}
+		_, _ = fmt.Fprintf(w, `{"path":%q}`, r.URL.Path)
+	}))
+	b.Cleanup(api.Close)
+	b.Env = append(b.Env, "AWS_ENDPOINT_URL="+api.URL, "AWS_EC2_METADATA_DISABLED=true", "AWS_ACCESS_KEY_ID=bench", "AWS_SECRET_ACCESS_KEY=bench")
+	yaml = fmt.Sprintf(`code: { mode: gateway }
+upstreams:
+  peer: { command: [%q], tools: [echo] }
+tables:
+  users:
+    columns: { name: text, city: text }
+    rows: [{ name: ada, city: London }]
+tools:
+  expr: { description: Adds, input: { a: integer, b: integer }, expr: a + b }
+  mock: { description: Forecasts, input: { city: string }, mock: "Sunny in {{ city }}" }
+  command: { description: Echoes, input: { text: string }, command: [echo, "{{ text }}"] }
+  http: { description: Fetches, http: { request: "GET %s/items/{id}" } }
+  sql: { description: Finds, input: { name: string }, sql: "SELECT city FROM users WHERE name = :name" }
+  script: { description: Finds, input: { name: string }, script: find.ts }
+  ssm: { description: Reads, ssm: { parameters: [/key], region: eu-west-1 } }
+`, b.Peer, api.URL)
+	const script = `export default { handler: (args, ctx) => ctx.db.query("SELECT city FROM users WHERE name = ?", [args.name]) };`
+	return b.Project(Files{"tools.yaml": yaml, "find.ts": script}), yaml
+}
+
+func init() {
+	for _, call := range kindCalls {
+		register("kinds/"+call.Tool, func(b *Bench) {
+			dir, _ := b.everyKind()
+			stdio, web := b.Serve(dir), b.Listen(dir)
+			times := b.Latencies(stdio.Op(call), web.Session(call), web.Stateless(call), web.REST(call), b.CallCommand(dir, call))
+			for i, route := range []string{"stdio", "HTTP session", "HTTP 2026-07-28", "REST", "mcptool call"} {
+				b.Value(route, times[i], "ms", Target{})
+			}
+		})
+	}
+}

@@ -1,0 +1,41 @@
+package main
+
+import "time"
+
+func init() {
+	register("stdio/pipelined", func(b *Bench) {
+		rates := b.Alternate(b.pipelinedEcho(b.Serve(b.Tools(echoTools))), b.pipelinedEcho(b.ServePeer()))
+		b.Ratio("64 in flight", rates[0], "mcp-go", rates[1], "calls/s", AtLeast(4).Floor(3))
+	})
+	register("stdio/one-at-a-time", func(b *Bench) {
+		ours, peer := b.Serve(b.Tools(echoTools)), b.ServePeer()
+		cpu := b.Alternate(
+			func() float64 { return b.CPUPerOp(ours.Process, ours.Op(echo)) },
+			func() float64 { return b.CPUPerOp(peer.Process, peer.Op(echo)) })
+		b.Ratio("CPU a call", cpu[0], "mcp-go", cpu[1], "µs", AtMost(0.5).Floor(0.8))
+		times := b.Latencies(ours.Op(echo), peer.Op(echo))
+		b.Ratio("round trip", times[0]*1000, "mcp-go", times[1]*1000, "µs", Target{})
+	})
+	register("stdio/start", func(b *Bench) {
+		dir := b.Tools(echoTools)
+		times := b.Alternate(b.startUp("echo", func() *Stdio { return b.Serve(dir) }), b.startUp("echo", b.ServePeer))
+		b.Ratio("spawn to first tools/list", times[0], "mcp-go", times[1], "ms", AtMost(0.5).Floor(1))
+	})
+}
+
+func (b *Bench) pipelinedEcho(s *Stdio) func() float64 {
+	return func() float64 { return s.Pipelined(echo, 64, b.Span) }
+}
+
+// startUp measures the milliseconds from starting a server until it has listed tool.
+func (b *Bench) startUp(tool string, serve func() *Stdio) func() float64 {
+	return func() float64 {
+		return b.Typical(func() float64 {
+			start := time.Now()
+			s := serve()
+			defer s.Stop()
+			check(s.List(tool)())
+			return milliseconds(time.Since(start))
+		})
+	}
+}
