@@ -1,6 +1,7 @@
 package store
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"strings"
@@ -118,13 +119,13 @@ func (c *conn) prepare(ctx context.Context, g *guard, v *view, sql string) (*pre
 	p := &prepared{Stmt: stmt, kept: len(sql) <= maxPreparedSize}
 	if g.readHidden {
 		// The guard cannot tell a * from a name. Tables without the hidden columns can.
-		shape, err := (&DB{tables: v.tables}).Check(ctx, Statement{SQL: sql, Write: g.write})
-		if err != nil {
+		shapes, err := (&DB{tables: v.tables}).Check(ctx, Statement{SQL: sql, Write: g.write})
+		if err = cmp.Or(err, shapes[0].Err); err != nil {
 			stmt.Close()
 			return nil, err
 		}
 		p.visible = map[string]bool{}
-		for _, name := range shape.Columns {
+		for _, name := range shapes[0].Columns {
 			p.visible[name] = true
 		}
 	}

@@ -67,29 +67,32 @@ func (db *DB) Query(ctx context.Context, s Statement) (rows Rows, err error) {
 type Shape struct {
 	Columns []string
 	Writes  bool
+	Err     error // why it cannot run
 }
 
-// Check compiles the statement and does not run it. The declared tables' data is not opened.
-func (db *DB) Check(ctx context.Context, s Statement) (shape Shape, err error) {
+// Check compiles the statements and runs none. The declared tables' data is not opened.
+func (db *DB) Check(ctx context.Context, statements ...Statement) ([]Shape, error) {
+	shapes := make([]Shape, len(statements))
 	check := func(c *conn) error {
-		return c.guarded(nil, s.Write, func(g *guard) error {
-			stmt, err := c.compile(g, s.SQL)
-			if err != nil {
-				return err
-			}
-			for i := range stmt.ColumnCount() {
-				shape.Columns = append(shape.Columns, stmt.ColumnName(i))
-			}
-			shape.Writes = g.changes
-			return stmt.Close()
-		})
+		for i, s := range statements {
+			shapes[i].Err = explain(c.guarded(nil, s.Write, func(g *guard) error {
+				stmt, err := c.compile(g, s.SQL)
+				if err != nil {
+					return err
+				}
+				for column := range stmt.ColumnCount() {
+					shapes[i].Columns = append(shapes[i].Columns, stmt.ColumnName(column))
+				}
+				shapes[i].Writes = g.changes
+				return stmt.Close()
+			}))
+		}
+		return nil
 	}
 	if db.external {
-		err = db.file.readers.use(ctx, check)
-	} else {
-		err = db.withoutData(ctx, check)
+		return shapes, db.file.readers.use(ctx, check)
 	}
-	return shape, err
+	return shapes, db.withoutData(ctx, check)
 }
 
 func (p *prepared) bindAll(args any) error {

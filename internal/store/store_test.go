@@ -317,8 +317,9 @@ func TestANewerFormatIsRefusedUntouched(t *testing.T) {
 func TestNothingIsMadeUntilNeeded(t *testing.T) {
 	dir := t.TempDir()
 	expect(t, open(t, dir, ""), `SELECT 1 AS one`, nil, `[{"one":1}]`)
-	_, err := open(t, dir, users).Check(t.Context(), Statement{SQL: `SELECT nmae FROM users`})
-	refused(t, "a check", err, "no such column: nmae")
+	shapes, err := open(t, dir, users).Check(t.Context(), Statement{SQL: `SELECT nmae FROM users`})
+	must(t, err)
+	refused(t, "a check", shapes[0].Err, "no such column: nmae")
 	_, err = New(dir).External(filepath.Join(dir, "absent.db"), true).Query(t.Context(), Statement{SQL: `SELECT 1`})
 	refused(t, "a missing database", err, "no database file")
 	if made, _ := os.ReadDir(dir); len(made) > 0 {
