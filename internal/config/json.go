@@ -14,6 +14,14 @@ func isJSON(text string) bool {
 	return strings.HasPrefix(strings.TrimSpace(text), "{") && json.Valid([]byte(text))
 }
 
+// ParseJSON returns the nodes of JSON that came from elsewhere, or nil if it is not JSON.
+func ParseJSON(data []byte) *Node {
+	if !json.Valid(data) {
+		return nil
+	}
+	return parseJSON(string(data), &Report{})
+}
+
 func parseJSON(text string, report *Report) *Node {
 	tokens := fastjson.NewTokenizer([]byte(text))
 	top := &Node{Kind: List}

@@ -30,6 +30,7 @@ func JSONSchema() []byte {
 			"enum":        schemaObject{"type": "array", "description": "The only values allowed."},
 			"within":      schemaObject{"description": "For type path: the folders that it must stay inside."},
 			"as":          schemaObject{"description": "For http tools: its name on the wire."},
+			"join":        schemaObject{"type": "string", "description": "For http tools: sends a list as one value, with this between its items."},
 			"slash":       schemaObject{"type": "boolean", "description": "For an http path value: it may hold a /."},
 			"items":       reference("field"),
 			"properties":  reference("fields"),

@@ -64,6 +64,15 @@ func (n *Node) AsString() String {
 	return String{Pos: n.Pos, Value: n.Text, Quoted: n.Quoted, Comment: n.Comment}
 }
 
+// AsBool reads true or false, and reports anything else.
+func (n *Node) AsBool(report *Report) bool {
+	var flag Bool
+	if err := flag.set(n); err != nil && n.Kind != Invalid {
+		report.Errorf(n.Pos, "expected %s, got %s", err, n.describe())
+	}
+	return flag.Value
+}
+
 // Value returns the node for encoding: keys keep their order and numbers their spelling.
 func (n *Node) Value() any {
 	switch {

@@ -107,6 +107,27 @@ func (r *Report) line(number int) string {
 	return r.lines[number-1]
 }
 
+// Inside returns the place of the character at offset in a scalar. Where escapes or folding keep
+// the scalar's text from being found in the file, that is the place of the scalar itself.
+func (r *Report) Inside(s String, offset int) Pos {
+	characters := []rune(s.Value)
+	before := string(characters[:min(offset, len(characters))])
+	row, start := strings.Count(before, "\n"), strings.LastIndexByte(before, '\n')+1
+	wanted, _, _ := strings.Cut(s.Value[start:], "\n")
+	line := []rune(r.line(s.Line))
+	at := Pos{s.Line, min(max(s.Column, 1), len(line)+1)}
+	text := string(line[at.Column-1:])
+	if strings.HasPrefix(text, "|") || strings.HasPrefix(text, ">") {
+		at = Pos{s.Line + 1 + row, 1}
+		text = r.line(at.Line)
+	}
+	lead, _, found := strings.Cut(text, wanted)
+	if !found {
+		return s.Pos
+	}
+	return advance(at, lead+before[start:])
+}
+
 // Errors counts the mistakes so far, warnings aside.
 func (r *Report) Errors() int { return r.errors }
 

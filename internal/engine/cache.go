@@ -1,0 +1,99 @@
+package engine
+
+import (
+	"container/list"
+	"context"
+	"crypto/sha256"
+	"sync"
+	"time"
+
+	"github.com/mcptool/mcptool/internal/tool"
+	"github.com/mcptool/mcptool/internal/value"
+)
+
+// cacheBytes bounds the results kept for all tools together.
+const cacheBytes = 64 << 20
+
+// A cache keeps results until they expire or are the least recently used.
+type cache struct {
+	mu      sync.Mutex
+	entries map[[32]byte]*list.Element
+	recent  list.List
+	bytes   int
+}
+
+type cached struct {
+	key     [32]byte
+	result  *tool.Result
+	private bool
+	expires time.Time
+}
+
+func (c *cached) size() int { return c.result.Size() + 256 }
+
+func (c *cache) answer(ctx context.Context, call *tool.Call, run func(context.Context, *tool.Call) (*tool.Result, error)) (*tool.Result, error) {
+	t, private := call.Tool, &call.Host.(*running).private
+	version := ""
+	if t.Version != nil {
+		version = t.Version(ctx)
+	}
+	confined := false
+	for outer := call.Parent; outer != nil; outer = outer.Parent {
+		confined = confined || outer.Tool.Confined
+	}
+	fingerprint := t.Fingerprint()
+	inputs, err := value.Append(fingerprint[:], []any{version, confined, call.Group, call.Caller.ID, call.Caller.Vars(), call.State, call.Args})
+	if err != nil {
+		return nil, err
+	}
+	key := sha256.Sum256(inputs)
+	if hit := c.get(key); hit != nil {
+		private.Store(hit.private)
+		return hit.result, nil
+	}
+	result, err := run(ctx, call)
+	if err == nil && !result.IsError {
+		c.put(&cached{key, result, private.Load(), time.Now().Add(t.Cache)})
+	}
+	return result, err
+}
+
+func (c *cache) get(key [32]byte) *cached {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	element := c.entries[key]
+	if element == nil || time.Until(element.Value.(*cached).expires) <= 0 {
+		return nil
+	}
+	c.recent.MoveToFront(element)
+	return element.Value.(*cached)
+}
+
+func (c *cache) put(entry *cached) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.entries == nil {
+		c.entries = map[[32]byte]*list.Element{}
+	}
+	if old := c.entries[entry.key]; old != nil {
+		c.remove(old)
+	}
+	c.entries[entry.key] = c.recent.PushFront(entry)
+	c.bytes += entry.size()
+	for last := c.recent.Back(); last != nil && (c.bytes > cacheBytes || time.Until(last.Value.(*cached).expires) <= 0); last = c.recent.Back() {
+		c.remove(last)
+	}
+}
+
+func (c *cache) remove(element *list.Element) {
+	entry := c.recent.Remove(element).(*cached)
+	delete(c.entries, entry.key)
+	c.bytes -= entry.size()
+}
+
+func (c *cache) clear() {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.entries, c.bytes = nil, 0
+	c.recent.Init()
+}

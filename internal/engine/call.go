@@ -1,0 +1,290 @@
+package engine
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"runtime/debug"
+	"time"
+
+	"github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"github.com/mcptool/mcptool/internal/tool"
+	"github.com/mcptool/mcptool/internal/value"
+)
+
+// maxNesting is how deeply calls may make calls.
+const maxNesting = 8
+
+var errClosed = &tool.Error{Code: tool.Cancelled, Message: "the server is shutting down"}
+
+// A Trace is told of each call as it starts, and through end of its result. By then call.Tool is set, unless it was not found.
+type Trace func(ctx context.Context, call *tool.Call) (_ context.Context, end func(*tool.Result))
+
+// Call takes a call down the one path, and records it. The result is not to be changed.
+func (e *Engine) Call(ctx context.Context, call *tool.Call) *tool.Result {
+	return e.call(ctx, nil, call)
+}
+
+// call runs on the given version of the file if that is still held, and else on the latest.
+func (e *Engine) call(ctx context.Context, version *Snapshot, call *tool.Call) (result *tool.Result) {
+	start := time.Now()
+	w := e.hold(version)
+	if w == nil {
+		return tool.Failure(errClosed)
+	}
+	defer w.release()
+	if call.Overrides != nil {
+		changed := *w
+		changed.State, w = overlay(w.State, call.Overrides), &changed
+	}
+	if call.Client == nil {
+		call.Client = tool.Silent("")
+	}
+	running := &running{Snapshot: w.Snapshot}
+	call.ID, call.State, call.Host = uint64(e.options.Log.NewID()), w.State, running
+	if e.options.Trace != nil {
+		var end func(*tool.Result)
+		ctx, end = e.options.Trace(ctx, call)
+		defer func() { end(result) }()
+	}
+	result, err := w.run(ctx, call)
+	if err != nil {
+		result = tool.Failure(w.explain(ctx, call, err))
+	}
+	e.record(call, running, start, result)
+	return result
+}
+
+func (e *Engine) hold(version *Snapshot) *World {
+	if now := e.Now(); version != nil && version != now.Snapshot && version.hold() {
+		old := &World{Snapshot: version, State: now.State}
+		old.gather()
+		return old
+	}
+	for {
+		w := e.Now()
+		if w.hold() {
+			return w
+		}
+		if w.Snapshot == e.Now().Snapshot {
+			return nil
+		}
+	}
+}
+
+func (w *World) run(ctx context.Context, call *tool.Call) (result *tool.Result, err error) {
+	defer func() {
+		if cause := recover(); cause != nil {
+			w.Logger.Error("a call panicked", "tool", call.Name, "panic", w.Secrets.Mask(fmt.Sprint(cause)), "stack", string(debug.Stack()))
+			err = errors.New("an internal error ended this call; the server's stderr has the details")
+		}
+	}()
+	if err := w.admit(ctx, call); err != nil {
+		return nil, err
+	}
+	t := call.Tool
+	timeout := cmp.Or(t.Timeout, tool.DefaultTimeout)
+	limited := tool.WithDeadlineDuring(ctx, w.engine.life, timeout)
+	defer limited.Stop()
+	result, err = w.runAdmitted(limited, call)
+	if _, explained := errors.AsType[*tool.Error](err); err != nil && !explained && ctx.Err() == nil && limited.Err() != nil {
+		if err = tool.Errorf(tool.TimedOut, "%s timed out after %s", t.Name, timeout); w.engine.life.Err() != nil {
+			err = errClosed
+		}
+	}
+	return result, err
+}
+
+// admit finds the tool and settles the arguments.
+func (w *World) admit(ctx context.Context, call *tool.Call) (err error) {
+	t, fromURI := w.Find(ctx, call.View, call.Class, call.Name)
+	if t == nil && call.Class == tool.Tools && len(w.Sources) > 0 && call.Name != "" {
+		if w.Testing && call.Permit != nil {
+			// A test that may not reach upstreams must not start one to learn its tools.
+			if err := call.Permit(&tool.Tool{Name: call.Name, Kind: "upstream", External: true}); err != nil {
+				return err
+			}
+		}
+		t, _ = w.await(ctx, call.Name).Find(ctx, call.View, call.Class, call.Name)
+	}
+	if t == nil {
+		return w.notFound(ctx, call)
+	}
+	call.Tool = t
+	if err := permit(call); err != nil {
+		return err
+	}
+	if len(call.Raw) > w.Limits.Request {
+		return tool.Errorf(tool.TooLarge, "the arguments are larger than the limit of %d bytes", w.Limits.Request)
+	}
+	if call.Args = fromURI; fromURI == nil {
+		if call.Args, err = value.DecodeObject(call.Raw); err != nil {
+			return tool.Errorf(tool.BadArguments, "the arguments must be a JSON object: %v", err)
+		}
+	}
+	if call.Class != tool.Tools {
+		typeTextArguments(call)
+	}
+	if err := t.Input.Check(call.Args, "argument"); err != nil {
+		return tool.Errorf(tool.BadArguments, "%v", err)
+	}
+	return nil
+}
+
+// typeTextArguments serves prompts and URIs, whose arguments are all text. A form's empty box is no value.
+func typeTextArguments(call *tool.Call) {
+	for name, argument := range call.Args {
+		field := call.Tool.Input.Root.Property(name)
+		if text, ok := argument.(string); ok && text == "" && field != nil && !field.Required {
+			delete(call.Args, name)
+		} else if ok {
+			call.Args[name] = field.FromText(text)
+		}
+	}
+}
+
+func permit(call *tool.Call) error {
+	depth := 0
+	for outer := call.Parent; outer != nil; outer = outer.Parent {
+		if depth++; depth > maxNesting {
+			return tool.Errorf(tool.Refused, "calls are nested more than %d deep", maxNesting)
+		}
+		if outer.Tool.Confined && !call.Tool.Harmless() {
+			return tool.Errorf(tool.Refused, "%s is confined to tools that cannot touch the host, and %s can", outer.Tool.Name, call.Tool.Name)
+		}
+	}
+	if call.Permit != nil {
+		return call.Permit(call.Tool)
+	}
+	return nil
+}
+
+func (w *World) runAdmitted(ctx context.Context, call *tool.Call) (*tool.Result, error) {
+	t := call.Tool
+	for _, guard := range t.Guards {
+		if err := guard(ctx, call); err != nil {
+			return nil, err
+		}
+	}
+	if call.DryRun {
+		text, err := w.preview(ctx, call)
+		return &tool.Result{Text: text}, err
+	}
+	if t.Confirm && !call.Confirmed {
+		if err := w.confirm(ctx, call); err != nil {
+			return nil, err
+		}
+	}
+	if t.Cache > 0 {
+		return w.engine.cache.answer(ctx, call, w.execute)
+	}
+	return w.execute(ctx, call)
+}
+
+func (w *World) execute(ctx context.Context, call *tool.Call) (*tool.Result, error) {
+	t := call.Tool
+	for _, limiter := range t.Limiters {
+		if err := limiter.Wait(ctx); err != nil {
+			return nil, err
+		}
+	}
+	answer, err := t.Run(ctx, call)
+	if err != nil {
+		return nil, err
+	}
+	result, err := tool.Shape(answer)
+	if err != nil {
+		return nil, err
+	}
+	if t.Output != nil && !result.IsError {
+		if err := t.Output.Check(Inner(t, result), "property"); err != nil {
+			return nil, fmt.Errorf("the result does not fit the tool's output schema: %w", err)
+		}
+		if result.Structured == nil {
+			return nil, errors.New("a tool with an output schema must return an object, not text")
+		}
+	}
+	w.mask(result)
+	if result.IsError && result.Err == nil {
+		result.Err = &tool.Error{Code: tool.Failed, Message: result.AllText()}
+	}
+	return result, nil
+}
+
+// Inner returns the plain value that tests and output schemas describe: the result without its envelope.
+func Inner(t *tool.Tool, result *tool.Result) any {
+	var whole any
+	switch {
+	case result.Structured != nil:
+		whole = value.Plain(result.Structured)
+	case result.IsJSON:
+		whole, _ = value.Decode([]byte(result.Text))
+	default:
+		return result.AllText()
+	}
+	if envelope, ok := whole.(map[string]any); ok && t.Envelope != nil {
+		return envelope["result"]
+	}
+	return whole
+}
+
+func (w *World) mask(result *tool.Result) {
+	result.Content, result.Meta = w.Secrets.MaskJSON(result.Content), w.Secrets.MaskJSON(result.Meta)
+	result.Structured = w.Secrets.MaskJSON(result.Structured)
+	if masked := w.Secrets.Mask(result.Text); masked != result.Text && result.IsJSON {
+		result.Text = string(w.Secrets.MaskJSON([]byte(result.Text)))
+	} else {
+		result.Text = masked
+	}
+}
+
+func (w *World) preview(ctx context.Context, call *tool.Call) (text string, err error) {
+	if call.Tool.Preview != nil {
+		text, err = call.Tool.Preview(ctx, call)
+	} else {
+		text, err = value.Text(call.Args)
+		text = call.Tool.Name + " " + text
+	}
+	return w.Secrets.Mask(text), err
+}
+
+func (w *World) confirm(ctx context.Context, call *tool.Call) error {
+	what, err := w.preview(ctx, call)
+	if err != nil {
+		return err
+	}
+	// The person must see all of what they accept, and as it is.
+	question := &mcp.ElicitParams{
+		Message:         fmt.Sprintf("Allow this call of %s?\n\n%s", call.Tool.Name, value.Printable(what)),
+		RequestedSchema: map[string]any{"type": "object", "properties": map[string]any{}},
+	}
+	answers, err := call.Client.Ask(ctx, mcp.InputRequestMap{tool.ConfirmKey: question})
+	if cause, ok := errors.AsType[*tool.Error](err); ok && cause.Code == tool.Unsupported {
+		return tool.Errorf(tool.Refused, "a person must confirm each call of %s, and %s", call.Tool.Name, cause.Message)
+	} else if err != nil {
+		return err
+	}
+	if answer, ok := answers[tool.ConfirmKey].(*mcp.ElicitResult); !ok || answer.Action != "accept" {
+		return tool.Errorf(tool.Refused, "the person did not accept this call of %s", call.Tool.Name)
+	}
+	return nil
+}
+
+// explain gives an error its code, and masks it.
+func (w *World) explain(ctx context.Context, call *tool.Call, err error) *tool.Error {
+	explained := tool.Error{Code: tool.Failed}
+	if known, ok := errors.AsType[*tool.Error](err); ok {
+		explained = *known
+	} else if errors.Is(ctx.Err(), context.DeadlineExceeded) {
+		return tool.Errorf(tool.TimedOut, "the caller of %s ran out of time", call.Name)
+	} else if ctx.Err() != nil {
+		return tool.Errorf(tool.Cancelled, "the call was cancelled")
+	}
+	if explained.Code == tool.NotFound && call.Tool != nil {
+		explained.Code = tool.Failed // it is a tool that this one called that was not found
+	}
+	explained.Message = w.Secrets.Mask(err.Error())
+	return &explained
+}

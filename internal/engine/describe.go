@@ -1,0 +1,48 @@
+package engine
+
+import (
+	"context"
+	"encoding/json"
+
+	"github.com/mcptool/mcptool/internal/tool"
+)
+
+// An Item is a tool, prompt or resource as its owner sees it.
+type Item struct {
+	Name        string          `json:"name"`
+	Kind        string          `json:"kind"`
+	Groups      []string        `json:"groups"`
+	Reach       string          `json:"reach,omitempty"`
+	When        string          `json:"when,omitempty"`
+	Confirm     bool            `json:"confirm,omitempty"`
+	Description string          `json:"description,omitempty"`
+	Definition  json.RawMessage `json:"definition"`
+}
+
+// A Description is everything that one view can use.
+type Description struct {
+	Tools     []Item `json:"tools"`
+	Prompts   []Item `json:"prompts"`
+	Resources []Item `json:"resources"`
+}
+
+// Describe returns what the view can use, with what each item reaches. It is for the owner alone.
+func (w *World) Describe(ctx context.Context, view tool.View) Description {
+	items := func(class tool.Class) []Item {
+		described := []Item{}
+		for _, t := range w.Visible(ctx, view, class) {
+			item := Item{Name: t.Name, Kind: t.Kind, Groups: t.Groups, Reach: w.Secrets.Mask(t.Reach), Confirm: t.Confirm}
+			_, item.Description = t.Words(ctx, w.Vars(view))
+			item.Description, item.Definition = w.Secrets.Mask(item.Description), w.Secrets.MaskJSON(t.Publish(ctx, w.Vars(view)))
+			if t.EveryGroup {
+				item.Groups = w.Groups
+			}
+			if t.When != nil {
+				item.When = t.When.Source
+			}
+			described = append(described, item)
+		}
+		return described
+	}
+	return Description{items(tool.Tools), items(tool.Prompts), items(tool.Resources)}
+}

@@ -1,0 +1,189 @@
+package engine
+
+import (
+	"context"
+	"reflect"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/mcptool/mcptool/internal/expression"
+	"github.com/mcptool/mcptool/internal/tool"
+	"github.com/mcptool/mcptool/internal/value"
+)
+
+// A World is everything that decides what callers see, at one moment. It does not change.
+type World struct {
+	*Snapshot
+	State map[string]any
+
+	offered []*tool.Tool // by the sources
+	proxied []*tool.Tool // those of offered whose names are free
+	aliases map[string]*tool.Tool
+}
+
+// viewTimeout bounds the conditions and descriptions of one listing.
+const viewTimeout = 5 * time.Second
+
+// gather takes in what the sources offer now. Of two tools with one name, the first in the file has it.
+func (w *World) gather() {
+	offered := w.offers()
+	if w.offered != nil && slices.Equal(offered, w.offered) {
+		return
+	}
+	w.offered, w.proxied = offered, nil
+	w.aliases = make(map[string]*tool.Tool, 2*len(w.offered))
+	for _, t := range w.offered {
+		if w.named(tool.Tools, t.Name) != nil {
+			w.Logger.Warn("an upstream's tool is left out, as its name is taken", "tool", t.Name, "upstream", t.Reach)
+			continue
+		}
+		w.proxied, w.aliases[t.Name] = append(w.proxied, t), t
+	}
+	for _, t := range w.proxied {
+		for _, alias := range t.Aliases {
+			if w.aliases[alias] == nil {
+				w.aliases[alias] = t
+			}
+		}
+	}
+}
+
+func (w *World) named(class tool.Class, name string) *tool.Tool {
+	if t := w.byName[class][name]; t != nil || class != tool.Tools {
+		return t
+	}
+	return w.aliases[name]
+}
+
+// Settled returns what is served once every upstream has had its first try at connecting.
+func (e *Engine) Settled(ctx context.Context) *World {
+	w := e.Now()
+	if len(w.Sources) == 0 || !w.hold() {
+		return e.Now()
+	}
+	defer w.release()
+	w.startSources()
+	return w.await(ctx, "")
+}
+
+// await returns w with the tools of the sources that may offer name.
+func (w *World) await(ctx context.Context, name string) *World {
+	waiting := tool.WithDeadlineDuring(ctx, w.engine.life, time.Hour)
+	defer waiting.Stop()
+	for _, source := range w.Sources {
+		source.Wait(waiting, name)
+	}
+	w.engine.refresh()
+	settled := *w
+	if now := w.engine.Now(); now.Snapshot == w.Snapshot {
+		settled = *now
+		settled.State = w.State
+	} else {
+		settled.gather()
+	}
+	return &settled
+}
+
+// SameDeclarations reports whether two worlds have one version of the file and one state.
+func (w *World) SameDeclarations(other *World) bool {
+	return w.Snapshot == other.Snapshot && reflect.ValueOf(w.State).Pointer() == reflect.ValueOf(other.State).Pointer()
+}
+
+// SameOffers reports whether the upstreams of two worlds offer the same tools.
+func (w *World) SameOffers(other *World) bool { return slices.Equal(w.offered, other.offered) }
+
+// HasGroup reports whether anything names the group.
+func (w *World) HasGroup(group string) bool {
+	_, found := slices.BinarySearch(w.Groups, group)
+	return found || group == tool.AllGroups
+}
+
+// Vars returns what conditions and descriptions see.
+func (w *World) Vars(view tool.View) expression.Vars {
+	return expression.Vars{State: w.State, Caller: view.Caller.Vars()}
+}
+
+// sees is the one test of whether something exists for a caller, for listing and for calling alike.
+func (w *World) sees(ctx context.Context, view tool.View, t *tool.Tool) bool {
+	inGroup := view.Group == tool.AllGroups || slices.Contains(t.Groups, view.Group) || t.EveryGroup && w.HasGroup(view.Group)
+	if !inGroup || !view.Caller.MayUse(view.Group) {
+		return false
+	}
+	if t.When == nil {
+		return true
+	}
+	limited := tool.WithDeadline(ctx, viewTimeout)
+	defer limited.Stop()
+	holds, err := t.When.Holds(limited, w.Vars(view))
+	return holds && err == nil
+}
+
+// Visible returns what a caller can use, in the order of the file.
+func (w *World) Visible(ctx context.Context, view tool.View, class tool.Class) []*tool.Tool {
+	visible := slices.Clone(w.served[class])
+	if class == tool.Tools {
+		visible = append(visible, w.proxied...)
+	}
+	return slices.DeleteFunc(visible, func(t *tool.Tool) bool { return !w.sees(ctx, view, t) })
+}
+
+// Listed returns what a caller's list holds: what is visible and not concealed.
+func (w *World) Listed(ctx context.Context, view tool.View, class tool.Class) []*tool.Tool {
+	visible := w.Visible(ctx, view, class)
+	if slices.ContainsFunc(visible, func(t *tool.Tool) bool { return t.Conceals }) {
+		return slices.DeleteFunc(visible, func(t *tool.Tool) bool { return !t.Conceals })
+	}
+	return visible
+}
+
+// Publish appends the definitions of items, as a caller sees them, as a JSON array.
+func (w *World) Publish(ctx context.Context, out []byte, view tool.View, items []*tool.Tool) []byte {
+	limited := tool.WithDeadline(ctx, viewTimeout)
+	defer limited.Stop()
+	vars := w.Vars(view)
+	out = append(out, '[')
+	for i, t := range items {
+		if i > 0 {
+			out = append(out, ',')
+		}
+		out = append(out, w.Secrets.MaskJSON(t.Publish(limited, vars))...)
+	}
+	return append(out, ']')
+}
+
+// Find returns what a caller means by a name, or for a resource by a URI, with the arguments in that URI.
+func (w *World) Find(ctx context.Context, view tool.View, class tool.Class, name string) (*tool.Tool, map[string]any) {
+	if t := w.named(class, name); t != nil && t.URITemplate == nil && w.sees(ctx, view, t) {
+		return t, nil
+	}
+	if class != tool.Resources || len(name) > 8192 {
+		return nil, nil
+	}
+	for _, t := range w.served[class] {
+		if t.URITemplate == nil {
+			continue
+		}
+		if matched := t.URITemplate.Match(name); matched != nil && w.sees(ctx, view, t) {
+			arguments := map[string]any{}
+			for variable, found := range matched {
+				arguments[variable] = strings.Join(found.V, ",")
+			}
+			return t, arguments
+		}
+	}
+	return nil, nil
+}
+
+// notFound says the same of what is hidden as of what does not exist.
+func (w *World) notFound(ctx context.Context, call *tool.Call) *tool.Error {
+	var names []string
+	for _, t := range w.Visible(ctx, call.View, call.Class) {
+		names = append(names, t.Name)
+	}
+	err := tool.Errorf(tool.NotFound, "unknown %s %s", call.Class, value.Brief(call.Name))
+	if nearest := value.Nearest(call.Name, names); nearest != "" && call.Class != tool.Resources {
+		err.Message += ": did you mean " + value.Brief(nearest) + "?"
+	}
+	return err
+}

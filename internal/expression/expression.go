@@ -1,0 +1,219 @@
+// Package expression compiles the file's expressions and templates, and runs them within a deadline.
+package expression
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"sync"
+	"unicode/utf8"
+
+	"github.com/expr-lang/expr/ast"
+	"github.com/expr-lang/expr/checker"
+	"github.com/expr-lang/expr/compiler"
+	"github.com/expr-lang/expr/conf"
+	"github.com/expr-lang/expr/file"
+	"github.com/expr-lang/expr/types"
+	"github.com/expr-lang/expr/vm"
+
+	"github.com/mcptool/mcptool/internal/config"
+	"github.com/mcptool/mcptool/internal/value"
+)
+
+// A Scope says which names an expression may use, beside $state and $caller.
+type Scope struct {
+	// Args maps each argument to its JSON type, or to "" if that can vary. With nil there is no $args.
+	Args map[string]string
+	// Open allows $args.NAME for undeclared names.
+	Open   bool
+	Result bool
+}
+
+// Vars are the plain values of those names.
+type Vars struct {
+	Args, State, Caller map[string]any
+	Result              any
+}
+
+func (v Vars) lookup(name string) any {
+	switch name {
+	case "$args":
+		return v.Args
+	case "$state":
+		return v.State
+	case "$caller":
+		return v.Caller
+	case "$result":
+		return v.Result
+	}
+	return v.Args[name]
+}
+
+// An Expr is a compiled expression.
+type Expr struct {
+	Source string
+	// Names are the arguments and $-names that it reads.
+	Names []string
+	// Lone is the name, when the expression is nothing but one name.
+	Lone string
+
+	program *vm.Program
+	loops   bool
+}
+
+// Compile returns the expression, or reports its mistake and returns nil.
+func Compile(source config.String, scope Scope, report *config.Report) *Expr {
+	return compile(source, 0, len(source.Value), scope, report)
+}
+
+func compile(source config.String, from, to int, scope Scope, report *config.Report) *Expr {
+	code := source.Value[from:to]
+	e := &Expr{Source: strings.TrimSpace(code)}
+	if _, isArgument := scope.Args[e.Source]; isArgument && isName(e.Source) {
+		e.Lone, e.Names = e.Source, []string{e.Source}
+		return e
+	}
+	env := scope.env(code)
+	settings := &conf.Config{
+		ShortCircuit: true, MaxNodes: conf.DefaultMaxNodes,
+		Builtins: builtins(), Functions: functions(), Disabled: map[string]bool{"$env": true},
+	}
+	settings.WithEnv(env)
+	tree, err := checker.ParseCheck(code, settings)
+	if err == nil {
+		ast.Walk(&tree.Node, &guard{expr: e, env: env})
+		e.program, err = compiler.Compile(tree, settings)
+	}
+	if err != nil {
+		reportMistake(err, source, from, scope, report)
+		return nil
+	}
+	return e
+}
+
+func isName(text string) bool {
+	return text != "" && (text[0] < '0' || text[0] > '9') && !slices.Contains([]string{"true", "false", "nil"}, text) &&
+		strings.Trim(text, "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_") == ""
+}
+
+// env declares the names that code can be using. Leaving out the rest keeps a large file quick to load.
+func (s Scope) env(code string) types.Map {
+	env, args := types.Map{}, types.Map{}
+	for name, jsonType := range s.Args {
+		if !strings.Contains(code, name) {
+			continue
+		}
+		// A number may be an int or a float64, so only these two types are certain.
+		switch args[name] = types.Any; jsonType {
+		case "string":
+			env[name] = types.String
+		case "boolean":
+			env[name] = types.Bool
+		default:
+			env[name] = types.Any
+		}
+	}
+	if !strings.Contains(code, "$") {
+		return env
+	}
+	env["$state"] = types.Map{types.Extra: types.Any}
+	env["$caller"] = types.Map{"name": types.String, "claims": types.Map{types.Extra: types.Any}}
+	if s.Open {
+		args[types.Extra] = types.Any
+	}
+	if s.Args != nil {
+		env["$args"] = args
+	}
+	if s.Result {
+		env["$result"] = types.Any
+	}
+	return env
+}
+
+func (s Scope) names() []string {
+	names := append(slices.Sorted(maps.Keys(s.Args)), "$state", "$caller")
+	if s.Args != nil {
+		names = append(names, "$args")
+	}
+	if s.Result {
+		names = append(names, "$result")
+	}
+	return names
+}
+
+func reportMistake(err error, source config.String, from int, scope Scope, report *config.Report) {
+	message, offset := err.Error(), utf8.RuneCountInString(source.Value[:from])
+	if located, ok := errors.AsType[*file.Error](err); ok {
+		message, offset = located.Message, offset+located.From
+	}
+	problem := report.Errorf(report.Inside(source, offset), "%s", message)
+	name, unknown := strings.CutPrefix(message, "unknown name ")
+	field, unknownField := strings.CutPrefix(message, "unknown field ")
+	switch hyphenated := hyphenatedArgument(source.Value, scope); {
+	case source.Comment != "" && strings.Contains(message, "EOF"):
+		problem.Fix("YAML reads %s as a comment: put the whole expression in 'single quotes'", value.Brief(source.Comment))
+	case unknown && hyphenated != "":
+		problem.Fix("write $args[%q] for an argument with such a name", hyphenated)
+	case unknown && scope.Args == nil && value.Nearest(name, scope.names()) == "":
+		problem.Fix("arguments are not known here: use %s, and quotes around text", strings.Join(scope.names(), " or "))
+	case unknown && value.Nearest(name, scope.names()) == "" && strings.Contains(source.Value, name+"("):
+		problem.Fix("%s", value.Suggest(name, slices.Sorted(maps.Keys(builtins()))))
+	case unknown:
+		problem.Fix("%s", value.Suggest(name, scope.names()))
+	case unknownField:
+		problem.Fix("%s", value.Suggest(field, append(slices.Sorted(maps.Keys(scope.Args)), "name", "claims")))
+	case strings.Contains(message, "mismatched types") && strings.Contains(message, "string"):
+		problem.Fix("string(x) makes text of a value, and int(x) or float(x) a number")
+	}
+}
+
+func hyphenatedArgument(code string, scope Scope) string {
+	for _, name := range scope.names() {
+		if strings.ContainsAny(name, "-.") && strings.Contains(code, name) {
+			return name
+		}
+	}
+	return ""
+}
+
+// memoryBudget is roughly how many elements and bytes one run may build.
+const memoryBudget = 1 << 24
+
+var machines = sync.Pool{New: func() any { return &vm.VM{MemoryBudget: memoryBudget} }}
+
+// Eval runs the expression. Its loops end when ctx does.
+func (e *Expr) Eval(ctx context.Context, vars Vars) (any, error) {
+	if e.Lone != "" {
+		return vars.Args[e.Lone], nil
+	}
+	env := make(map[string]any, len(e.Names)+1)
+	for _, name := range e.Names {
+		env[name] = vars.lookup(name)
+	}
+	if e.loops {
+		env[contextName] = ctx
+	}
+	machine := machines.Get().(*vm.VM)
+	defer machines.Put(machine)
+	result, err := machine.Run(e.program, env)
+	if located, ok := errors.AsType[*file.Error](err); ok {
+		if ctx.Err() != nil {
+			return nil, ctx.Err()
+		}
+		return nil, fmt.Errorf("the expression `%s` failed: %s", value.Shorten(e.Source, 120), strings.ReplaceAll(located.Message, "<nil>", "nil"))
+	}
+	return result, err
+}
+
+// Holds runs a condition. nil counts as false, so that state that is not set yet can be asked about.
+func (e *Expr) Holds(ctx context.Context, vars Vars) (bool, error) {
+	result, err := e.Eval(ctx, vars)
+	holds, isBool := result.(bool)
+	if err == nil && !isBool && result != nil {
+		err = fmt.Errorf("the condition `%s` is neither true nor false", value.Shorten(e.Source, 120))
+	}
+	return holds, err
+}

@@ -1,0 +1,8 @@
+package kinds
+
+// GatewayFlags are the flags of upstreams and code mode.
+type GatewayFlags struct{}
+
+func (e *Env) amendForGateway() {}
+
+func (e *Env) addGateway() {}

@@ -1,0 +1,246 @@
+package schema
+
+import (
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"maps"
+	"math"
+	"math/big"
+	"slices"
+	"strconv"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/mcptool/mcptool/internal/value"
+)
+
+const maxProblems = 10
+
+type checker struct {
+	noun     string
+	path     []step
+	problems []error
+	// unfinished is set when there are defaults to add or paths to resolve.
+	unfinished bool
+}
+
+// A step is a property, or with no name an index.
+type step struct {
+	name  string
+	index int
+}
+
+func (c *checker) enter(s step) { c.path = append(c.path, s) }
+func (c *checker) leave()       { c.path = c.path[:len(c.path)-1] }
+
+func (c *checker) fail(format string, args ...any) {
+	if len(c.problems) >= maxProblems {
+		return
+	}
+	var place strings.Builder
+	for _, s := range c.path {
+		if s.name == "" {
+			place.WriteString("[" + strconv.Itoa(s.index) + "]")
+		} else {
+			place.WriteString("." + s.name)
+		}
+	}
+	subject := "the value"
+	if len(c.path) > 0 {
+		subject = strings.TrimSpace(c.noun + " " + value.Brief(strings.TrimPrefix(place.String(), ".")))
+	}
+	c.problems = append(c.problems, fmt.Errorf("%s %s", subject, fmt.Sprintf(format, args...)))
+}
+
+// check returns v, or for an integer written as 3.0 that integer.
+func (c *checker) check(f *Field, v any) any {
+	if number, ok := v.(float64); ok && slices.Contains(f.Types, "integer") {
+		if whole, ok := value.Whole(number); ok {
+			v = whole
+		} else if number == math.Trunc(number) && !slices.Contains(f.Types, "number") {
+			c.fail("is too large to be exact with a fraction or an exponent: write it in plain digits")
+			return v
+		}
+	}
+	if !f.allowsTypeOf(v) {
+		if v == nil && !f.Required && len(c.path) > 0 && c.path[len(c.path)-1].name != "" {
+			c.fail("must be %s, got null; to give no value, leave it out", describeTypes(f.Types))
+		} else {
+			c.fail("must be %s, got %s", describeTypes(f.Types), value.Brief(v))
+		}
+		return v
+	}
+	if f.Enum != nil && !slices.ContainsFunc(f.Enum, func(choice any) bool { return value.Equal(choice, v) }) {
+		choices, _ := value.Encode(f.Enum)
+		c.fail("must be one of %s, got %s", value.Shorten(string(choices), 400), value.Brief(v))
+	}
+	switch v := v.(type) {
+	case string:
+		c.text(f, v)
+	case int, float64, json.Number:
+		if f.Minimum != nil && compareNumbers(v, f.Minimum) < 0 {
+			c.fail("must be at least %s, got %s", value.Brief(f.Minimum), value.Brief(v))
+		} else if f.Maximum != nil && compareNumbers(v, f.Maximum) > 0 {
+			c.fail("must be at most %s, got %s", value.Brief(f.Maximum), value.Brief(v))
+		}
+	case []any:
+		c.length(len(v), f.minItems, f.maxItems, "items")
+		for i := 0; f.Items != nil && i < len(v) && len(c.problems) < maxProblems; i++ {
+			c.enter(step{index: i})
+			v[i] = c.check(f.Items, v[i])
+			c.leave()
+		}
+	case map[string]any:
+		c.object(f, v)
+	}
+	return v
+}
+
+func (c *checker) text(f *Field, text string) {
+	c.unfinished = c.unfinished || f.Within != nil
+	if f.minLength.given || f.maxLength.given {
+		c.length(utf8.RuneCountInString(text), f.minLength, f.maxLength, "characters")
+	}
+	if f.pattern != nil && !f.pattern.MatchString(text) {
+		c.fail("must match %s, got %s", f.pattern, value.Brief(text))
+	}
+}
+
+func (c *checker) length(length int, least, most bound, unit string) {
+	if least.given && length < least.limit {
+		c.fail("must have at least %d %s, has %d", least.limit, unit, length)
+	} else if most.given && length > most.limit {
+		c.fail("must have at most %d %s, has %d", most.limit, unit, length)
+	}
+}
+
+func (c *checker) object(f *Field, members map[string]any) {
+	declared := 0
+	for _, property := range f.Properties {
+		c.enter(step{name: property.Name})
+		if member, given := members[property.Name]; given {
+			declared++
+			if whole, ok := c.check(property, member).(int); ok {
+				members[property.Name] = whole
+			}
+		} else if property.Required {
+			c.fail("is required: give %s", describeTypes(property.Types))
+		} else if property.HasDefault {
+			c.unfinished = true
+		}
+		c.leave()
+	}
+	for _, name := range f.alsoRequired {
+		if _, given := members[name]; !given {
+			c.enter(step{name: name})
+			c.fail("is required")
+			c.leave()
+		}
+	}
+	if !f.Closed || declared == len(members) {
+		return
+	}
+	for _, name := range slices.Sorted(maps.Keys(members)) {
+		if len(c.problems) < maxProblems && f.Property(name) == nil {
+			c.enter(step{name: cmp.Or(name, " ")})
+			c.fail("is unknown: %s", value.Suggest(name, f.Names()))
+			c.leave()
+		}
+	}
+}
+
+// finish adds defaults and resolves paths. It follows validation, which is of what the caller sent.
+func (c *checker) finish(f *Field, v any) any {
+	switch v := v.(type) {
+	case string:
+		if f.Within != nil {
+			resolved, err := f.Within.Resolve(v)
+			if err != nil {
+				c.fail("%v", err)
+			}
+			return resolved
+		}
+	case []any:
+		for i := 0; f.Items != nil && i < len(v); i++ {
+			c.enter(step{index: i})
+			v[i] = c.finish(f.Items, v[i])
+			c.leave()
+		}
+	case map[string]any:
+		for _, property := range f.Properties {
+			member, given := v[property.Name]
+			if !given {
+				member, given = value.Plain(property.Default), property.HasDefault
+			}
+			if given {
+				c.enter(step{name: property.Name})
+				v[property.Name] = c.finish(property, member)
+				c.leave()
+			}
+		}
+	}
+	return v
+}
+
+func (f *Field) allowsTypeOf(v any) bool {
+	actual := typeOf(v)
+	return len(f.Types) == 0 || slices.Contains(f.Types, actual) || actual == "integer" && slices.Contains(f.Types, "number")
+}
+
+func typeOf(v any) string {
+	switch v := v.(type) {
+	case string:
+		return "string"
+	case int:
+		return "integer"
+	case float64:
+		return "number"
+	case json.Number:
+		if strings.ContainsAny(string(v), ".eE") {
+			return "number"
+		}
+		return "integer"
+	case bool:
+		return "boolean"
+	case []any:
+		return "array"
+	case map[string]any:
+		return "object"
+	}
+	return "null"
+}
+
+func describeTypes(types []string) string {
+	names := make([]string, len(types))
+	for i, name := range types {
+		names[i] = cmp.Or(map[string]string{"integer": "an integer", "array": "an array", "object": "an object", "null": "null"}[name], "a "+name)
+	}
+	return cmp.Or(strings.Join(names, " or "), "any value")
+}
+
+func compareNumbers(a, b any) int {
+	if a, ok := a.(int); ok {
+		if b, ok := b.(int); ok {
+			return cmp.Compare(a, b)
+		}
+	}
+	return exactly(a).Cmp(exactly(b))
+}
+
+func exactly(number any) *big.Float {
+	switch number := number.(type) {
+	case int:
+		return new(big.Float).SetInt64(int64(number))
+	case float64:
+		return big.NewFloat(number)
+	}
+	digits := string(number.(json.Number))
+	if len(digits) <= 100 {
+		if whole, ok := new(big.Int).SetString(digits, 10); ok {
+			return new(big.Float).SetInt(whole)
+		}
+	}
+	rounded, _ := strconv.ParseFloat(digits, 64)
+	return big.NewFloat(rounded)
+}

@@ -1,0 +1,73 @@
+package schema
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/mcptool/mcptool/internal/value"
+)
+
+// Folders are where a field of type path may point. All their paths are absolute.
+type Folders struct {
+	Base   string // the file's folder
+	Within []string
+	// Hidden returns what stays out of reach even inside those: secrets and stored data.
+	Hidden func() []string
+}
+
+// Resolve returns the absolute path, without links, that a caller's path stands for. It need not exist.
+// A relative path starts from Base if that leads into the folders, and else from the first of them.
+func (f *Folders) Resolve(path string) (string, error) {
+	if path == "" || len(path) > 4096 || strings.ContainsRune(path, 0) {
+		return "", errors.New("is not a path")
+	}
+	candidate := path
+	if !filepath.IsAbs(path) {
+		if !filepath.IsLocal(path) && filepath.VolumeName(path) != "" {
+			return "", errors.New("is not a path")
+		}
+		if candidate = filepath.Join(f.Base, path); !InsideAny(f.Within, candidate) {
+			candidate = filepath.Join(f.Within[0], path)
+		}
+	}
+	resolved, err := RealPath(candidate)
+	if err != nil || !InsideAny(f.Within, resolved) {
+		return "", fmt.Errorf("must be a path inside %s, got %s", strings.Join(f.Within, " or "), value.Brief(path))
+	}
+	if InsideAny(f.Hidden(), resolved) {
+		return "", fmt.Errorf("is a path that the server keeps to itself: %s", value.Brief(path))
+	}
+	return resolved, nil
+}
+
+// InsideAny reports whether path is one of folders or lies inside one, with all links resolved.
+func InsideAny(folders []string, path string) bool {
+	path, err := RealPath(path)
+	return err == nil && slices.ContainsFunc(folders, func(folder string) bool {
+		folder, err := RealPath(folder)
+		if err != nil {
+			return false
+		}
+		relative, err := filepath.Rel(folder, path)
+		return err == nil && (relative == "." || filepath.IsLocal(relative))
+	})
+}
+
+// RealPath resolves the links in the part of an absolute path that exists.
+func RealPath(path string) (string, error) {
+	path = filepath.Clean(path)
+	resolved, err := filepath.EvalSymlinks(path)
+	if !errors.Is(err, fs.ErrNotExist) || filepath.Dir(path) == path {
+		return resolved, err
+	}
+	if _, statErr := os.Lstat(path); statErr == nil {
+		return "", err // a link to nowhere: writing to it would create its target
+	}
+	parent, err := RealPath(filepath.Dir(path))
+	return filepath.Join(parent, filepath.Base(path)), err
+}

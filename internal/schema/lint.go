@@ -1,0 +1,82 @@
+package schema
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/mcptool/mcptool/internal/config"
+	"github.com/mcptool/mcptool/internal/value"
+)
+
+// IsSafeName reports whether every client accepts name. Property names may also hold dots.
+func IsSafeName(name, alsoAllowed string) bool {
+	return name != "" && len(name) <= 64 && !strings.ContainsFunc(name, func(c rune) bool {
+		isAlphanumeric := c >= 'a' && c <= 'z' || c >= 'A' && c <= 'Z' || c >= '0' && c <= '9'
+		return !isAlphanumeric && c != '_' && c != '-' && !strings.ContainsRune(alsoAllowed, c)
+	})
+}
+
+// clientRule reports what real clients reject. Raw JSON Schema is served as written all the same:
+// a mock may be there to provoke a client.
+func (r reader) clientRule(at config.Pos, format string, args ...any) *config.Problem {
+	if r.raw {
+		return r.report.Warnf(at, format, args...)
+	}
+	return r.report.Errorf(at, format, args...)
+}
+
+func (r reader) checkPropertyName(pair config.Pair) {
+	if name := pair.Key.Text; !IsSafeName(name, ".") {
+		problem := r.clientRule(pair.Key.Pos, "some clients reject the property name %s", value.Brief(name))
+		problem.Fix("use up to 64 letters, digits, _, . and -")
+		if pair.Value.IsNull() && strings.Contains(name, ":") {
+			problem.Fix("a colon needs a space after it")
+		} else if r.Wire {
+			problem.Fix("use up to 64 letters, digits, _, . and -, and give the API's spelling in as:")
+		}
+	}
+	if r.raw && pair.Value.Value() == true {
+		r.clientRule(pair.Value.Pos, "some clients reject true as a property's schema").Fix("write {}")
+	}
+}
+
+func (r reader) warnOfRawTraps(f *Field, node *config.Node) {
+	if slices.Contains(f.Types, "array") && node.Get("items") == nil {
+		r.clientRule(node.Pos, "an array needs items, or some clients reject the tool").Fix("items: {} allows anything")
+	}
+}
+
+// checkOwnValues holds a field's default and choices to the field's other keywords.
+func (r reader) checkOwnValues(f *Field, node *config.Node) {
+	if f.Items != nil && len(f.Items.Types) > 1 {
+		r.report.Warnf(f.Items.At, "some clients reject several types in items").Fix("use anyOf, or one type")
+	}
+	if f.HasDefault {
+		c := checker{}
+		if f.Default = c.check(f, f.Default); len(c.problems) > 0 {
+			r.clientRule(node.Get("default").Pos, "the default does not fit: %v", c.problems[0])
+			f.Default, f.HasDefault = nil, false
+		}
+	}
+	for i, choice := range f.Enum {
+		if !f.allowsTypeOf(choice) {
+			r.clientRule(node.Get("enum").Items[i].Pos, "%s is not %s, so it can never be chosen", value.Brief(choice), describeTypes(f.Types))
+		}
+	}
+}
+
+func warnOfRootChoice(root *config.Node, report *config.Report) {
+	for _, keyword := range []string{"oneOf", "anyOf", "allOf"} {
+		if node := root.Get(keyword); node != nil {
+			report.Warnf(node.Pos, "some clients drop a tool whose schema has %s at its root", keyword).Fix("move it into a property, or use require")
+		}
+	}
+}
+
+// Output reads output_schema, and reports its mistakes.
+func Output(node *config.Node, report *config.Report) *Schema {
+	if draft := node.Get("$schema"); draft != nil && strings.Contains(draft.Text, "draft-07") {
+		report.Warnf(draft.Pos, "some clients fail on an output schema that declares draft-07").Fix("remove $schema")
+	}
+	return Raw(node, report)
+}

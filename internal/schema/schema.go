@@ -1,0 +1,223 @@
+// Package schema turns input: and raw JSON Schema into what clients are shown, and checks values against it.
+//
+// The common keywords are checked here, which is quick and gives messages that a model can act on.
+// A schema with any other keyword is also given to jsonschema-go.
+package schema
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"regexp"
+	"slices"
+	"sync"
+
+	"github.com/google/jsonschema-go/jsonschema"
+
+	"github.com/mcptool/mcptool/internal/config"
+	"github.com/mcptool/mcptool/internal/expression"
+	"github.com/mcptool/mcptool/internal/value"
+)
+
+// A Schema describes a tool's arguments or its result.
+type Schema struct {
+	Root *Field
+	// complete is the library's validator, or nil if Root checks everything.
+	complete func() (*jsonschema.Resolved, error)
+}
+
+// A Field is one value in a schema.
+type Field struct {
+	Name        string
+	At          config.Pos
+	Node        *config.Node // its keywords; nil for a field that the file only implies
+	Required    bool
+	Types       []string // JSON types; none means any
+	Description string
+	Default     any
+	HasDefault  bool
+	Enum        []any
+	Minimum     any // nil, or a number
+	Maximum     any
+	Properties  []*Field // in the order written
+	Items       *Field
+	Closed      bool // undeclared properties are refused
+
+	As     string   // another name on the wire
+	Join   string   // a list is sent as one value, with this between its items
+	Slash  bool     // an http path value may hold a /
+	Within *Folders // for type: path
+
+	// Published is the field's JSON Schema.
+	Published any
+
+	pattern              *regexp.Regexp
+	minLength, maxLength bound
+	minItems, maxItems   bound
+	alsoRequired         []string // required, but not among the properties
+	needsLibrary         bool     // it, or a field in it, has a keyword that is not checked here
+}
+
+type bound struct {
+	limit int
+	given bool
+}
+
+// StringField returns a required string.
+func StringField(name string, at config.Pos) *Field {
+	return &Field{Name: name, At: at, Required: true, Types: []string{"string"}, Published: value.Object{{Key: "type", Value: "string"}}}
+}
+
+// Object returns the schema of an object with exactly these fields.
+func Object(fields []*Field) *Schema {
+	root := &Field{Types: []string{"object"}}
+	root.Published = root.close(fields, value.Object{{Key: "type", Value: "object"}})
+	return newSchema(root)
+}
+
+// close makes fields the only properties of f, and appends the keywords that say so.
+func (f *Field) close(fields []*Field, published value.Object) value.Object {
+	f.Properties, f.Closed = fields, true
+	properties := make(value.Object, len(fields))
+	var required []any
+	for i, field := range fields {
+		properties[i] = value.Member{Key: field.Name, Value: field.Published}
+		if field.Required {
+			required = append(required, field.Name)
+		}
+		f.needsLibrary = f.needsLibrary || field.needsLibrary
+	}
+	published = append(published, value.Member{Key: "properties", Value: properties})
+	if required != nil {
+		published = append(published, value.Member{Key: "required", Value: required})
+	}
+	return append(published, value.Member{Key: "additionalProperties", Value: false})
+}
+
+// Raw reads input_schema or output_schema, and reports its mistakes.
+func Raw(node *config.Node, report *config.Report) *Schema {
+	before := report.Errors()
+	if !node.Expect(config.Mapping, "a JSON Schema", report) {
+		return Object(nil)
+	}
+	s := newSchema(reader{report: report, raw: true}.field(node))
+	if !slices.Equal(s.Root.Types, []string{"object"}) {
+		report.Errorf(node.Pos, "the schema must have type: object").Fix("clients accept nothing else at the root")
+	}
+	warnOfRootChoice(node, report)
+	if report.Errors() == before {
+		s.Report(node.Pos, report)
+	}
+	return s
+}
+
+// Report records what the library finds wrong with the keywords that were left to it.
+func (s *Schema) Report(at config.Pos, report *config.Report) {
+	if s.complete != nil {
+		if _, err := s.complete(); err != nil {
+			report.Errorf(at, "the schema is not valid: %v", err)
+		}
+	}
+}
+
+// FromJSON reads a schema that the file's author did not write. What cannot be understood in it is not enforced.
+func FromJSON(data []byte) *Schema {
+	node := config.ParseJSON(data)
+	if node == nil {
+		return newSchema(&Field{Published: value.Object{{Key: "type", Value: "object"}}})
+	}
+	return newSchema(reader{report: &config.Report{}, raw: true}.field(node))
+}
+
+func newSchema(root *Field) *Schema {
+	s := &Schema{Root: root}
+	if root.needsLibrary {
+		s.complete = sync.OnceValues(func() (*jsonschema.Resolved, error) {
+			var parsed jsonschema.Schema
+			if err := json.Unmarshal(s.JSON(), &parsed); err != nil {
+				return nil, err
+			}
+			if parsed.Schema != "" && !isDraft7(parsed.Schema) {
+				parsed.Schema = "" // the library refuses to validate under any other name
+			}
+			return parsed.Resolve(nil)
+		})
+	}
+	return s
+}
+
+func isDraft7(uri string) bool {
+	return uri == "http://json-schema.org/draft-07/schema#" || uri == "https://json-schema.org/draft-07/schema#"
+}
+
+// JSON returns the schema as it is published.
+func (s *Schema) JSON() json.RawMessage {
+	encoded, _ := value.Encode(s.Root.Published)
+	return encoded
+}
+
+// Scope returns the names that expressions over these arguments may use.
+func (s *Schema) Scope() expression.Scope {
+	scope := expression.Scope{Args: make(map[string]string, len(s.Root.Properties)), Open: !s.Root.Closed}
+	for _, field := range s.Root.Properties {
+		if scope.Args[field.Name] = ""; len(field.Types) == 1 && (field.Required || field.Default != nil) {
+			scope.Args[field.Name] = field.Types[0]
+		}
+	}
+	return scope
+}
+
+// Property returns the property of that name, or nil.
+func (f *Field) Property(name string) *Field {
+	for _, property := range f.Properties {
+		if property.Name == name {
+			return property
+		}
+	}
+	return nil
+}
+
+// Names returns the names of the properties.
+func (f *Field) Names() []string {
+	names := make([]string, len(f.Properties))
+	for i, property := range f.Properties {
+		names[i] = property.Name
+	}
+	return names
+}
+
+// FromText types a value that could only be given as text: on a command line, to a prompt or in a URI.
+// Text that does not fit stays text, for Check to refuse.
+func (f *Field) FromText(text string) any {
+	if f != nil && slices.Contains(f.Types, "string") {
+		return text
+	}
+	if f != nil && len(f.Types) == 0 && slices.Contains(f.Enum, any(text)) {
+		return text
+	}
+	if decoded, err := value.Decode([]byte(text)); err == nil {
+		return decoded
+	}
+	return text
+}
+
+// Check validates a plain value. It fills in defaults and resolves paths in place.
+// Its error lists what to change, calling a top-level property a noun, such as "argument".
+func (s *Schema) Check(v any, noun string) error {
+	c := checker{noun: noun}
+	c.check(s.Root, v)
+	if len(c.problems) > 0 {
+		return errors.Join(c.problems...)
+	}
+	if s.complete != nil {
+		if resolved, err := s.complete(); err == nil {
+			if err := resolved.Validate(v); err != nil {
+				return fmt.Errorf("the %ss do not fit the schema: %s", noun, value.Shorten(err.Error(), 600))
+			}
+		}
+	}
+	if c.unfinished {
+		c.finish(s.Root, v)
+	}
+	return errors.Join(c.problems...)
+}

@@ -1,0 +1,148 @@
+package secret
+
+import (
+	"bytes"
+	"encoding/json"
+	"fmt"
+	"net/url"
+	"slices"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"unicode/utf16"
+
+	fastjson "github.com/segmentio/encoding/json"
+
+	"github.com/mcptool/mcptool/internal/value"
+)
+
+// Masked stands in for a secret.
+const Masked = "[masked]"
+
+const (
+	// A shorter value would also mask ordinary words.
+	minMaskedLength = 8
+	// A secret that rotates for months must not slow every call.
+	maxRemembered = 500
+)
+
+// A Vault resolves references and masks their values. The zero Vault is ready to use.
+type Vault struct {
+	mu        sync.Mutex
+	values    []string                 // least recently used first
+	spellings atomic.Pointer[[]string] // longest first
+}
+
+// Remember masks text from now on.
+func (v *Vault) Remember(text string) {
+	if text = strings.TrimSpace(text); len(text) < minMaskedLength {
+		return
+	}
+	v.mu.Lock()
+	defer v.mu.Unlock()
+	if i := slices.Index(v.values, text); i >= 0 {
+		v.values = append(slices.Delete(v.values, i, i+1), text)
+		return
+	}
+	v.values = append(v.values[max(0, len(v.values)+1-maxRemembered):], text)
+	var all []string
+	for _, known := range v.values {
+		all = append(all, spellings(known)...)
+	}
+	slices.SortFunc(all, func(a, b string) int {
+		if len(a) != len(b) {
+			return len(b) - len(a)
+		}
+		return strings.Compare(a, b)
+	})
+	all = slices.Compact(all)
+	v.spellings.Store(&all)
+}
+
+// spellings returns text as the usual URL and JSON encoders write it.
+func spellings(text string) []string {
+	query := url.QueryEscape(text)
+	spaced := strings.ReplaceAll(query, "+", "%20")
+	unescapeMarks := strings.NewReplacer("%21", "!", "%27", "'", "%28", "(", "%29", ")", "%2A", "*")
+	all := []string{text}
+	for _, escaped := range []string{
+		query, spaced, unescapeMarks.Replace(spaced), strings.ReplaceAll(spaced, "%2F", "/"),
+		url.PathEscape(text), (&url.URL{Path: text}).EscapedPath(),
+	} {
+		all = append(all, escaped, lowerEscapes(escaped))
+	}
+	forHTML, _ := json.Marshal(text)
+	for _, quoted := range [][]byte{value.AppendString(nil, text), forHTML} {
+		escaped := string(quoted[1 : len(quoted)-1])
+		for _, form := range []string{escaped, asciiOnly(escaped)} {
+			all = append(all, form, strings.ReplaceAll(form, "/", `\/`))
+		}
+	}
+	return all
+}
+
+func lowerEscapes(escaped string) string {
+	parts := strings.Split(escaped, "%")
+	for i := 1; i < len(parts); i++ {
+		parts[i] = strings.ToLower(parts[i][:2]) + parts[i][2:]
+	}
+	return strings.Join(parts, "%")
+}
+
+func asciiOnly(text string) string {
+	var out strings.Builder
+	for _, unit := range utf16.Encode([]rune(text)) {
+		if unit < 0x80 {
+			out.WriteByte(byte(unit))
+		} else {
+			fmt.Fprintf(&out, `\u%04x`, unit)
+		}
+	}
+	return out.String()
+}
+
+// Mask returns text without the secrets that it holds. Mask before cutting text: half a secret is not found.
+func (v *Vault) Mask(text string) string {
+	if known := v.spellings.Load(); known != nil {
+		for _, spelling := range *known {
+			text = strings.ReplaceAll(text, spelling, Masked)
+		}
+	}
+	return text
+}
+
+// MaskJSON is Mask for JSON, which stays JSON. It does not change data.
+func (v *Vault) MaskJSON(data []byte) []byte {
+	known := v.spellings.Load()
+	if known == nil || len(data) == 0 {
+		return data
+	}
+	holds := func(spelling string) bool { return bytes.Contains(data, []byte(spelling)) }
+	if bytes.IndexByte(data, '\\') < 0 && !slices.ContainsFunc(*known, holds) {
+		return data
+	}
+	var out []byte
+	copied := 0
+	tokens := fastjson.NewTokenizer(data)
+	for tokens.Next() {
+		if len(tokens.Value) < minMaskedLength {
+			continue
+		}
+		text := string(tokens.Value)
+		if tokens.Value.String() {
+			text = string(tokens.String())
+		}
+		if masked := v.Mask(text); masked != text {
+			end := len(data) - tokens.Remaining()
+			out = value.AppendString(append(out, data[copied:end-len(tokens.Value)]...), masked)
+			copied = end
+		}
+	}
+	if tokens.Err != nil {
+		return []byte(v.Mask(string(data)))
+	}
+	if out == nil {
+		return data
+	}
+	return append(out, data[copied:]...)
+}

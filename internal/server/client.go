@@ -1,0 +1,135 @@
+package server
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"sync"
+
+	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
+	"github.com/modelcontextprotocol/go-sdk/mcp"
+	"golang.org/x/sync/errgroup"
+
+	"github.com/mcptool/mcptool/internal/tool"
+)
+
+// A clientRequest is any of the SDK's requests to a server.
+type clientRequest interface {
+	mcp.Request
+	ClientInfo() *mcp.Implementation
+	ClientCapabilities() *mcp.ClientCapabilities
+}
+
+// A client is the sender of one request, as a tool.Client.
+type client struct {
+	request   clientRequest
+	meta      map[string]any
+	stateless bool
+}
+
+func (c *client) session() *mcp.ServerSession { return c.request.GetSession().(*mcp.ServerSession) }
+
+func (c *client) Name() string {
+	// The SDK would encode and decode the whole of this for each call.
+	if info, ok := c.meta[mcp.MetaKeyClientInfo].(map[string]any); ok {
+		name, _ := info["name"].(string)
+		return name
+	}
+	if info := c.request.ClientInfo(); info != nil {
+		return info.Name
+	}
+	return ""
+}
+
+func (c *client) Capabilities() *mcp.ClientCapabilities {
+	if declared := c.request.ClientCapabilities(); declared != nil {
+		return declared
+	}
+	return &mcp.ClientCapabilities{}
+}
+
+func (c *client) WantsProgress() bool { return c.meta["progressToken"] != nil }
+
+func (c *client) Progress(ctx context.Context, progress, total float64, message string) {
+	if c.WantsProgress() {
+		notice := &mcp.ProgressNotificationParams{ProgressToken: c.meta["progressToken"], Progress: progress, Total: total, Message: message}
+		_ = c.session().NotifyProgress(ctx, notice)
+	}
+}
+
+func (c *client) Log(ctx context.Context, level string, data any) {
+	_ = c.session().Log(ctx, &mcp.LoggingMessageParams{Level: mcp.LoggingLevel(level), Data: data})
+}
+
+// Ask sends requests of our own, which only a session allows.
+func (c *client) Ask(ctx context.Context, requests mcp.InputRequestMap) (mcp.InputResponseMap, error) {
+	if c.stateless {
+		return nil, tool.Errorf(tool.Failed, "the tool changed as the call began: call it again")
+	}
+	if err := c.canAnswer(requests); err != nil {
+		return nil, err
+	}
+	defer tool.Pause(ctx)()
+	ctx, cancel := context.WithTimeout(ctx, patience)
+	defer cancel()
+	var mu sync.Mutex
+	answers := make(mcp.InputResponseMap, len(requests))
+	asking, ctx := errgroup.WithContext(ctx)
+	for key, request := range requests {
+		asking.Go(func() error {
+			answer, err := c.send(ctx, request)
+			if err != nil {
+				return fmt.Errorf("the client did not answer %q: %w", key, err)
+			}
+			mu.Lock()
+			defer mu.Unlock()
+			answers[key] = answer
+			return nil
+		})
+	}
+	return answers, asking.Wait()
+}
+
+func (c *client) send(ctx context.Context, request mcp.InputRequest) (mcp.InputResponse, error) {
+	switch request := request.(type) {
+	case *mcp.ElicitParams:
+		return c.session().Elicit(ctx, request)
+	case *mcp.CreateMessageWithToolsParams:
+		return c.session().CreateMessageWithTools(ctx, request)
+	case *mcp.ListRootsParams:
+		return c.session().ListRoots(ctx, request)
+	}
+	return nil, fmt.Errorf("a %T cannot be sent", request)
+}
+
+// canAnswer refuses requests that need a capability which the client did not declare.
+func (c *client) canAnswer(requests mcp.InputRequestMap) error {
+	has, needs, missing := c.Capabilities(), &mcp.ClientCapabilities{}, ""
+	for _, request := range requests {
+		switch request := request.(type) {
+		case *mcp.ElicitParams:
+			if request.URL != "" && (has.Elicitation == nil || has.Elicitation.URL == nil) {
+				needs.Elicitation, missing = &mcp.ElicitationCapabilities{URL: &mcp.URLElicitationCapabilities{}}, "URL elicitation"
+			} else if request.URL == "" && (has.Elicitation == nil || has.Elicitation.Form == nil && has.Elicitation.URL != nil) {
+				needs.Elicitation, missing = &mcp.ElicitationCapabilities{}, "elicitation"
+			}
+		case *mcp.ListRootsParams:
+			if has.RootsV2 == nil {
+				needs.RootsV2, missing = &mcp.RootCapabilities{}, "roots"
+			}
+		default:
+			if has.Sampling == nil {
+				needs.Sampling, missing = &mcp.SamplingCapabilities{}, "sampling"
+			}
+		}
+	}
+	if missing == "" {
+		return nil
+	}
+	return &tool.Error{Code: tool.Unsupported, Message: "this client does not support " + missing, Needs: needs}
+}
+
+func missingCapability(failure *tool.Error) error {
+	data, _ := json.Marshal(mcp.MissingRequiredClientCapabilityData{RequiredCapabilities: failure.Needs})
+	return &jsonrpc.Error{Code: mcp.CodeMissingRequiredClientCapabilities, Message: failure.Message, Data: data}
+}

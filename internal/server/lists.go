@@ -1,0 +1,163 @@
+package server
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
+	"github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"github.com/mcptool/mcptool/internal/engine"
+	"github.com/mcptool/mcptool/internal/tool"
+	"github.com/mcptool/mcptool/internal/value"
+)
+
+// A list is one of the things that a client can list.
+type list struct {
+	key       string
+	class     tool.Class
+	templates bool
+}
+
+var (
+	toolList     = list{"tools", tool.Tools, false}
+	promptList   = list{"prompts", tool.Prompts, false}
+	resourceList = list{"resources", tool.Resources, false}
+	templateList = list{"resourceTemplates", tool.Resources, true}
+)
+
+// list answers in one page, because some clients read no other.
+func (p *endpoint) list(ctx context.Context, w *engine.World, l list) *encoded {
+	items := slices.DeleteFunc(w.Listed(ctx, p.view, l.class), func(t *tool.Tool) bool { return (t.URITemplate != nil) != l.templates })
+	body := append(make([]byte, 0, 128+256*len(items)), `{"`+l.key+`":`...)
+	return &encoded{body: append(w.Publish(ctx, body, p.view, items), private...)}
+}
+
+// settledForListing waits for the upstreams. Their arrival is no change to clients that waited for it.
+func (p *endpoint) settledForListing(ctx context.Context) *engine.World {
+	w := p.engine.Settled(ctx)
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if !p.hasListed && w.SameDeclarations(p.seen) {
+		p.seen = w
+	}
+	p.hasListed = true
+	return w
+}
+
+// announce compares what the view held with what it holds now, and tells the clients of each list that differs.
+// The SDK sends a notice, to both generations of client, whenever its own registry is touched.
+func (p *endpoint) announce() {
+	p.mu.Lock()
+	before, now, hasListed := p.seen, p.engine.Now(), p.hasListed
+	p.seen = now
+	p.mu.Unlock()
+	differs := func(l list) bool { return !bytes.Equal(p.list(p.life, before, l).body, p.list(p.life, now, l).body) }
+	declared := !now.SameDeclarations(before)
+	if (declared || hasListed && !now.SameOffers(before)) && differs(toolList) {
+		p.registerHeaderTools(now)
+		p.server.AddTool(&mcp.Tool{Name: "_", InputSchema: json.RawMessage(`{"type":"object"}`)}, nil)
+	}
+	if declared && differs(promptList) {
+		p.server.AddPrompt(&mcp.Prompt{Name: "_"}, nil)
+	}
+	if declared && (differs(resourceList) || differs(templateList)) {
+		p.server.AddResource(&mcp.Resource{Name: "_", URI: "mcptool:_"}, nil)
+	}
+	p.announceUpdates()
+}
+
+// registerHeaderTools shows the SDK the tools that mirror arguments in headers, as it checks those before any handler.
+func (p *endpoint) registerHeaderTools(w *engine.World) {
+	if p.headerTools == nil {
+		return
+	}
+	gone := maps.Clone(p.headerTools)
+	for _, t := range w.Listed(p.life, p.view, tool.Tools) {
+		definition := t.Publish(p.life, w.Vars(p.view))
+		if !bytes.Contains(definition, []byte(`"x-mcp-header"`)) {
+			continue
+		}
+		input := json.RawMessage(value.Members(definition)["inputSchema"])
+		if delete(gone, t.Name); p.headerTools[t.Name] == string(input) {
+			continue
+		}
+		p.headerTools[t.Name] = string(input)
+		func() {
+			defer func() {
+				if cause := recover(); cause != nil {
+					w.Logger.Warn("a tool's x-mcp-header is not valid", "tool", t.Name, "error", fmt.Sprint(cause))
+				}
+			}()
+			p.server.AddTool(&mcp.Tool{Name: t.Name, InputSchema: input}, nil)
+		}()
+	}
+	for name := range gone {
+		delete(p.headerTools, name)
+		p.server.RemoveTools(name)
+	}
+}
+
+// maxSubscribed bounds the URIs that one view follows. The SDK does not say when a session's subscriptions end.
+const maxSubscribed = 10000
+
+func (p *endpoint) subscribe(ctx context.Context, request *mcp.SubscribeRequest) error {
+	uri := request.Params.URI
+	revision := p.engine.Revision(ctx, p.view, uri)
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if _, known := p.subscribed[uri]; known {
+		return nil
+	}
+	if len(p.subscribed) >= maxSubscribed || len(uri) > 8192 {
+		return &jsonrpc.Error{Code: jsonrpc.CodeInvalidParams, Message: "a token can follow 10,000 URIs of up to 8 KiB"}
+	}
+	p.subscribed[uri] = revision
+	return nil
+}
+
+func (p *endpoint) announceUpdates() {
+	p.mu.Lock()
+	subscribed := maps.Clone(p.subscribed)
+	p.mu.Unlock()
+	for uri, before := range subscribed {
+		if now := p.engine.Revision(p.life, p.view, uri); now != before && p.life.Err() == nil {
+			p.mu.Lock()
+			p.subscribed[uri] = now
+			p.mu.Unlock()
+			// A client that has stopped reading must not hold up the notices of others.
+			go func() { _ = p.server.ResourceUpdated(p.life, &mcp.ResourceUpdatedNotificationParams{URI: uri}) }()
+		}
+	}
+}
+
+func (p *endpoint) complete(ctx context.Context, request *mcp.CompleteRequest) (*mcp.CompleteResult, error) {
+	const most = 100
+	reference, argument := request.Params.Ref, request.Params.Argument
+	class := tool.Prompts
+	if reference.Type == "ref/resource" {
+		class = tool.Resources
+	}
+	visible := p.engine.Now().Visible(ctx, p.view, class)
+	found := slices.IndexFunc(visible, func(t *tool.Tool) bool {
+		return t.URI == reference.URI && (class == tool.Resources || t.Name == reference.Name)
+	})
+	if found < 0 {
+		return nil, &jsonrpc.Error{Code: jsonrpc.CodeInvalidParams, Message: fmt.Sprintf("unknown %s %s", class, value.Brief(reference.Name+reference.URI))}
+	}
+	var values []string
+	if field := visible[found].Input.Root.Property(argument.Name); field != nil {
+		for _, choice := range field.Enum {
+			if text, _ := value.Text(choice); strings.HasPrefix(strings.ToLower(text), strings.ToLower(argument.Value)) {
+				values = append(values, text)
+			}
+		}
+	}
+	details := mcp.CompletionResultDetails{Values: values[:min(len(values), most)], Total: len(values), HasMore: len(values) > most}
+	return &mcp.CompleteResult{Completion: details}, nil
+}

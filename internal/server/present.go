@@ -1,0 +1,116 @@
+package server
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"encoding/json"
+
+	"github.com/mcptool/mcptool/internal/tool"
+	"github.com/mcptool/mcptool/internal/value"
+)
+
+// private marks a result as one caller's, and as possibly stale at once.
+const private = `,"ttlMs":0,"cacheScope":"private"}`
+
+// present encodes a result as the answer to tools/call, prompts/get or resources/read.
+func present(ctx context.Context, call *tool.Call, result *tool.Result) *encoded {
+	answer := &encoded{meta: result.Meta}
+	switch call.Class {
+	case tool.Tools:
+		withoutMeta := *result
+		withoutMeta.Meta = nil
+		answer.body = withoutMeta.Append(make([]byte, 0, result.Size()+32))
+	case tool.Prompts:
+		prompt := value.Object{{Key: "messages", Value: messages(result)}}
+		if _, description := call.Tool.Words(ctx, call.Vars()); description != "" {
+			prompt = append(prompt, value.Member{Key: "description", Value: description})
+		}
+		answer.body, _ = value.Encode(prompt)
+	case tool.Resources:
+		answer.body, _ = value.Append([]byte(`{"contents":`), contents(call, result))
+		answer.body = append(answer.body, private...)
+	}
+	return answer
+}
+
+// ownList returns the list under key, if the result is an object that is a prompt's or a resource's answer already.
+func ownList(result *tool.Result, key string) []any {
+	if !bytes.Contains(result.Structured, []byte(`"`+key+`":[`)) {
+		return nil
+	}
+	object, _ := value.Plain(result.Structured).(map[string]any)
+	list, _ := object[key].([]any)
+	return list
+}
+
+func messages(result *tool.Result) []any {
+	if own := ownList(result, "messages"); own != nil && allHave(own, "role") && allHave(own, "content") {
+		for _, message := range own {
+			if text, ok := message.(map[string]any)["content"].(string); ok {
+				message.(map[string]any)["content"] = map[string]any{"type": "text", "text": text}
+			}
+		}
+		return own
+	}
+	blocks := []any{map[string]any{"type": "text", "text": result.Text}}
+	if result.Content != nil {
+		blocks, _ = value.Plain(result.Content).([]any)
+	}
+	for i, block := range blocks {
+		blocks[i] = value.Object{{Key: "role", Value: "user"}, {Key: "content", Value: block}}
+	}
+	return blocks
+}
+
+func contents(call *tool.Call, result *tool.Result) []any {
+	if own := ownList(result, "contents"); len(own) > 0 && allHave(own, "text", "blob") {
+		for _, part := range own {
+			if part := part.(map[string]any); part["uri"] == nil {
+				part["uri"] = call.Name
+			}
+		}
+		return own
+	}
+	textType := "text/plain"
+	if result.IsJSON {
+		textType = "application/json"
+	}
+	parts := []any{}
+	add := func(mimeType, key string, data any) {
+		parts = append(parts, value.Object{
+			{Key: "uri", Value: call.Name}, {Key: "mimeType", Value: cmp.Or(call.Tool.MIMEType, mimeType)}, {Key: key, Value: data},
+		})
+	}
+	for _, block := range result.Blocks() {
+		switch embedded := value.Members(block.Resource); {
+		case block.Text != nil:
+			add(textType, "text", *block.Text)
+		case block.Data != nil:
+			add(block.MIMEType, "blob", block.Data)
+		case embedded != nil:
+			mimeType, _ := value.Plain(json.RawMessage(embedded["mimeType"])).(string)
+			if embedded["blob"] != nil {
+				add(cmp.Or(mimeType, "application/octet-stream"), "blob", json.RawMessage(embedded["blob"]))
+			} else {
+				add(cmp.Or(mimeType, textType), "text", json.RawMessage(embedded["text"]))
+			}
+		}
+	}
+	return parts
+}
+
+// allHave reports whether every item is an object with one of the keys.
+func allHave(items []any, keys ...string) bool {
+	for _, item := range items {
+		object, _ := item.(map[string]any)
+		found := false
+		for _, key := range keys {
+			found = found || object[key] != nil
+		}
+		if !found {
+			return false
+		}
+	}
+	return true
+}

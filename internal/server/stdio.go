@@ -1,0 +1,255 @@
+package server
+
+import (
+	"bufio"
+	"context"
+	"errors"
+	"io"
+	"sync"
+	"sync/atomic"
+
+	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
+	"github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"github.com/mcptool/mcptool/internal/engine"
+	"github.com/mcptool/mcptool/internal/tool"
+)
+
+// maxInFlight is how many requests are read ahead of their answers.
+const maxInFlight = 1024
+
+// ServeStdio serves one client until its input ends and is answered, its output closes, or ctx ends.
+func ServeStdio(ctx context.Context, e *engine.Engine, view tool.View, in io.Reader, out io.Writer) error {
+	life, end := context.WithCancel(ctx)
+	defer end()
+	c := &stdio{
+		lines:   lineReader{in: bufio.NewReaderSize(in, 64<<10), limit: func() int { return e.Now().Limits.Request }},
+		pending: map[jsonrpc.ID]pendingRequest{},
+		asked:   map[jsonrpc.ID]bool{},
+	}
+	c.changed.L = &c.mu
+	c.out = newLineWriter(out, end)
+	session, err := NewMCP(life, e, view, false).Connect(life, c, nil)
+	if err != nil {
+		return err
+	}
+	c.session.Store(session)
+	// A read of standard input cannot be interrupted, so the session is not waited for once life ends.
+	ended := make(chan error, 1)
+	go func() { ended <- session.Wait() }()
+	select {
+	case err = <-ended:
+	case <-life.Done():
+	}
+	return err
+}
+
+// A stdio is a connection on which a bad line costs one request, and whose end of input costs none.
+// The SDK's own ends the session in both cases.
+type stdio struct {
+	lines   lineReader
+	out     *lineWriter
+	session atomic.Pointer[mcp.ServerSession]
+	queue   []jsonrpc.Message // read, and not yet given to the SDK
+	readErr error
+
+	mu      sync.Mutex
+	changed sync.Cond
+	pending map[jsonrpc.ID]pendingRequest
+	asked   map[jsonrpc.ID]bool // our requests that have no answer yet
+	writing int                 // answers that have left pending but are not yet written
+	closed  bool
+}
+
+type pendingRequest struct {
+	batch   *batch
+	listens bool // it lasts until it is cancelled
+	dropped bool
+}
+
+// A batch collects the answers to the requests of one line.
+type batch struct {
+	open    int
+	answers []byte
+}
+
+func (c *stdio) Connect(context.Context) (mcp.Connection, error) { return c, nil }
+
+func (*stdio) SessionID() string { return "" }
+
+func (c *stdio) Close() error {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.closed = true
+	c.changed.Broadcast()
+	return nil
+}
+
+func (c *stdio) version() string {
+	if session := c.session.Load(); session != nil && session.InitializeParams() != nil {
+		return session.InitializeParams().ProtocolVersion
+	}
+	return ""
+}
+
+func (c *stdio) Read(context.Context) (jsonrpc.Message, error) {
+	for len(c.queue) == 0 {
+		if c.readErr != nil {
+			return c.drain()
+		}
+		line, err := c.lines.next()
+		if tooLong, ok := errors.AsType[*tooLongError](err); ok {
+			c.refuse(tooLong.id, jsonrpc.CodeInvalidRequest, tooLong.Error(), nil)
+			continue
+		}
+		if c.readErr = err; len(line) > 0 {
+			c.accept(line)
+		}
+	}
+	message := c.queue[0]
+	if c.queue[0] = nil; len(c.queue) == 1 {
+		c.queue = c.queue[:0]
+	} else {
+		c.queue = c.queue[1:]
+	}
+	return message, nil
+}
+
+// drain follows the end of input. It ends what would wait for the client for ever, and waits for the rest.
+func (c *stdio) drain() (jsonrpc.Message, error) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	for ; !c.closed && len(c.pending)+c.writing > 0; c.changed.Wait() {
+		for id := range c.asked {
+			delete(c.asked, id)
+			return &jsonrpc.Response{ID: id, Error: &jsonrpc.Error{Code: jsonrpc.CodeInternalError, Message: "its input has ended"}}, nil
+		}
+		for id, request := range c.pending {
+			if request.listens {
+				c.pending[id] = pendingRequest{batch: request.batch}
+				return &jsonrpc.Request{Method: "notifications/cancelled", Params: append(appendID([]byte(`{"requestId":`), id), '}')}, nil
+			}
+		}
+	}
+	return nil, c.readErr
+}
+
+func (c *stdio) accept(line []byte) {
+	items, isBatch, err := splitLine(line)
+	switch {
+	case err != nil:
+		c.refuse(findID(line), err.Code, err.Message, nil)
+		return
+	case isBatch && c.version() >= "2025-06-18":
+		c.refuse(jsonrpc.ID{}, jsonrpc.CodeInvalidRequest, "MCP has no batches since revision 2025-06-18", nil)
+		return
+	}
+	var group *batch
+	if isBatch {
+		group = &batch{open: 1}
+		defer c.send(nil, group)
+	}
+	for _, item := range items {
+		message, err := decodeMessage(item)
+		if err != nil {
+			c.refuse(findID(item), err.Code, err.Message, group)
+		} else if c.track(message, group) {
+			c.queue = append(c.queue, message)
+		} else {
+			c.refuse(jsonrpc.ID{}, jsonrpc.CodeInvalidRequest, "a request that is still running has this id", group)
+		}
+	}
+}
+
+func (c *stdio) track(message jsonrpc.Message, group *batch) bool {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	switch message := message.(type) {
+	case *jsonrpc.Response:
+		delete(c.asked, message.ID)
+	case *jsonrpc.Request:
+		if !message.IsCall() {
+			break
+		}
+		for len(c.pending)+c.writing >= maxInFlight && len(c.asked) == 0 && len(c.queue) == 0 && !c.closed {
+			c.changed.Wait()
+		}
+		if _, running := c.pending[message.ID]; running {
+			return false
+		}
+		if c.pending[message.ID] = (pendingRequest{batch: group, listens: message.Method == "subscriptions/listen"}); group != nil {
+			group.open++
+		}
+	}
+	return true
+}
+
+func (c *stdio) refuse(id jsonrpc.ID, code int64, message string, group *batch) {
+	if group != nil {
+		c.mu.Lock()
+		group.open++
+		c.mu.Unlock()
+	}
+	c.send(&jsonrpc.Response{ID: id, Error: &jsonrpc.Error{Code: code, Message: message}}, group)
+}
+
+// DropResponse is called by the SDK for a cancelled request. Only a stateless client expects no answer.
+func (c *stdio) DropResponse(id jsonrpc.ID) {
+	if c.version() < firstStateless {
+		return
+	}
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if request, ok := c.pending[id]; ok {
+		request.dropped = true
+		c.pending[id] = request
+	}
+}
+
+func (c *stdio) Write(_ context.Context, message jsonrpc.Message) error {
+	response, isResponse := message.(*jsonrpc.Response)
+	c.mu.Lock()
+	var request pendingRequest
+	if isResponse {
+		request = c.pending[response.ID]
+		delete(c.pending, response.ID)
+	} else if ours := message.(*jsonrpc.Request); ours.IsCall() {
+		c.asked[ours.ID] = true
+	}
+	c.writing++
+	moreToCome := len(c.pending) > 0
+	c.mu.Unlock()
+
+	if request.dropped {
+		message = nil
+	}
+	if request.batch != nil {
+		c.send(message, request.batch)
+	} else if message != nil {
+		c.out.write(func(out []byte) []byte { return appendMessage(out, message) }, moreToCome)
+	}
+
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.writing--
+	c.changed.Broadcast()
+	return nil
+}
+
+// send writes a message, or adds it to its batch and writes that once it is whole.
+func (c *stdio) send(message jsonrpc.Message, group *batch) {
+	if group == nil {
+		c.out.write(func(out []byte) []byte { return appendMessage(out, message) }, false)
+		return
+	}
+	c.mu.Lock()
+	if message != nil {
+		group.answers = appendMessage(append(group.answers, ','), message)
+	}
+	group.open--
+	whole := group.open == 0 && group.answers != nil
+	c.mu.Unlock()
+	if whole {
+		c.out.write(func(out []byte) []byte { return append(append(append(out, '['), group.answers[1:]...), ']') }, false)
+	}
+}

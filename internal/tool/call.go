@@ -1,0 +1,130 @@
+package tool
+
+import (
+	"context"
+	"encoding/json"
+	"slices"
+	"sync"
+
+	"github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"github.com/mcptool/mcptool/internal/expression"
+)
+
+// A Caller is who holds a token. It does not change once it is in use.
+type Caller struct {
+	ID     string // tells apart callers of one name
+	Name   string
+	Owner  bool
+	Groups []string       // nil allows every group
+	Claims map[string]any // plain values
+
+	once sync.Once
+	vars map[string]any
+}
+
+// Owner returns the caller of stdio and of the command line.
+func Owner(claims map[string]any) *Caller {
+	return &Caller{ID: "owner", Name: "owner", Owner: true, Claims: claims}
+}
+
+// MayUse reports whether the caller's token covers group.
+func (c *Caller) MayUse(group string) bool {
+	if group == AllGroups {
+		return c.Owner
+	}
+	return c.Groups == nil || slices.Contains(c.Groups, group)
+}
+
+// Vars returns the value of $caller.
+func (c *Caller) Vars() map[string]any {
+	c.once.Do(func() {
+		if c.vars = map[string]any{"name": c.Name, "claims": c.Claims}; c.Claims == nil {
+			c.vars["claims"] = map[string]any{}
+		}
+	})
+	return c.vars
+}
+
+// A View is who is looking, and at which group.
+type View struct {
+	Group  string
+	Caller *Caller
+}
+
+// A Call is one request to run a tool, get a prompt or read a resource.
+type Call struct {
+	View
+	Class Class
+	Name  string          // as the client gave it; for a resource, its URI
+	Raw   json.RawMessage // the arguments as sent
+	Meta  map[string]any  // the request's _meta
+	// Client is who can be told and asked things. nil is a client that is neither.
+	Client Client
+
+	// The calls that this one makes inherit these.
+	Confirmed bool              // the person has accepted already
+	Permit    func(*Tool) error // may refuse a tool that the view holds
+	Overrides map[string]any    // laid over the state
+
+	DryRun bool // answer with the tool's Preview
+	Parent *Call
+
+	// The engine sets the rest.
+	ID    uint64
+	Tool  *Tool
+	Args  map[string]any // validated, with defaults
+	State map[string]any // as the call began; not to be changed
+	Host  Host
+}
+
+// Vars returns what the call's expressions see.
+func (c *Call) Vars() expression.Vars {
+	return expression.Vars{Args: c.Args, State: c.State, Caller: c.Caller.Vars()}
+}
+
+// CallTool makes a call on behalf of c, with exactly its caller's view. It is safe for concurrent use.
+func (c *Call) CallTool(ctx context.Context, name string, arguments json.RawMessage) *Result {
+	return c.Host.Call(ctx, &Call{
+		View: c.View, Name: name, Raw: arguments, Client: c.Client,
+		Confirmed: c.Confirmed, Permit: c.Permit, Overrides: c.Overrides, Parent: c,
+	})
+}
+
+// A Host is the engine, as a running call sees it.
+type Host interface {
+	Call(context.Context, *Call) *Result
+	// Callable returns the tools that c's caller can call, listed or concealed.
+	Callable(ctx context.Context, c *Call) []*Tool
+	// SetState merges plain values into the state, and returns all of it.
+	SetState(values map[string]any) map[string]any
+}
+
+// A Client is the far end of a call. Its methods are safe for concurrent use.
+type Client interface {
+	Name() string
+	// Capabilities is never nil.
+	Capabilities() *mcp.ClientCapabilities
+	// WantsProgress reports whether Progress reaches anyone.
+	WantsProgress() bool
+	Progress(ctx context.Context, progress, total float64, message string)
+	Log(ctx context.Context, level string, data any)
+	// Ask puts requests to the client in one round, and returns an answer under each key. The call's deadline
+	// stands still meanwhile. If the client cannot be asked, the error is an *Error with the code Unsupported.
+	Ask(context.Context, mcp.InputRequestMap) (mcp.InputResponseMap, error)
+}
+
+// ConfirmKey is the key under which the engine asks a person to accept a call.
+const ConfirmKey = "mcptool/confirm"
+
+// A Silent is a client that can only be answered, by its name.
+type Silent string
+
+func (s Silent) Name() string                                     { return string(s) }
+func (Silent) Capabilities() *mcp.ClientCapabilities              { return &mcp.ClientCapabilities{} }
+func (Silent) WantsProgress() bool                                { return false }
+func (Silent) Progress(context.Context, float64, float64, string) {}
+func (Silent) Log(context.Context, string, any)                   {}
+func (Silent) Ask(context.Context, mcp.InputRequestMap) (mcp.InputResponseMap, error) {
+	return nil, Errorf(Unsupported, "this client cannot be asked for input")
+}

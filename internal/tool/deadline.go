@@ -1,0 +1,144 @@
+package tool
+
+import (
+	"cmp"
+	"context"
+	"sync"
+	"time"
+)
+
+// A Deadline is a context whose clock can be stopped while a person is asked.
+// It starts a timer only once something waits on it, which most quick calls never do.
+type Deadline struct {
+	parent context.Context
+	life   context.Context
+
+	mu      sync.Mutex
+	at      time.Time
+	pauses  int
+	left    time.Duration // while paused
+	err     error
+	waiting context.Context // nil until Done is called
+	cancel  context.CancelFunc
+	timer   *time.Timer
+	unlink  func() bool
+}
+
+type deadlineKey struct{}
+
+// WithDeadline returns a context that ends after timeout, not counting pauses. Call Stop when done.
+func WithDeadline(parent context.Context, timeout time.Duration) *Deadline {
+	return WithDeadlineDuring(parent, context.Background(), timeout)
+}
+
+// WithDeadlineDuring is WithDeadline for a context that is also cancelled when life ends.
+func WithDeadlineDuring(parent, life context.Context, timeout time.Duration) *Deadline {
+	return &Deadline{parent: parent, life: life, at: time.Now().Add(timeout)}
+}
+
+// Pause stops the clock of every Deadline around ctx until resume is called.
+func Pause(ctx context.Context) (resume func()) {
+	d, ok := ctx.Value(deadlineKey{}).(*Deadline)
+	if !ok {
+		return func() {}
+	}
+	resumeOuter := Pause(d.parent)
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	if d.pauses++; d.pauses == 1 {
+		d.left = time.Until(d.at)
+	}
+	return func() {
+		resumeOuter()
+		d.mu.Lock()
+		defer d.mu.Unlock()
+		if d.pauses--; d.pauses == 0 {
+			if d.at = time.Now().Add(d.left); d.timer != nil && d.err == nil {
+				d.timer.Reset(d.left)
+			}
+		}
+	}
+}
+
+// Stop ends the context.
+func (d *Deadline) Stop() {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	d.end(context.Canceled)
+}
+
+func (d *Deadline) end(err error) {
+	if d.err == nil {
+		d.err = err
+	}
+	if d.waiting != nil {
+		d.timer.Stop()
+		d.unlink()
+		d.cancel()
+	}
+}
+
+// Deadline returns when the context ends if it is not paused before then.
+func (d *Deadline) Deadline() (time.Time, bool) {
+	outer, ok := d.parent.Deadline()
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	if d.pauses > 0 || ok && outer.Before(d.at) {
+		return outer, ok
+	}
+	return d.at, true
+}
+
+func (d *Deadline) Err() error {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	if d.err == nil {
+		if err := cmp.Or(d.parent.Err(), d.life.Err()); err != nil {
+			d.end(err)
+		} else if d.pauses == 0 && time.Until(d.at) <= 0 {
+			d.end(context.DeadlineExceeded)
+		}
+	}
+	return d.err
+}
+
+func (d *Deadline) Done() <-chan struct{} { return d.wait().Done() }
+
+// AfterFunc lets contexts made from this one follow it without a goroutine each.
+func (d *Deadline) AfterFunc(f func()) (stop func() bool) { return context.AfterFunc(d.wait(), f) }
+
+func (d *Deadline) wait() context.Context {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	if d.waiting == nil {
+		d.waiting, d.cancel = context.WithCancel(d.parent)
+		d.timer = time.AfterFunc(time.Until(d.at), func() { _ = d.Err() })
+		d.unlink = context.AfterFunc(d.life, d.Stop)
+		if d.err != nil {
+			d.end(d.err)
+		}
+	}
+	return d.waiting
+}
+
+func (d *Deadline) Value(key any) any {
+	if key == (deadlineKey{}) {
+		return d
+	}
+	return d.parent.Value(key)
+}
+
+// Sleep waits for the given time, or until ctx ends.
+func Sleep(ctx context.Context, duration time.Duration) error {
+	if duration <= 0 {
+		return nil
+	}
+	timer := time.NewTimer(duration)
+	defer timer.Stop()
+	select {
+	case <-timer.C:
+		return nil
+	case <-ctx.Done():
+		return ctx.Err()
+	}
+}

@@ -1,0 +1,168 @@
+package tool
+
+import (
+	"bytes"
+	"encoding/json"
+	"strings"
+
+	fastjson "github.com/segmentio/encoding/json"
+
+	"github.com/mcptool/mcptool/internal/value"
+)
+
+// A Result is the answer to a call. Its JSON is compact.
+type Result struct {
+	Text       string          // the one text block, unless there is Content
+	Content    json.RawMessage // a list of MCP content blocks
+	Structured json.RawMessage
+	Meta       json.RawMessage
+	IsError    bool
+	// IsJSON is set when Text is a value's JSON, not a string.
+	IsJSON bool
+	// Err says why, in every failed result that the engine returns.
+	Err *Error
+}
+
+// Failure returns the result of a call that failed.
+func Failure(err *Error) *Result { return &Result{Text: err.Message, IsError: true, Err: err} }
+
+// Shape makes a result of what a tool returned.
+func Shape(v any) (*Result, error) {
+	switch v := v.(type) {
+	case *Result:
+		return v, nil
+	case string:
+		return &Result{Text: v}, nil
+	}
+	encoded, err := value.Encode(v)
+	switch {
+	case err != nil:
+		return nil, err
+	case encoded[0] == '"':
+		var text string
+		err = fastjson.Unmarshal(encoded, &text)
+		return &Result{Text: text}, err
+	case encoded[0] != '{':
+		return &Result{Text: string(encoded), IsJSON: true}, nil
+	case bytes.Contains(encoded, []byte(`"content":[`)):
+		if result := wholeResult(encoded); result != nil {
+			return result, nil
+		}
+	}
+	return &Result{Text: string(encoded), Structured: encoded, IsJSON: true}, nil
+}
+
+// wholeResult reads an object that is an MCP result already. One with any other key, such as
+// a chat message with a role, is data: sending it as a result would drop that key.
+func wholeResult(encoded []byte) *Result {
+	result := &Result{}
+	for key, member := range value.Members(encoded) {
+		switch key {
+		case "content":
+			result.Content = json.RawMessage(member)
+		case "structuredContent":
+			result.Structured = json.RawMessage(member)
+		case "_meta":
+			result.Meta = json.RawMessage(member)
+		case "isError":
+			result.IsError = string(member) == "true"
+		default:
+			return nil
+		}
+	}
+	blocks, ok := parseBlocks(result.Content)
+	for _, block := range blocks {
+		ok = ok && block.isValid()
+	}
+	if !ok {
+		return nil
+	}
+	return result
+}
+
+// A Block is what is read of an MCP content block.
+type Block struct {
+	Type     string          `json:"type"`
+	Text     *string         `json:"text"`
+	Data     json.RawMessage `json:"data"`
+	MIMEType string          `json:"mimeType"`
+	URI      string          `json:"uri"`
+	Resource json.RawMessage `json:"resource"`
+}
+
+func parseBlocks(content json.RawMessage) (blocks []Block, ok bool) {
+	_, err := fastjson.Parse(content, &blocks, fastjson.DontCopyRawMessage|fastjson.DontMatchCaseInsensitiveStructFields)
+	return blocks, err == nil && bytes.HasPrefix(content, []byte("["))
+}
+
+func (b Block) isValid() bool {
+	switch b.Type {
+	case "text":
+		return b.Text != nil
+	case "image", "audio":
+		return b.Data != nil && b.MIMEType != ""
+	case "resource":
+		return b.Resource != nil
+	}
+	return b.Type == "resource_link" && b.URI != ""
+}
+
+// Blocks returns the result's content.
+func (r *Result) Blocks() []Block {
+	if r.Content == nil {
+		return []Block{{Type: "text", Text: &r.Text}}
+	}
+	blocks, _ := parseBlocks(r.Content)
+	return blocks
+}
+
+// AllText returns the text blocks, a line apart.
+func (r *Result) AllText() string {
+	var texts []string
+	for _, block := range r.Blocks() {
+		if block.Type == "text" && block.Text != nil {
+			texts = append(texts, *block.Text)
+		}
+	}
+	return strings.Join(texts, "\n")
+}
+
+// JSON returns the result as scripts receive it: the structured content, else the text
+// if that is a JSON object or array, else the text as a JSON string.
+func (r *Result) JSON() json.RawMessage {
+	if r.Structured != nil {
+		return r.Structured
+	}
+	text := r.AllText()
+	if trimmed := []byte(strings.TrimSpace(text)); len(trimmed) > 0 && (trimmed[0] == '{' || trimmed[0] == '[') && !value.TooDeep(trimmed) && fastjson.Valid(trimmed) {
+		return trimmed
+	}
+	return value.AppendString(nil, text)
+}
+
+// Size is about how many bytes the result takes.
+func (r *Result) Size() int {
+	return len(r.Text) + len(r.Content) + len(r.Structured) + len(r.Meta) + 64
+}
+
+// Append appends the result as tools/call sends it.
+func (r *Result) Append(out []byte) []byte {
+	if r.Content == nil {
+		out = append(value.AppendString(append(out, `{"content":[{"type":"text","text":`...), r.Text), "}]"...)
+	} else {
+		out = append(append(out, `{"content":`...), r.Content...)
+	}
+	if r.Structured != nil {
+		out = append(append(out, `,"structuredContent":`...), r.Structured...)
+	}
+	if r.IsError {
+		out = append(out, `,"isError":true`...)
+	}
+	if r.Meta != nil {
+		out = append(append(out, `,"_meta":`...), r.Meta...)
+	}
+	return append(out, '}')
+}
+
+// MarshalJSON returns the result as tools/call sends it.
+func (r *Result) MarshalJSON() ([]byte, error) { return r.Append(make([]byte, 0, r.Size())), nil }

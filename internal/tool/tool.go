@@ -1,0 +1,133 @@
+// Package tool is the vocabulary of the call path: what can be called, a call, and its result.
+package tool
+
+import (
+	"context"
+	"encoding/json"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/yosida95/uritemplate/v3"
+
+	"github.com/mcptool/mcptool/internal/config"
+	"github.com/mcptool/mcptool/internal/expression"
+	"github.com/mcptool/mcptool/internal/schema"
+)
+
+// A Class is one of MCP's three lists.
+type Class uint8
+
+// The classes. Prompts and resources are tools whose result is presented differently.
+const (
+	Tools Class = iota
+	Prompts
+	Resources
+)
+
+// Classes lists them all.
+var Classes = [...]Class{Tools, Prompts, Resources}
+
+func (c Class) String() string { return [...]string{"tool", "prompt", "resource"}[c] }
+
+// Group names with a meaning of their own.
+const (
+	DefaultGroup = "default"
+	AllGroups    = "*" // the owner's view from the command line and the workbench
+)
+
+// DefaultTimeout applies to a Tool with no Timeout.
+const DefaultTimeout = 30 * time.Second
+
+// A Tool is a definition and a way to run it. It does not change once it is served.
+type Tool struct {
+	Class Class
+	Name  string
+	Kind  string       // "expr", "command", "upstream", "builtin" and so on
+	Node  *config.Node // its declaration, if it has one
+
+	Title, Description string
+	// Reword, if set, gives the title and description that one caller sees.
+	Reword func(context.Context, expression.Vars) (title, description string)
+	Hints  Hints
+	// Input validates the arguments. Output, if set, validates the result.
+	Input, Output *schema.Schema
+	// Definition, if set, is published in place of all the above: a tool object of tools/list.
+	Definition json.RawMessage
+	// Envelope is set when the result is {"coverage", "result"}. It gives the schema to publish
+	// around Output's, which may be nil. Output and tests describe the inner result.
+	Envelope func(inner json.RawMessage) json.RawMessage
+
+	URI         string // of a resource
+	URITemplate *uritemplate.Template
+	MIMEType    string
+
+	Groups     []string
+	EveryGroup bool
+	When       *expression.Expr
+	Disabled   bool
+	Broken     error    // why it is not served, when the rest of the file is
+	Aliases    []string // further names that calls may use
+	// Conceals keeps the tools that lack it out of the listings that hold this one. They can still be called.
+	Conceals bool
+
+	// Guards may refuse a call whose arguments are valid. They run before the person is asked to confirm.
+	Guards   []func(context.Context, *Call) error
+	Confirm  bool
+	Limiters []*Limiter
+	Timeout  time.Duration
+	Unlogged bool
+	Cache    time.Duration
+	// Version, if set, joins the cache's key: it changes when what the tool reads does.
+	Version func(context.Context) string
+	// Parts is what else the result depends on, beside Node: an api's declaration, a script's code.
+	Parts []any
+
+	// Run returns a string, a value that encodes as JSON, a json.RawMessage, or a *Result that is the caller's
+	// to change. An error that is not an *Error has the code Failed. It must return soon after ctx ends.
+	Run func(context.Context, *Call) (any, error)
+	// Preview says what Run would do, without doing it. Without one, the arguments are shown.
+	Preview func(context.Context, *Call) (string, error)
+	// Reach says in a line what the tool can touch: its argv, request, SQL or upstream.
+	Reach string
+	// Files are the absolute paths of the files that it is made from.
+	Files []string
+
+	External    bool // it reaches a command, API, SSM, upstream or database
+	Pure        bool // running it has no effect, takes no time and asks nothing
+	Interactive bool // it may ask the client something, itself or through the tools it calls
+	Confined    bool // the calls it makes may reach only tools that are Harmless
+
+	definition  sync.Once
+	encoded     json.RawMessage
+	fingerprint sync.Once
+	hash        [32]byte
+}
+
+// Hints are MCP's annotations. nil says nothing.
+type Hints struct {
+	Title       string `json:"title,omitempty"`
+	ReadOnly    *bool  `json:"readOnlyHint,omitempty"`
+	Destructive *bool  `json:"destructiveHint,omitempty"`
+	Idempotent  *bool  `json:"idempotentHint,omitempty"`
+	OpenWorld   *bool  `json:"openWorldHint,omitempty"`
+}
+
+// IsReadOnly reports whether the tool says that it changes nothing.
+func (t *Tool) IsReadOnly() bool { return t.Hints.ReadOnly != nil && *t.Hints.ReadOnly }
+
+// Harmless reports whether the tool is of a kind that cannot touch the host.
+func (t *Tool) Harmless() bool {
+	return !t.External && slices.Contains([]string{"expr", "mock", "script", "sql"}, t.Kind)
+}
+
+// A Source supplies tools that the file does not list one by one, and that may change at any time.
+type Source interface {
+	// Tools returns what it offers now, without waiting. The same tools are the same pointers.
+	Tools() []*Tool
+	// Start begins to connect, without waiting. It may be called many times.
+	Start()
+	// Wait starts the source and returns once Tools reflects its first attempt to connect, or ctx ends.
+	// Given a name that cannot be one of its tools, it does nothing.
+	Wait(ctx context.Context, name string)
+}
