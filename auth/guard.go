@@ -44,6 +44,9 @@ type Identity struct {
 	end   context.CancelFunc
 }
 
+// Anonymous is the caller of a server that asks for no token. It lasts as long as ctx.
+func Anonymous(ctx context.Context) *Identity { return &Identity{Name: AnonymousName, life: ctx} }
+
 // Context ends within a second of the identity being revoked, replaced or expiring.
 func (i *Identity) Context() context.Context { return i.life }
 
@@ -146,6 +149,16 @@ func (g *Guard) CheckHeader(header http.Header) (*Identity, error) {
 		refusal = err
 	}
 	return nil, refusal
+}
+
+// Owner is the holder of the owner's token, or nil if there is none yet.
+func (g *Guard) Owner() *Identity {
+	for _, c := range *g.current.Load() {
+		if c.identity != nil && c.identity.Owner {
+			return c.identity
+		}
+	}
+	return nil
 }
 
 // catchUp reloads the record if it changed or something in it expired.
