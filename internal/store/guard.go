@@ -69,11 +69,8 @@ func (g *guard) outOfBounds() error {
 
 // guarded runs work, which may compile a caller's SQL, under a new guard. Running a statement
 // compiles it again when the schema has changed.
-func (c *conn) guarded(v *view, write bool, work func(*guard) error) error {
-	g := &guard{write: write}
-	if v != nil {
-		g.hidden = v.hidden
-	}
+func (c *conn) guarded(write bool, work func(*guard) error) error {
+	g := &guard{write: write, hidden: c.view.hidden}
 	c.guard = g
 	defer func() { c.guard = nil }()
 	err := work(g)
@@ -100,17 +97,20 @@ type prepared struct {
 	visible map[string]bool // the result's columns, when a * also stands for hidden ones
 }
 
-func (c *conn) prepare(ctx context.Context, g *guard, v *view, sql string) (*prepared, error) {
+func (c *conn) forgetPrepared() {
+	for _, p := range c.prepared {
+		p.Close()
+	}
+	clear(c.prepared)
+}
+
+func (c *conn) prepare(ctx context.Context, g *guard, sql string) (*prepared, error) {
 	key := statementKey{sql, g.write}
-	if p := c.prepared[key]; p != nil && c.view == v {
+	if p := c.prepared[key]; p != nil {
 		return p, nil
 	}
-	if c.view != v || len(c.prepared) >= maxPrepared {
-		for _, p := range c.prepared {
-			p.Close()
-		}
-		clear(c.prepared)
-		c.view = v
+	if len(c.prepared) >= maxPrepared {
+		c.forgetPrepared()
 	}
 	stmt, err := c.compile(g, sql)
 	if err != nil {
@@ -119,7 +119,7 @@ func (c *conn) prepare(ctx context.Context, g *guard, v *view, sql string) (*pre
 	p := &prepared{Stmt: stmt, kept: len(sql) <= maxPreparedSize}
 	if g.readHidden {
 		// The guard cannot tell a * from a name. Tables without the hidden columns can.
-		shapes, err := (&DB{tables: v.tables}).Check(ctx, Statement{SQL: sql, Write: g.write})
+		shapes, err := c.view.db.Check(ctx, Statement{SQL: sql, Write: g.write})
 		if err = cmp.Or(err, shapes[0].Err); err != nil {
 			stmt.Close()
 			return nil, err

@@ -3,8 +3,6 @@ package store
 import (
 	"context"
 	"fmt"
-	"io/fs"
-	"os"
 	"slices"
 	"strings"
 
@@ -16,10 +14,9 @@ import (
 // A view is a stored file that has been brought in line with the declared tables.
 // What the file no longer declares stays stored, out of SQL's reach.
 type view struct {
-	identity fs.FileInfo
-	drops    int64
-	tables   []Table
-	hidden   map[place]bool
+	db     *DB
+	schema int64 // SQLite's count of changes to the schema
+	hidden map[place]bool
 }
 
 // A place is a column, or with no column a whole table, in lower case.
@@ -31,27 +28,26 @@ func placeOf(table, column string) place {
 
 // Sync creates, extends and seeds the declared tables now. Every other method does so when needed.
 func (db *DB) Sync(ctx context.Context) error {
-	return db.use(ctx, false, func(*conn, *view) error { return nil })
+	return db.use(ctx, false, func(*conn) error { return nil })
 }
 
 // use lends work a connection to the tables as declared. A write is one transaction.
-func (db *DB) use(ctx context.Context, write bool, work func(*conn, *view) error) error {
+func (db *DB) use(ctx context.Context, write bool, work func(*conn) error) error {
 	if !db.external && len(db.tables) == 0 {
-		return db.withoutData(ctx, func(c *conn) error { return work(c, nil) })
+		return db.withoutData(ctx, work)
 	}
 	connections := db.file.readers
 	if write {
 		connections = db.file.writer
 	}
 	return connections.use(ctx, func(c *conn) error {
-		v, err := db.view(ctx, c)
-		if err != nil {
+		if err := c.sync(db); err != nil {
 			return err
 		}
 		if write {
-			return sqlite.Write(c.Conn, func() error { return work(c, v) })
+			return sqlite.Write(c.Conn, func() error { return work(c) })
 		}
-		return work(c, v)
+		return work(c)
 	})
 }
 
@@ -80,29 +76,25 @@ func (db *DB) withoutData(ctx context.Context, work func(*conn) error) error {
 	return err
 }
 
-func (db *DB) view(ctx context.Context, c *conn) (*view, error) {
+// sync runs before each use, since any process may have changed the schema.
+func (c *conn) sync(db *DB) error {
 	if db.external {
-		return nil, nil
+		return nil
 	}
-	select {
-	case db.syncing <- struct{}{}:
-		defer func() { <-db.syncing }()
-	case <-ctx.Done():
-		return nil, ctx.Err()
-	}
-	drops := db.file.drops.Load()
-	if v := db.synced; v != nil && v.drops == drops && os.SameFile(v.identity, c.identity) {
-		return v, nil
+	var schema int64
+	err := c.each(`PRAGMA schema_version`, func(row *sqlite3.Stmt) { schema = row.ColumnInt64(0) })
+	if err != nil || c.view.db == db && c.view.schema == schema {
+		return err
 	}
 	stored, err := c.storedTables()
 	if err == nil && slices.ContainsFunc(db.tables, stored.differs) {
 		err = sqlite.Write(c.Conn, func() error { return c.migrate(db.tables) })
 	}
-	if err != nil {
-		return nil, err
+	if err == nil {
+		c.forgetPrepared()
+		c.view = view{db, schema, stored.without(db.tables)}
 	}
-	db.synced = &view{c.identity, drops, db.tables, stored.without(db.tables)}
-	return db.synced, nil
+	return err
 }
 
 // storedTables are the columns in the file, less id, by the table's name in lower case.
@@ -220,6 +212,5 @@ func (db *DB) Drop(ctx context.Context, name string) error {
 	if err := checkName(name); err != nil {
 		return invalidf("%q cannot name a table: %v", name, err)
 	}
-	defer db.file.drops.Add(1)
 	return db.file.writer.use(ctx, func(c *conn) error { return c.Exec("DROP TABLE IF EXISTS " + quote(name)) })
 }

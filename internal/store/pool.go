@@ -30,7 +30,6 @@ type file struct {
 
 	readers, writer, watcher *pool
 	serial                   atomic.Int64 // of the latest connection
-	drops                    atomic.Int64
 }
 
 func newFile(path func() (string, error), open func(context.Context, string) (*sqlite3.Conn, error)) *file {
@@ -40,8 +39,10 @@ func newFile(path func() (string, error), open func(context.Context, string) (*s
 	return f
 }
 
+func (f *file) pools() []*pool { return []*pool{f.readers, f.watcher, f.writer} }
+
 func (f *file) close() {
-	for _, p := range []*pool{f.readers, f.watcher, f.writer} {
+	for _, p := range f.pools() {
 		p.mu.Lock()
 		p.closed = true
 		p.mu.Unlock()
@@ -161,7 +162,7 @@ type conn struct {
 	broken   bool
 
 	guard    *guard // nil for our own SQL
-	view     *view  // what prepared was checked against
+	view     view   // what prepared was checked against
 	prepared map[statementKey]*prepared
 }
 

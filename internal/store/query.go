@@ -40,9 +40,9 @@ type Rows struct {
 
 // Query runs the statement until ctx ends. A write that fails changes nothing.
 func (db *DB) Query(ctx context.Context, s Statement) (rows Rows, err error) {
-	err = db.use(ctx, s.Write, func(c *conn, v *view) error {
-		return c.guarded(v, s.Write, func(g *guard) error {
-			p, err := c.prepare(ctx, g, v, s.SQL)
+	err = db.use(ctx, s.Write, func(c *conn) error {
+		return c.guarded(s.Write, func(g *guard) error {
+			p, err := c.prepare(ctx, g, s.SQL)
 			if err != nil {
 				return err
 			}
@@ -75,7 +75,7 @@ func (db *DB) Check(ctx context.Context, statements ...Statement) ([]Shape, erro
 	shapes := make([]Shape, len(statements))
 	check := func(c *conn) error {
 		for i, s := range statements {
-			shapes[i].Err = explain(c.guarded(nil, s.Write, func(g *guard) error {
+			shapes[i].Err = explain(c.guarded(s.Write, func(g *guard) error {
 				stmt, err := c.compile(g, s.SQL)
 				if err != nil {
 					return err

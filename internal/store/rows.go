@@ -48,7 +48,7 @@ func (db *DB) Count(ctx context.Context, table string) (count int, err error) {
 	if err != nil {
 		return 0, err
 	}
-	err = db.use(ctx, false, func(c *conn, _ *view) error {
+	err = db.use(ctx, false, func(c *conn) error {
 		return c.each("SELECT count(*) FROM "+quote(t.Name), func(row *sqlite3.Stmt) { count = row.ColumnInt(0) })
 	})
 	return count, err
@@ -64,7 +64,7 @@ func (db *DB) Insert(ctx context.Context, table string, values map[string]any) (
 	if err != nil {
 		return 0, err
 	}
-	err = db.use(ctx, true, func(c *conn, _ *view) error {
+	err = db.use(ctx, true, func(c *conn) error {
 		err := c.insert(t, converted)
 		id = c.LastInsertRowID()
 		return err
@@ -84,7 +84,7 @@ func (db *DB) Seed(ctx context.Context, table string, rows []map[string]any, rep
 			return fmt.Errorf("row %d: %w", i+1, err)
 		}
 	}
-	return db.use(ctx, true, func(c *conn, _ *view) error {
+	return db.use(ctx, true, func(c *conn) error {
 		if replace {
 			sql := fmt.Sprintf("DELETE FROM %s; DELETE FROM sqlite_sequence WHERE name = %s COLLATE NOCASE", quote(t.Name), sqlite3.Quote(t.Name))
 			if err := c.Exec(sql); err != nil {
@@ -151,7 +151,7 @@ func (db *DB) Delete(ctx context.Context, table string, id int64) (found bool, e
 }
 
 func (db *DB) changeOne(ctx context.Context, sql string, args row) (found bool, err error) {
-	err = db.use(ctx, true, func(c *conn, _ *view) error {
+	err = db.use(ctx, true, func(c *conn) error {
 		err := c.change(sql, args)
 		found = c.Changes() > 0
 		return err

@@ -35,10 +35,10 @@ func invalidf(format string, args ...any) error { return invalidError(fmt.Sprint
 
 // A Store owns every open database of a server. It outlives reloads, and opens nothing until asked.
 type Store struct {
-	own     *file
-	scratch string // the folder to remove at the end
+	own *file
 
 	mu       sync.Mutex
+	scratch  string // the temporary folder, once a scratch store has one
 	external map[externalKey]*file
 }
 
@@ -57,16 +57,29 @@ func New(dir string) *Store {
 	})
 }
 
-// Scratch returns an empty store that Close deletes.
+// Scratch returns an empty store in a temporary folder, which Discard and Close delete.
 func Scratch() *Store {
 	var s *Store
-	s = newStore(sync.OnceValues(func() (_ string, err error) {
+	s = newStore(func() (_ string, err error) {
 		s.mu.Lock()
 		defer s.mu.Unlock()
-		s.scratch, err = os.MkdirTemp("", "mcptool-tables-")
+		if s.scratch == "" {
+			s.scratch, err = os.MkdirTemp("", "mcptool-tables-")
+		}
 		return filepath.Join(s.scratch, FileName), err
-	}))
+	})
 	return s
+}
+
+// Discard makes a scratch store empty again.
+func (s *Store) Discard() {
+	for _, p := range s.own.pools() {
+		p.closeIdle(0)
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	_ = os.RemoveAll(s.scratch) // the next use makes another folder either way
+	s.scratch = ""
 }
 
 func newStore(path func() (string, error)) *Store {
@@ -80,14 +93,14 @@ func newStore(path func() (string, error)) *Store {
 }
 
 // Close closes every database. A statement under way finishes first on its own connection.
-func (s *Store) Close() error {
+func (s *Store) Close() {
 	s.own.close()
+	s.Discard()
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	for _, file := range s.external {
 		file.close()
 	}
-	return os.RemoveAll(s.scratch)
 }
 
 // A DB is the declared tables of one version of tools.yaml, or a database of the user's.
@@ -95,14 +108,11 @@ type DB struct {
 	file     *file
 	external bool
 	tables   []Table
-
-	syncing chan struct{} // a lock that a caller can give up on
-	synced  *view
 }
 
 // With returns the store as tables declares it. They are created, extended and seeded on first use.
 func (s *Store) With(tables []Table) *DB {
-	return &DB{file: s.own, tables: tables, syncing: make(chan struct{}, 1)}
+	return &DB{file: s.own, tables: tables}
 }
 
 // External returns the user's own database at the absolute path. It is never created.

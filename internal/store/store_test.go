@@ -40,7 +40,7 @@ func open(t testing.TB, dir, tables string) *DB {
 		t.Fatal(err)
 	}
 	s := New(dir)
-	t.Cleanup(func() { s.Close() })
+	t.Cleanup(s.Close)
 	return s.With(declared)
 }
 
@@ -325,12 +325,22 @@ func TestNothingIsMadeUntilNeeded(t *testing.T) {
 	if made, _ := os.ReadDir(dir); len(made) > 0 {
 		t.Errorf("made %v", made)
 	}
+}
 
+func TestScratchTablesStartAgainAndLeaveNothing(t *testing.T) {
 	scratch := Scratch()
 	tables, _ := parse(users)
-	must(t, errors.Join(scratch.With(tables).Sync(t.Context()), scratch.Close()))
-	if _, err := os.Stat(scratch.scratch); scratch.scratch == "" || err == nil {
-		t.Errorf("%q is left", scratch.scratch)
+	db := scratch.With(tables)
+	for range 2 {
+		scratch.Discard()
+		if id, err := db.Insert(t.Context(), "users", nil); id != 3 {
+			t.Errorf("got id %d, %v", id, err)
+		}
+	}
+	dir := scratch.scratch
+	scratch.Close()
+	if _, err := os.Stat(dir); dir == "" || err == nil {
+		t.Errorf("%q is left", dir)
 	}
 }
 
