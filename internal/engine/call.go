@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"runtime/debug"
+	"slices"
 	"time"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
@@ -35,10 +36,6 @@ func (e *Engine) call(ctx context.Context, version *Snapshot, call *tool.Call) (
 		return tool.Failure(errClosed)
 	}
 	defer w.release()
-	if call.Overrides != nil {
-		changed := *w
-		changed.State, w = overlay(w.State, call.Overrides), &changed
-	}
 	if call.Client == nil {
 		call.Client = tool.Silent("")
 	}
@@ -101,11 +98,8 @@ func (w *World) run(ctx context.Context, call *tool.Call) (result *tool.Result, 
 func (w *World) admit(ctx context.Context, call *tool.Call) (err error) {
 	t, fromURI := w.Find(ctx, call.View, call.Class, call.Name)
 	if t == nil && call.Class == tool.Tools && len(w.Sources) > 0 && call.Name != "" {
-		if w.Testing && call.Permit != nil {
-			// A test that may not reach upstreams must not start one to learn its tools.
-			if err := call.Permit(&tool.Tool{Name: call.Name, Kind: "upstream", External: true}); err != nil {
-				return err
-			}
+		if call.Offline != nil {
+			return stayOffline(call, &tool.Tool{Name: call.Name, Kind: "upstream"})
 		}
 		t, _ = w.await(ctx, call.Name).Find(ctx, call.View, call.Class, call.Name)
 	}
@@ -131,6 +125,11 @@ func (w *World) admit(ctx context.Context, call *tool.Call) (err error) {
 		return tool.Errorf(tool.BadArguments, "%v", err)
 	}
 	return nil
+}
+
+func stayOffline(call *tool.Call, t *tool.Tool) error {
+	call.Offline(t)
+	return tool.Errorf(tool.Refused, "%s reaches outside this server, which this call may not", t.Name)
 }
 
 // typeTextArguments serves prompts and URIs, whose arguments are all text. A form's empty box is no value.
@@ -171,6 +170,9 @@ func (w *World) runAdmitted(ctx context.Context, call *tool.Call) (*tool.Result,
 	if call.DryRun {
 		text, err := w.preview(ctx, call)
 		return &tool.Result{Text: text}, err
+	}
+	if t.External && call.Offline != nil {
+		return nil, stayOffline(call, t)
 	}
 	if t.Confirm && !call.Confirmed {
 		if err := w.confirm(ctx, call); err != nil {
@@ -221,10 +223,12 @@ func Inner(t *tool.Tool, result *tool.Result) any {
 		whole = value.Plain(result.Structured)
 	case result.IsJSON:
 		whole, _ = value.Decode([]byte(result.Text))
+	case slices.ContainsFunc(result.Blocks(), func(block tool.Block) bool { return block.Type != "text" }):
+		whole, _ = value.Decode(result.Append(nil))
 	default:
 		return result.AllText()
 	}
-	if envelope, ok := whole.(map[string]any); ok && t.Envelope != nil {
+	if envelope, ok := whole.(map[string]any); ok && t.Envelope != nil && result.Structured != nil {
 		return envelope["result"]
 	}
 	return whole

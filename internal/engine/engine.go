@@ -31,6 +31,8 @@ type Options struct {
 	State map[string]any
 	// Log records calls. nil records none.
 	Log *calllog.Log
+	// LogFailures writes a line to the Logger for each failed call.
+	LogFailures bool
 	// Trace, if set, surrounds every call.
 	Trace Trace
 }
@@ -217,15 +219,6 @@ func overlay(state, values map[string]any) map[string]any {
 		}
 	}
 	return merged
-}
-
-// Reset returns state, mocks, tables and the cache to how they start, between tests.
-func (e *Engine) Reset() {
-	e.change(func(w *World) { w.State = overlay(config.Values(w.File.State), e.options.State) })
-	e.cache.clear()
-	for _, reset := range e.Now().OnReset {
-		reset()
-	}
 }
 
 // Changes returns a channel that is signalled after the file, its problems, the state or an upstream's tools change.

@@ -24,11 +24,10 @@ func (r *running) Call(ctx context.Context, call *tool.Call) *tool.Result {
 }
 
 func (r *running) Callable(ctx context.Context, call *tool.Call) []*tool.Tool {
-	w := *r.engine.Now()
-	if !r.Testing {
-		w = *r.engine.Settled(ctx)
+	w := r.engine.Now()
+	if call.Offline == nil {
+		w = r.engine.Settled(ctx)
 	}
-	w.State = overlay(w.State, call.Overrides)
 	return slices.DeleteFunc(w.Visible(ctx, call.View, tool.Tools), func(t *tool.Tool) bool {
 		return permit(&tool.Call{Tool: t, Parent: call}) != nil
 	})
@@ -60,7 +59,7 @@ var scratch = sync.Pool{New: func() any { return new([]byte) }}
 
 func (e *Engine) record(call *tool.Call, own *running, start time.Time, result *tool.Result) {
 	private := isPrivate(call, own)
-	if result.IsError {
+	if result.IsError && e.options.LogFailures {
 		message := value.Shorten(result.Err.Message, 300)
 		if private {
 			message = "(not logged)"

@@ -65,7 +65,7 @@ type Call struct {
 	// The calls that this one makes inherit these.
 	Confirmed bool              // the person has accepted already
 	Permit    func(*Tool) error // may refuse a tool that the view holds
-	Overrides map[string]any    // laid over the state
+	Offline   func(*Tool)       // if set, is told of an External tool in place of running it
 
 	DryRun bool // answer with the tool's Preview
 	Parent *Call
@@ -87,7 +87,7 @@ func (c *Call) Vars() expression.Vars {
 func (c *Call) CallTool(ctx context.Context, name string, arguments json.RawMessage) *Result {
 	return c.Host.Call(ctx, &Call{
 		View: c.View, Name: name, Raw: arguments, Client: c.Client,
-		Confirmed: c.Confirmed, Permit: c.Permit, Overrides: c.Overrides, Parent: c,
+		Confirmed: c.Confirmed, Permit: c.Permit, Offline: c.Offline, Parent: c,
 	})
 }
 

@@ -1,0 +1,201 @@
+package commands
+
+import (
+	"bufio"
+	"cmp"
+	"context"
+	"encoding/json"
+	"fmt"
+	"io"
+	"maps"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/modelcontextprotocol/go-sdk/mcp"
+	"github.com/urfave/cli/v3"
+
+	"github.com/mcptool/mcptool/internal/config"
+	"github.com/mcptool/mcptool/internal/schema"
+	"github.com/mcptool/mcptool/internal/tool"
+	"github.com/mcptool/mcptool/internal/value"
+)
+
+func (a *app) callCommand() *cli.Command {
+	return &cli.Command{
+		Name:      "call",
+		Usage:     "call one tool, with no client",
+		ArgsUsage: "TOOL [KEY=VALUE ...]",
+		Description: `mcptool call add a=2 b=3
+mcptool call tag labels=bug labels=urgent      a list: repeat the key, or give JSON
+mcptool call add --args '{"a": 2, "b": 3}'
+mcptool call --dry-run history count=5`,
+		Flags: toolFlags(
+			&cli.StringFlag{Name: "args", Usage: "the arguments as a `JSON` object, or - to read it from standard input"},
+			&cli.BoolFlag{Name: "json", Usage: "print the whole MCP result"},
+			&cli.BoolFlag{Name: "dry-run", Usage: "print the argv, request or SQL, and run nothing"},
+			&cli.BoolFlag{Name: "yes", Aliases: []string{"y"}, Usage: "accept what needs confirming"},
+			noCallLogFlag(),
+		),
+		Action: func(ctx context.Context, c *cli.Command) error {
+			if !c.Args().Present() {
+				return usageError(c, "name the tool to call: mcptool list shows them")
+			}
+			return a.withTools(ctx, c, purpose{logsCalls: true}, func(o *opened) error { return a.call(ctx, c, o) })
+		},
+	}
+}
+
+func (a *app) call(ctx context.Context, c *cli.Command, o *opened) (err error) {
+	call := &tool.Call{
+		View: o.view, Name: c.Args().First(), DryRun: c.Bool("dry-run"), Confirmed: c.Bool("yes"),
+		Client: &terminal{Silent: "mcptool call", app: a},
+	}
+	if call.Raw, err = a.arguments(ctx, c, o); err != nil {
+		return err
+	}
+	result := o.Call(ctx, call)
+	switch {
+	case result.IsError && result.Err.Code == tool.NotFound:
+		o.sayWhyMissing(call.Name)
+		return result.Err
+	case c.Bool("json"):
+		err = a.printJSON(result)
+	case result.IsError:
+		a.say("%s", strings.TrimRight(result.Err.Message, "\n"))
+	default:
+		err = a.printResult(result)
+	}
+	if err == nil && result.IsError {
+		return errFailed
+	}
+	return err
+}
+
+func (o *opened) sayWhyMissing(name string) {
+	for _, t := range o.Now().Items {
+		if t.Class == tool.Tools && t.Name == name {
+			o.say("%s %s", name, whyMissing(t, o.view.Group))
+		}
+	}
+}
+
+func (a *app) arguments(ctx context.Context, c *cli.Command, o *opened) (json.RawMessage, error) {
+	given := c.String("args")
+	if given == "-" {
+		data, err := io.ReadAll(io.LimitReader(a.stdin, int64(o.Now().Limits.Request)+1))
+		if err != nil || len(data) > o.Now().Limits.Request {
+			return data, err
+		}
+		if given, err = config.DecodeText(data); err != nil {
+			return nil, err
+		}
+	}
+	raw := []byte(cmp.Or(strings.TrimSpace(given), "{}"))
+	arguments, err := value.DecodeObject(raw)
+	if err != nil {
+		return nil, usageError(c, "--args takes a JSON object: %v", err)
+	}
+	if c.NArg() == 1 {
+		return raw, nil
+	}
+	t, _ := o.Now().Find(ctx, o.view, tool.Tools, c.Args().First())
+	if t == nil {
+		t, _ = o.Settled(ctx).Find(ctx, o.view, tool.Tools, c.Args().First())
+	}
+	texts := map[string][]string{}
+	for _, pair := range c.Args().Tail() {
+		key, text, ok := strings.Cut(pair, "=")
+		if !ok {
+			return nil, usageError(c, "an argument is written KEY=VALUE, got %q", pair)
+		}
+		texts[key] = append(texts[key], text)
+	}
+	for _, key := range slices.Sorted(maps.Keys(texts)) {
+		var field *schema.Field
+		if t != nil {
+			field = t.Input.Root.Property(key)
+		}
+		if arguments[key], err = typed(field, texts[key]); err != nil {
+			return nil, usageError(c, "%s %v", key, err)
+		}
+	}
+	return value.Encode(arguments)
+}
+
+func typed(field *schema.Field, texts []string) (any, error) {
+	first := field.FromText(texts[0])
+	_, isList := first.([]any)
+	if field == nil || !slices.Contains(field.Types, "array") || len(texts) == 1 && (isList || len(field.Types) > 1) {
+		if len(texts) > 1 {
+			return nil, fmt.Errorf("is given %d times, and is not a list", len(texts))
+		}
+		return first, nil
+	}
+	items := make([]any, len(texts))
+	for i, text := range texts {
+		items[i] = field.Items.FromText(text)
+	}
+	return items, nil
+}
+
+func (a *app) printResult(result *tool.Result) error {
+	for _, block := range result.Blocks() {
+		if block.Text == nil {
+			a.say("(the result holds a block of type %s: --json shows it)", block.Type)
+			continue
+		}
+		text := *block.Text
+		if isTerminal(a.stdout) {
+			text = value.Printable(strings.ReplaceAll(text, "\r\n", "\n"))
+		}
+		if text != "" && !strings.HasSuffix(text, "\n") {
+			text += "\n"
+		}
+		if _, err := io.WriteString(a.stdout, text); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// A terminal is the person who ran mcptool call, as a client.
+type terminal struct {
+	tool.Silent
+	app    *app
+	asking sync.Mutex
+}
+
+func (t *terminal) Log(_ context.Context, level string, data any) {
+	text, _ := value.Text(data)
+	t.app.say("%s: %s", level, text)
+}
+
+func (t *terminal) Ask(ctx context.Context, requests mcp.InputRequestMap) (mcp.InputResponseMap, error) {
+	question, ok := requests[tool.ConfirmKey].(*mcp.ElicitParams)
+	if !ok {
+		return t.Silent.Ask(ctx, requests)
+	}
+	if !isTerminal(t.app.stdin) {
+		return nil, tool.Errorf(tool.Unsupported, "there is no terminal to ask on: add --yes")
+	}
+	defer tool.Pause(ctx)()
+	t.asking.Lock()
+	defer t.asking.Unlock()
+	fmt.Fprintf(t.app.stderr, "%s\n[y/N] ", value.Printable(question.Message))
+	typed := make(chan string, 1)
+	go func() {
+		line, _ := bufio.NewReader(t.app.stdin).ReadString('\n')
+		typed <- strings.ToLower(strings.TrimSpace(line))
+	}()
+	select {
+	case <-ctx.Done():
+		return nil, ctx.Err()
+	case line := <-typed:
+		answer := &mcp.ElicitResult{Action: "decline"}
+		if line == "y" || line == "yes" {
+			answer.Action = "accept"
+		}
+		return mcp.InputResponseMap{tool.ConfirmKey: answer}, nil
+	}
+}

@@ -1,0 +1,98 @@
+package commands
+
+import (
+	"bufio"
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+	"text/tabwriter"
+
+	"github.com/urfave/cli/v3"
+
+	"github.com/mcptool/mcptool/internal/engine"
+	"github.com/mcptool/mcptool/internal/tool"
+	"github.com/mcptool/mcptool/internal/value"
+)
+
+func (a *app) listCommand() *cli.Command {
+	return &cli.Command{
+		Name:  "list",
+		Usage: "show each tool with its kind, its groups and what it reaches",
+		Description: `mcptool list
+mcptool list --group writers --claim tier=paid
+mcptool list --json`,
+		Flags: toolFlags(&cli.BoolFlag{Name: "json", Usage: "print JSON, with each definition as clients get it"}),
+		Action: func(ctx context.Context, c *cli.Command) error {
+			return a.withTools(ctx, c, purpose{}, func(o *opened) error {
+				w := o.Settled(ctx)
+				o.sayNotices(nil, w)
+				described := w.Describe(ctx, o.view)
+				o.sayWhatIsMissing(w, described)
+				if c.Bool("json") {
+					return a.printJSON(described)
+				}
+				return a.printList(described)
+			})
+		},
+	}
+}
+
+func (a *app) printList(described engine.Description) error {
+	out := bufio.NewWriter(a.stdout)
+	table := tabwriter.NewWriter(out, 0, 0, 2, ' ', 0)
+	for class, items := range [][]engine.Item{described.Tools, described.Prompts, described.Resources} {
+		if class > 0 && len(items) == 0 {
+			continue
+		} else if class > 0 {
+			fmt.Fprintln(table, "\t\t\t")
+		}
+		fmt.Fprintf(table, "%s\tKIND\tGROUPS\tREACHES\n", strings.ToUpper(tool.Class(class).String()))
+		for _, item := range items {
+			reach := oneLine(item.Reach)
+			// What a tool can touch is shown whole. What it computes is only a reminder.
+			if item.Kind == "expr" || item.Kind == "text" {
+				reach = value.Shorten(reach, 60)
+			}
+			if item.Confirm {
+				reach += "  (confirm)"
+			}
+			if item.When != "" {
+				reach += "  (when " + oneLine(item.When) + ")"
+			}
+			fmt.Fprintf(table, "%s\t%s\t%s\t%s\n", oneLine(item.Name), item.Kind, strings.Join(item.Groups, ","), reach)
+		}
+	}
+	if err := table.Flush(); err != nil {
+		return err
+	}
+	return out.Flush()
+}
+
+func oneLine(text string) string { return value.Printable(strings.Join(strings.Fields(text), " ")) }
+
+// sayWhatIsMissing keeps an audit honest: a tool that is hidden now may not be later.
+func (o *opened) sayWhatIsMissing(w *engine.World, described engine.Description) {
+	shown := map[string]bool{}
+	for _, item := range described.Tools {
+		shown[item.Name] = true
+	}
+	for _, t := range w.Items {
+		inGroup := o.view.Group == tool.AllGroups || slices.Contains(t.Groups, o.view.Group)
+		if t.Class == tool.Tools && !shown[t.Name] && inGroup && !t.Disabled {
+			o.say("%s (%s) %s", t.Name, t.Kind, whyMissing(t, o.view.Group))
+		}
+	}
+}
+
+func whyMissing(t *tool.Tool, group string) string {
+	switch {
+	case t.Disabled:
+		return "has enabled: false"
+	case t.Broken != nil:
+		return "is not served: " + t.Broken.Error()
+	case t.When != nil && (group == tool.AllGroups || slices.Contains(t.Groups, group)):
+		return "is hidden until " + oneLine(t.When.Source) + "; try --state or --claim"
+	}
+	return "is not in the group " + group
+}

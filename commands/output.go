@@ -1,0 +1,102 @@
+package commands
+
+import (
+	"bytes"
+	"encoding/json"
+	"fmt"
+	"io"
+	"os"
+	"sync/atomic"
+	"time"
+
+	"golang.org/x/term"
+
+	"github.com/mcptool/mcptool/internal/value"
+)
+
+func isTerminal(file *os.File) bool { return term.IsTerminal(int(file.Fd())) }
+
+// The colours of paint.
+const (
+	bold   = "1"
+	dim    = "2"
+	red    = "31"
+	green  = "32"
+	yellow = "33"
+)
+
+// painter returns a function that colours text, if file is a terminal that wants colour.
+func painter(file *os.File) func(colour, text string) string {
+	if !isTerminal(file) || os.Getenv("NO_COLOR") != "" || os.Getenv("TERM") == "dumb" {
+		return func(_, text string) string { return text }
+	}
+	return func(colour, text string) string { return "\x1b[" + colour + "m" + text + "\x1b[0m" }
+}
+
+// say writes a line for the person to stderr.
+func (a *app) say(format string, args ...any) {
+	fmt.Fprintln(a.stderr, value.Printable(fmt.Sprintf(format, args...)))
+}
+
+func (a *app) printJSON(v any) error {
+	encoder := json.NewEncoder(a.stdout)
+	encoder.SetEscapeHTML(false)
+	encoder.SetIndent("", "  ")
+	return encoder.Encode(v)
+}
+
+func count(n int, noun string) string {
+	if n == 1 {
+		return "1 " + noun
+	}
+	return fmt.Sprintf("%d %ss", n, noun)
+}
+
+// A patientWriter keeps a client that never reads stderr from stopping the server: lines that do not fit are dropped.
+type patientWriter struct {
+	lines   chan []byte
+	dropped atomic.Int64
+	flushed chan struct{}
+}
+
+func newPatientWriter(out io.Writer) *patientWriter {
+	w := &patientWriter{lines: make(chan []byte, 1024), flushed: make(chan struct{})}
+	go func() {
+		for line := range w.lines {
+			if line == nil {
+				close(w.flushed)
+				return
+			}
+			_, _ = out.Write(line)
+			if dropped := w.dropped.Swap(0); dropped > 0 {
+				fmt.Fprintf(out, `{"level":"WARN","msg":"stderr is not being read fast enough","dropped_lines":%d}`+"\n", dropped)
+			}
+		}
+	}()
+	return w
+}
+
+func (w *patientWriter) Write(line []byte) (int, error) {
+	if len(line) == 0 {
+		return 0, nil
+	}
+	select {
+	case w.lines <- bytes.Clone(line):
+	default:
+		w.dropped.Add(1)
+	}
+	return len(line), nil
+}
+
+// finish writes what is queued, unless nobody reads it.
+func (w *patientWriter) finish() {
+	giveUp := time.After(time.Second)
+	select {
+	case w.lines <- nil:
+		select {
+		case <-w.flushed:
+		case <-giveUp:
+		}
+	case <-giveUp:
+	}
+}

@@ -1,0 +1,127 @@
+package engine
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"iter"
+	"slices"
+	"strings"
+	"sync/atomic"
+
+	"github.com/mcptool/mcptool/internal/config"
+	"github.com/mcptool/mcptool/internal/kinds"
+	"github.com/mcptool/mcptool/internal/tool"
+	"github.com/mcptool/mcptool/internal/value"
+)
+
+// A TestOutcome is what came of one entry of tests:. With neither Failure nor Skipped, it passed.
+type TestOutcome struct {
+	Tool, Name       string
+	At               config.Pos
+	Failure, Skipped string
+}
+
+// RunTests runs the tests of the tools that selected accepts. The tests of one tool run in order, starting
+// from fresh state and tables. Without live, one that would reach outside is skipped.
+func (e *Engine) RunTests(ctx context.Context, view tool.View, live bool, selected func(name string) bool) iter.Seq[TestOutcome] {
+	return func(yield func(TestOutcome) bool) {
+		w := e.Now()
+		for _, entry := range w.File.Tools {
+			t := w.named(tool.Tools, entry.Name.Value)
+			if t == nil {
+				t = w.Items[slices.IndexFunc(w.Items, func(t *tool.Tool) bool { return t.Node == entry.Value.Node && t.Name == entry.Name.Value })]
+			}
+			if len(entry.Value.Tests) == 0 || !selected(t.Name) || view.Group != tool.AllGroups && !slices.Contains(t.Groups, view.Group) {
+				continue
+			}
+			e.reset()
+			for i, test := range entry.Value.Tests {
+				outcome := TestOutcome{Tool: t.Name, Name: cmp.Or(test.Name.Value, fmt.Sprint("test ", i+1)), At: test.Pos}
+				switch {
+				case t.Broken != nil:
+					outcome.Failure = t.Broken.Error()
+				case t.Disabled:
+					outcome.Skipped = "the tool is not enabled"
+				default:
+					outcome.Failure, outcome.Skipped = e.runTest(ctx, view, live, t, test)
+				}
+				if ctx.Err() != nil || !yield(outcome) {
+					return
+				}
+			}
+		}
+	}
+}
+
+func (e *Engine) reset() {
+	e.change(func(w *World) { w.State = overlay(config.Values(w.File.State), e.options.State) })
+	e.cache.clear()
+	for _, reset := range e.Now().OnReset {
+		reset()
+	}
+}
+
+func (e *Engine) runTest(ctx context.Context, view tool.View, live bool, t *tool.Tool, test *config.Test) (failure, skipped string) {
+	state, before := config.Values(test.State), map[string]any{}
+	for key := range state {
+		before[key] = e.Now().State[key]
+	}
+	e.SetState(state)
+	defer e.SetState(before)
+
+	arguments := value.Object{}
+	for _, argument := range test.Args {
+		arguments = append(arguments, value.Member{Key: argument.Name.Value, Value: argument.Value.Value()})
+	}
+	view.Caller = tool.Owner(overlay(view.Caller.Claims, config.Values(test.Claims)))
+	call := &tool.Call{View: view, Name: t.Name, Client: tool.Silent("mcptool test"), Confirmed: true}
+	call.Raw, _ = value.Encode(arguments)
+	var outside atomic.Pointer[tool.Tool]
+	if !live {
+		call.Offline = func(reached *tool.Tool) { outside.Store(reached) }
+	}
+	result := e.Call(ctx, call)
+	if reached := outside.Load(); reached != nil {
+		return "", fmt.Sprintf("%s (%s) reaches outside: add --live", reached.Name, reached.Kind)
+	}
+	return judge(ctx, call, test, result), ""
+}
+
+func judge(ctx context.Context, call *tool.Call, test *config.Test, result *tool.Result) (failure string) {
+	switch {
+	case test.Error.Given() && !result.IsError:
+		return fmt.Sprintf("expected an error containing %q\ngot %s", test.Error.Value, shown(Inner(call.Tool, result)))
+	case test.Error.Given() && !strings.Contains(result.Err.Message, test.Error.Value):
+		return fmt.Sprintf("expected an error containing %q\ngot the error: %s", test.Error.Value, result.Err.Message)
+	case test.Error.Given():
+		return ""
+	case result.IsError && result.Err.Code == tool.NotFound:
+		return "the tool's when hides it: give the test state or claims"
+	case result.IsError:
+		return "the call failed: " + result.Err.Message
+	}
+	got := Inner(call.Tool, result)
+	if want := test.Result.Plain(); test.Result != nil && !value.Equal(want, got) {
+		if whole, _ := value.Decode(result.Append(nil)); !value.Equal(want, whole) {
+			return fmt.Sprintf("expected %s\n     got %s", shown(want), shown(got))
+		}
+	}
+	if test.Expect.Given() {
+		limited := tool.WithDeadline(ctx, tool.DefaultTimeout)
+		defer limited.Stop()
+		vars := call.Vars()
+		vars.Result = got
+		if holds, err := kinds.Expectation(call.Tool, test, &config.Report{}).Holds(limited, vars); err != nil {
+			return err.Error()
+		} else if !holds {
+			return fmt.Sprintf("expected %s\n$result is %s", test.Expect.Value, shown(got))
+		}
+	}
+	return ""
+}
+
+func shown(v any) string {
+	encoded, _ := value.Encode(v)
+	return value.Shorten(string(encoded), 2000)
+}
