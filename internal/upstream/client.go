@@ -1,0 +1,270 @@
+// Package upstream is the client side of the gateway: it keeps other MCP servers connected, over
+// stdio, Streamable HTTP or SSE, and makes their tools fit to be listed again.
+package upstream
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
+
+	"github.com/mcptool/mcptool/exec"
+)
+
+// slowStart is how long a child may go on starting after callers have stopped waiting for it.
+// Its first run often downloads it, and would never finish if it were killed each time.
+const slowStart = 2 * time.Minute
+
+// Settings say how to reach one server. Exactly one of Command and Endpoint is set.
+type Settings struct {
+	// Command is asked at each start, so that secrets are resolved then.
+	Command  func() (exec.Command, error)
+	Endpoint Endpoint
+
+	ConnectTimeout time.Duration
+	MaxMessage     int    // bytes
+	Version        string // mcptool's own
+	// OnChange is called after Tools has changed, and OnFailure when a connection is lost or cannot be made.
+	OnChange  func()
+	OnFailure func(error)
+}
+
+// A Call is one use of a tool, in the server's own names.
+type Call struct {
+	Tool       *Tool
+	Arguments  map[string]any
+	OnProgress func(Progress) // nil asks for none
+}
+
+// An attempt is one try at connecting. Its fields are set before done is closed.
+type attempt struct {
+	done    chan struct{}
+	session *session
+	err     error
+}
+
+// A Client keeps one server connected, from its first use until Close.
+type Client struct {
+	settings Settings
+	lifetime context.Context
+	stop     context.CancelCauseFunc
+	start    func()
+	running  sync.WaitGroup
+	hurry    chan struct{}
+	first    *attempt
+	output   lastWords
+
+	mu        sync.Mutex
+	startedAt time.Time
+	live      *session
+	next      *attempt
+	tools     []*Tool
+	listed    bool
+	failure   error // of the latest attempt
+}
+
+// New returns a client that has not started or dialled anything yet.
+func New(settings Settings) *Client {
+	c := &Client{settings: settings, hurry: make(chan struct{}, 1), next: &attempt{done: make(chan struct{})}}
+	c.first = c.next
+	c.lifetime, c.stop = context.WithCancelCause(context.Background())
+	c.start = sync.OnceFunc(func() {
+		c.mu.Lock()
+		defer c.mu.Unlock()
+		if c.startedAt = time.Now(); c.lifetime.Err() == nil {
+			c.running.Go(c.supervise)
+		}
+	})
+	return c
+}
+
+// Start begins to connect in the background.
+func (c *Client) Start() { c.start() }
+
+// Ready waits for the first try at connecting, until ConnectTimeout after the start.
+// It returns nil if the server's tools are known, and otherwise why they are not.
+func (c *Client) Ready(ctx context.Context) error {
+	c.start()
+	if _, listed := c.Tools(); listed {
+		return nil
+	}
+	_, err := c.await(ctx, c.first, c.startedAt)
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.listed {
+		return nil
+	}
+	return cmp.Or(c.failure, err)
+}
+
+// Reconnect tries again now, if the server's tools are still unknown after a failure.
+func (c *Client) Reconnect(ctx context.Context) {
+	c.mu.Lock()
+	failed := !c.listed && c.failure != nil
+	c.mu.Unlock()
+	if failed {
+		_, _ = c.session(ctx)
+	}
+}
+
+// Tools returns the last listing, which outlasts its connection so that a call can bring the server back.
+func (c *Client) Tools() (tools []*Tool, listed bool) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return c.tools, c.listed
+}
+
+// Call returns the tool's result as JSON. It is sent a second time only if the server cannot have run it.
+func (c *Client) Call(ctx context.Context, call Call) (result json.RawMessage, err error) {
+	for range 2 {
+		var s *session
+		if s, err = c.session(ctx); err != nil {
+			return nil, err
+		}
+		if result, err = s.callTool(ctx, call); !undelivered(err) {
+			break
+		}
+	}
+	return result, err
+}
+
+// Close ends the connection, and returns when a child is gone.
+func (c *Client) Close() {
+	c.mu.Lock()
+	c.stop(errors.New("it is being shut down"))
+	c.mu.Unlock()
+	c.running.Wait()
+}
+
+func (c *Client) session(ctx context.Context) (*session, error) {
+	c.start()
+	c.mu.Lock()
+	live, next := c.live, c.next
+	c.mu.Unlock()
+	if live != nil && live.usable.Err() == nil {
+		return live, nil
+	}
+	select {
+	case c.hurry <- struct{}{}:
+	default:
+	}
+	return c.await(ctx, next, time.Now())
+}
+
+func (c *Client) await(ctx context.Context, a *attempt, since time.Time) (*session, error) {
+	select {
+	case <-a.done:
+		return a.session, a.err
+	default:
+	}
+	select {
+	case <-a.done:
+		return a.session, a.err
+	case <-time.After(time.Until(since.Add(c.settings.ConnectTimeout))):
+		return nil, c.tooSlow()
+	case <-c.lifetime.Done():
+		return nil, context.Cause(c.lifetime)
+	case <-ctx.Done():
+		return nil, ctx.Err()
+	}
+}
+
+func (c *Client) tooSlow() error {
+	return fmt.Errorf("it did not answer within %s (connect_timeout raises this)%s", c.settings.ConnectTimeout, &c.output)
+}
+
+func (c *Client) supervise() {
+	reported := ""
+	for pause := (backoff{hurry: c.hurry}); pause.wait(c.lifetime); {
+		s, err := c.connect()
+		c.mu.Lock()
+		finished := c.next
+		c.live, c.failure, c.next = s, err, &attempt{done: make(chan struct{})}
+		c.mu.Unlock()
+		finished.session, finished.err = s, err
+		close(finished.done)
+		if err == nil {
+			reported, err = "", c.follow(s)
+		}
+		if c.lifetime.Err() == nil && err.Error() != reported {
+			reported = err.Error()
+			c.settings.OnFailure(err)
+		}
+	}
+}
+
+func (c *Client) connect() (*session, error) {
+	open, patience := c.dial, c.settings.ConnectTimeout
+	if c.settings.Command != nil {
+		open, patience = c.spawn, max(patience, slowStart)
+	}
+	ctx, cancel := context.WithTimeout(c.lifetime, patience)
+	defer cancel()
+	s, err := open(ctx)
+	if s == nil {
+		return nil, err
+	}
+	c.running.Go(func() {
+		<-s.ctx.Done()
+		s.link.close()
+	})
+	if err == nil {
+		err = c.list(ctx, s)
+	}
+	if err == nil {
+		return s, nil
+	}
+	if errors.Is(ctx.Err(), context.DeadlineExceeded) {
+		err = c.tooSlow()
+	}
+	s.end(err)
+	return nil, err
+}
+
+// follow keeps the listing fresh for as long as the session can be used, and returns why it no longer can.
+func (c *Client) follow(s *session) error {
+	for {
+		select {
+		case <-s.usable.Done():
+			return context.Cause(s.usable)
+		case <-s.toolsChanged:
+		}
+		ctx, cancel := context.WithTimeout(s.usable, c.settings.ConnectTimeout)
+		err := c.list(ctx, s)
+		cancel()
+		// The pause also keeps a server that announces a change on every listing from taking a core.
+		pause := shortestPause / 5
+		if _, refused := errors.AsType[*jsonrpc.Error](err); err != nil && !refused {
+			pause = time.Second
+			s.relist()
+		}
+		select {
+		case <-s.usable.Done():
+		case <-time.After(pause):
+		}
+	}
+}
+
+func (c *Client) list(ctx context.Context, s *session) error {
+	tools, err := s.listTools(ctx)
+	if err != nil {
+		return err
+	}
+	c.mu.Lock()
+	same := c.listed && slices.EqualFunc(c.tools, tools, func(a, b *Tool) bool { return bytes.Equal(a.definition, b.definition) })
+	if !same {
+		c.tools, c.listed = tools, true
+	}
+	c.mu.Unlock()
+	if !same {
+		c.settings.OnChange()
+	}
+	return nil
+}

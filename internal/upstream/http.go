@@ -1,0 +1,147 @@
+package upstream
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"encoding/base64"
+	"errors"
+	"fmt"
+	"io"
+	"maps"
+	"mime"
+	"net"
+	"net/http"
+	"net/url"
+	"strings"
+
+	"github.com/mcptool/mcptool/internal/value"
+)
+
+const eventStreamType = "text/event-stream"
+
+// An Endpoint returns a remote server's address and headers. It is asked before every request,
+// so that secrets are resolved at each use.
+type Endpoint func() (address string, headers http.Header, err error)
+
+// A remote makes the HTTP requests of one session.
+type remote struct {
+	endpoint Endpoint
+	client   *http.Client
+	limit    int
+}
+
+func newRemote(endpoint Endpoint, limit int) *remote {
+	transport := http.DefaultTransport.(*http.Transport).Clone()
+	transport.MaxIdleConnsPerHost = 64
+	return &remote{endpoint, &http.Client{Transport: transport, CheckRedirect: stayOnOrigin}, limit}
+}
+
+func sameOrigin(a, b *url.URL) bool { return a.Scheme == b.Scheme && strings.EqualFold(a.Host, b.Host) }
+
+// stayOnOrigin keeps the headers, which hold credentials, from any other server.
+func stayOnOrigin(next *http.Request, via []*http.Request) error {
+	if len(via) > 5 || next.Method != via[0].Method || !sameOrigin(next.URL, via[0].URL) {
+		return http.ErrUseLastResponse
+	}
+	next.Header.Del("Referer")
+	return nil
+}
+
+// A statusError is an answer outside 2xx.
+type statusError struct {
+	code   int
+	detail string
+}
+
+func (e *statusError) Error() string {
+	return strings.TrimSuffix(fmt.Sprintf("HTTP %d %s: %s", e.code, http.StatusText(e.code), e.detail), ": ")
+}
+
+func statusOf(err error) int {
+	if status, ok := errors.AsType[*statusError](err); ok {
+		return status.code
+	}
+	return 0
+}
+
+// do makes one request, to the endpoint itself if address is "". Its errors never quote the address.
+func (r *remote) do(ctx context.Context, method, address string, headers http.Header, body []byte) (*http.Response, error) {
+	base, configured, err := r.endpoint()
+	if err != nil {
+		return nil, err
+	}
+	request, err := http.NewRequestWithContext(ctx, method, cmp.Or(address, base), bytes.NewReader(body))
+	if err != nil {
+		return nil, errors.New("its url is not a valid address")
+	}
+	request.Header.Set("User-Agent", "mcptool")
+	maps.Copy(request.Header, configured)
+	maps.Copy(request.Header, headers)
+	request.Host = cmp.Or(configured.Get("Host"), request.Host)
+	if body != nil {
+		request.Header.Set("Content-Type", "application/json")
+	}
+	response, err := r.client.Do(request)
+	if wrapped, ok := errors.AsType[*url.Error](err); ok {
+		if dial, ok := errors.AsType[*net.OpError](err); ok && dial.Op == "dial" {
+			return nil, notDelivered{dial}
+		}
+		return nil, wrapped.Err
+	}
+	if response.StatusCode < http.StatusMultipleChoices {
+		return response, nil
+	}
+	defer response.Body.Close()
+	return nil, &statusError{response.StatusCode, explain(response)}
+}
+
+func explain(response *http.Response) string {
+	if to, err := response.Location(); err == nil {
+		return "it redirects to " + to.Scheme + "://" + to.Host + to.Path + ", which is not followed"
+	}
+	body, _ := io.ReadAll(io.LimitReader(response.Body, 4096))
+	detail := strings.Join(strings.Fields(string(body)), " ")
+	if message := value.Members(value.Members(body)["error"])["message"]; message != nil {
+		detail, _ = value.Text(value.Plain(message))
+	} else if mediaType(response) == "text/html" {
+		detail = ""
+	}
+	if response.StatusCode == http.StatusUnauthorized {
+		return strings.TrimSpace(detail + " (check its headers)")
+	}
+	return detail
+}
+
+func mediaType(response *http.Response) string {
+	kind, _, _ := mime.ParseMediaType(response.Header.Get("Content-Type"))
+	return kind
+}
+
+// routingHeaders repeats the tool's name, and the arguments that its schema marks, as revision 2026-07-28 asks.
+func routingHeaders(call Call) map[string]string {
+	headers := map[string]string{"Mcp-Name": headerValue(call.Tool.Name)}
+	var collect func(schema value.Object, arguments map[string]any)
+	collect = func(schema value.Object, arguments map[string]any) {
+		for _, property := range objectAt(schema, "properties") {
+			field, _ := property.Value.(value.Object)
+			argument := arguments[property.Key]
+			if nested, ok := argument.(map[string]any); ok {
+				collect(field, nested)
+			} else if name, ok := field.Get("x-mcp-header").(string); ok && argument != nil {
+				text, _ := value.Text(argument)
+				headers["Mcp-Param-"+name] = headerValue(text)
+			}
+		}
+	}
+	collect(call.Tool.input, call.Arguments)
+	return headers
+}
+
+func headerValue(text string) string {
+	unsafe := strings.ContainsFunc(text, func(r rune) bool { return r < ' ' || r > '~' })
+	if unsafe || strings.TrimSpace(text) != text || strings.HasPrefix(text, "=?base64?") {
+		return "=?base64?" + base64.StdEncoding.EncodeToString([]byte(text)) + "?="
+	}
+	return text
+}

@@ -1,0 +1,197 @@
+package upstream
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+
+	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
+	"github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"github.com/mcptool/mcptool/internal/telemetry"
+	"github.com/mcptool/mcptool/internal/value"
+)
+
+const (
+	sessionRevision   = "2025-11-25" // the last that begins with initialize
+	statelessRevision = "2026-07-28"
+
+	methodInitialize = "initialize"
+	methodCall       = "tools/call"
+	methodCancelled  = "notifications/cancelled"
+
+	maxTools  = 10_000
+	maxRounds = 10
+)
+
+func (s *session) speak(protocol string) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.protocol = protocol
+}
+
+func (s *session) revision() string {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.protocol
+}
+
+func (s *session) stateless() bool { return s.revision() >= statelessRevision }
+
+func (s *session) clientInfo() value.Object {
+	return value.Object{{Key: "name", Value: "mcptool"}, {Key: "version", Value: s.version}}
+}
+
+// introduction is what each request of the stateless revision carries in place of a handshake.
+func (s *session) introduction() value.Object {
+	return value.Object{
+		{Key: mcp.MetaKeyProtocolVersion, Value: statelessRevision},
+		{Key: mcp.MetaKeyClientInfo, Value: s.clientInfo()},
+		{Key: mcp.MetaKeyClientCapabilities, Value: value.Object{}},
+	}
+}
+
+type greeting struct {
+	ProtocolVersion   string   `json:"protocolVersion"`
+	SupportedVersions []string `json:"supportedVersions"`
+	Capabilities      struct {
+		Tools struct {
+			ListChanged bool `json:"listChanged"`
+		} `json:"tools"`
+	} `json:"capabilities"`
+}
+
+func (s *session) decode(ctx context.Context, r request, into any) error {
+	result, err := s.request(ctx, r)
+	if err == nil && json.Unmarshal(result, into) != nil {
+		return fmt.Errorf("its answer to %s is not MCP: %s", r.method, value.Shorten(string(result), 200))
+	}
+	return err
+}
+
+// initialize opens a session of the revisions up to 2025-11-25.
+func (s *session) initialize(ctx context.Context) error {
+	s.speak("")
+	var hello greeting
+	if err := s.decode(ctx, request{method: methodInitialize, params: value.Object{
+		{Key: "protocolVersion", Value: sessionRevision},
+		{Key: "capabilities", Value: value.Object{}},
+		{Key: "clientInfo", Value: s.clientInfo()},
+	}}, &hello); err != nil {
+		return err
+	}
+	s.speak(min(hello.ProtocolVersion, sessionRevision))
+	return s.notify(ctx, "notifications/initialized", nil)
+}
+
+var errOlderRevision = errors.New("it does not speak MCP " + statelessRevision)
+
+// discover opens a session of revision 2026-07-28.
+func (s *session) discover(ctx context.Context) error {
+	s.speak(statelessRevision)
+	var hello greeting
+	if err := s.decode(ctx, request{method: "server/discover"}, &hello); err != nil {
+		return err
+	}
+	if !slices.Contains(hello.SupportedVersions, statelessRevision) {
+		return errOlderRevision
+	}
+	if hello.Capabilities.Tools.ListChanged {
+		go s.subscribe()
+	}
+	return nil
+}
+
+// subscribe keeps a request for list changes open. Its acknowledgement counts as a change,
+// which covers whatever was missed while none was open.
+func (s *session) subscribe() {
+	wanted := value.Object{{Key: "notifications", Value: value.Object{{Key: "toolsListChanged", Value: true}}}}
+	for pause := (backoff{}); pause.wait(s.usable); {
+		_, err := s.request(s.usable, request{method: "subscriptions/listen", params: wanted})
+		if refusal, ok := errors.AsType[*jsonrpc.Error](err); ok && refusal.Code == jsonrpc.CodeMethodNotFound {
+			return
+		}
+	}
+}
+
+// listTools reads every page. A server that repeats a cursor or a tool has said all it has.
+func (s *session) listTools(ctx context.Context) ([]*Tool, error) {
+	var tools []*Tool
+	names, cursors := map[string]bool{}, map[string]bool{"": true}
+	for r := (request{method: "tools/list"}); ; {
+		var page struct {
+			Tools      []json.RawMessage `json:"tools"`
+			NextCursor string            `json:"nextCursor"`
+		}
+		err := s.decode(ctx, r, &page)
+		if refusal, ok := errors.AsType[*jsonrpc.Error](err); ok && refusal.Code == jsonrpc.CodeMethodNotFound {
+			return nil, nil // it serves only prompts or resources
+		} else if err != nil {
+			return nil, err
+		}
+		for _, definition := range page.Tools {
+			if tool := parseTool(definition); tool != nil && !names[tool.Name] {
+				names[tool.Name], tools = true, append(tools, tool)
+			}
+		}
+		if max(len(tools), len(cursors)) > maxTools {
+			return nil, fmt.Errorf("it lists more than %d tools or pages", maxTools)
+		}
+		if cursors[page.NextCursor] {
+			return tools, nil
+		}
+		cursors[page.NextCursor] = true
+		r.params = value.Object{{Key: "cursor", Value: page.NextCursor}}
+	}
+}
+
+// callTool returns the result as the server wrote it, less what belongs to this hop alone.
+func (s *session) callTool(ctx context.Context, call Call) (json.RawMessage, error) {
+	params := value.Object{{Key: "name", Value: call.Tool.Name}, {Key: "arguments", Value: call.Arguments}}
+	r := request{method: methodCall, params: params, onProgress: call.OnProgress}
+	for key, trace := range telemetry.Meta(ctx) {
+		r.meta = append(r.meta, value.Member{Key: key, Value: trace})
+	}
+	if !s.stateless() {
+		return s.request(ctx, r)
+	}
+	r.headers = routingHeaders(call)
+	for range maxRounds {
+		result, err := s.request(ctx, r)
+		if err != nil {
+			return nil, err
+		}
+		members := value.Members(result)
+		switch {
+		case string(members["resultType"]) != `"input_required"`:
+			return withoutEnvelope(members)
+		case len(value.Members(members["inputRequests"])) > 0:
+			return nil, errors.New("it asks for input from the client, which a gateway does not pass on")
+		case members["requestState"] != nil:
+			r.params = append(params, value.Member{Key: "requestState", Value: members["requestState"]})
+		}
+	}
+	return nil, fmt.Errorf("it put the call off %d times", maxRounds)
+}
+
+func withoutEnvelope(result map[string]json.RawMessage) (json.RawMessage, error) {
+	delete(result, "resultType")
+	meta := value.Members(result["_meta"])
+	delete(meta, mcp.MetaKeyServerInfo)
+	delete(result, "_meta")
+	kept := sortedObject(result)
+	if len(meta) > 0 {
+		kept = append(kept, value.Member{Key: "_meta", Value: sortedObject(meta)})
+	}
+	return value.Encode(kept)
+}
+
+func sortedObject(members map[string]json.RawMessage) (object value.Object) {
+	for _, key := range slices.Sorted(maps.Keys(members)) {
+		object = append(object, value.Member{Key: key, Value: members[key]})
+	}
+	return object
+}

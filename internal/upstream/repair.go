@@ -1,0 +1,231 @@
+package upstream
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/mcptool/mcptool/internal/value"
+)
+
+// One definition that a client dislikes can hide every tool of a server. These repairs never
+// narrow a schema; arguments are still validated against the original.
+
+// repairRoot makes an input schema a plain object, with the properties of all its alternatives.
+func repairRoot(schema value.Object) value.Object {
+	flat := flatten(schema, schema, map[string]bool{})
+	return repair(with(without(flat, "not", "enum", "const"), "type", "object"))
+}
+
+// flatten folds $ref, allOf, anyOf and oneOf into one object schema. Each reference is followed once.
+func flatten(schema, root value.Object, followed map[string]bool) value.Object {
+	flat := without(schema, "$ref", "allOf", "anyOf", "oneOf")
+	properties, required := slices.Clone(objectAt(schema, "properties")), requiredOf(schema)
+	// absorb takes a branch's properties, and returns those that it requires.
+	absorb := func(branch any) []string {
+		object, _ := branch.(value.Object)
+		object = flatten(object, root, followed)
+		for _, property := range objectAt(object, "properties") {
+			properties = with(properties, property.Key, either(properties.Get(property.Key), property.Value))
+		}
+		return requiredOf(object)
+	}
+	if ref, ok := schema.Get("$ref").(string); ok && !followed[ref] {
+		followed[ref] = true
+		required = append(required, absorb(value.Pointer(root, ref))...)
+	}
+	for _, branch := range listAt(schema, "allOf") {
+		required = append(required, absorb(branch)...)
+	}
+	for _, keyword := range []string{"anyOf", "oneOf"} {
+		var always []string
+		for i, branch := range listAt(schema, keyword) {
+			names := absorb(branch)
+			if i == 0 {
+				always = names
+			}
+			always = slices.DeleteFunc(always, func(name string) bool { return !slices.Contains(names, name) })
+		}
+		required = append(required, always...)
+	}
+	var names []any
+	for _, name := range required {
+		names = append(names, name)
+	}
+	return with(with(flat, "properties", properties), "required", distinct(names))
+}
+
+func either(known, other any) any {
+	if known == nil {
+		return other
+	}
+	choices := []any{known}
+	if object, _ := known.(value.Object); len(object) == 1 && listAt(object, "anyOf") != nil {
+		choices = listAt(object, "anyOf")
+	}
+	if choices = distinct(append(slices.Clip(choices), other)); len(choices) == 1 {
+		return choices[0]
+	}
+	return value.Object{{Key: "anyOf", Value: choices}}
+}
+
+// repair returns a copy of a schema that is an object at every level, in the dialect that MCP assumes.
+func repair(given any) value.Object {
+	schema, _ := given.(value.Object)
+	repaired := make(value.Object, 0, len(schema))
+	for _, member := range schema {
+		if member, keep := repairKeyword(member); keep {
+			repaired = append(repaired, member)
+		}
+	}
+	if repaired.Get("items") == nil && (schema.Get("type") == "array" || slices.Contains(listAt(schema, "type"), any("array"))) {
+		repaired = append(repaired, value.Member{Key: "items", Value: value.Object{}})
+	}
+	return repaired
+}
+
+func repairKeyword(m value.Member) (_ value.Member, keep bool) {
+	list, isList := m.Value.([]any)
+	object, isObject := m.Value.(value.Object)
+	switch m.Key {
+	case "$schema", "additionalItems", "x-mcp-header":
+		return m, false
+	case "properties", "patternProperties", "$defs", "definitions":
+		named := make(value.Object, 0, len(object))
+		for _, entry := range object {
+			if entry.Value != false || m.Key != "properties" {
+				named = append(named, value.Member{Key: entry.Key, Value: repair(entry.Value)})
+			}
+		}
+		m.Value = named
+	case "items":
+		if !isList {
+			m.Value = splitTypes(repair(m.Value))
+			break
+		}
+		m.Key = "prefixItems" // a tuple of draft-07
+		fallthrough
+	case "prefixItems", "allOf", "anyOf", "oneOf":
+		branches := make([]any, len(list))
+		for i, branch := range list {
+			branches[i] = repair(branch)
+		}
+		return value.Member{Key: m.Key, Value: branches}, len(branches) > 0
+	case "additionalProperties":
+		if isObject {
+			m.Value = repair(object)
+		}
+	case "enum", "required":
+		return value.Member{Key: m.Key, Value: distinct(list)}, len(list) > 0
+	case "exclusiveMinimum", "exclusiveMaximum":
+		_, draft4 := m.Value.(bool)
+		return m, !draft4
+	case "description", "title":
+		_, isText := m.Value.(string)
+		return m, isText
+	case "type":
+		if isList {
+			m.Value = distinct(list)
+		}
+		return m, m.Value != nil && m.Value != "any"
+	}
+	return m, true
+}
+
+// splitTypes writes a list of types as anyOf.
+func splitTypes(schema value.Object) value.Object {
+	types := listAt(schema, "type")
+	if types == nil {
+		return schema
+	}
+	if schema.Get("anyOf") != nil {
+		return without(schema, "type")
+	}
+	branches := make([]any, len(types))
+	for i, name := range types {
+		branches[i] = repair(value.Object{{Key: "type", Value: name}})
+	}
+	return with(without(schema, "type"), "anyOf", branches)
+}
+
+// mendReferences moves to $defs what a $ref names and the repairs took away, such as a pinned property.
+// A reference to nothing is dropped.
+func mendReferences(repaired, original value.Object) value.Object {
+	var moved value.Object
+	homes := map[string]string{}
+	var mend func(v any) any
+	mend = func(v any) any {
+		switch v := v.(type) {
+		case []any:
+			items := make([]any, len(v))
+			for i, item := range v {
+				items[i] = mend(item)
+			}
+			return items
+		case value.Object:
+			object := make(value.Object, len(v))
+			for i, member := range v {
+				object[i] = value.Member{Key: member.Key, Value: mend(member.Value)}
+			}
+			ref, _ := v.Get("$ref").(string)
+			if ref != "#" && !strings.HasPrefix(ref, "#/") || value.Pointer(repaired, ref) != nil {
+				return object
+			}
+			target := value.Pointer(original, ref)
+			if target == nil {
+				return without(object, "$ref")
+			}
+			if homes[ref] == "" {
+				homes[ref] = withHash("moved", ref)
+				mended := mend(repair(target))
+				moved = append(moved, value.Member{Key: homes[ref], Value: mended})
+			}
+			return with(object, "$ref", "#/$defs/"+homes[ref])
+		}
+		return v
+	}
+	mended := mend(repaired).(value.Object)
+	if moved == nil {
+		return mended
+	}
+	return with(mended, "$defs", slices.Concat(objectAt(mended, "$defs"), moved))
+}
+
+func distinct(list []any) []any {
+	seen := make(map[string]bool, len(list))
+	return slices.DeleteFunc(slices.Clone(list), func(item any) bool {
+		key, _ := value.Encode(value.Plain(item))
+		repeated := seen[string(key)]
+		seen[string(key)] = true
+		return repeated
+	})
+}
+
+func objectAt(o value.Object, key string) value.Object {
+	object, _ := o.Get(key).(value.Object)
+	return object
+}
+
+func listAt(o value.Object, key string) []any {
+	list, _ := o.Get(key).([]any)
+	return list
+}
+
+func requiredOf(schema value.Object) (names []string) {
+	for _, item := range listAt(schema, "required") {
+		if name, ok := item.(string); ok {
+			names = append(names, name)
+		}
+	}
+	return names
+}
+
+func with(o value.Object, key string, v any) value.Object {
+	if i := slices.IndexFunc(o, func(m value.Member) bool { return m.Key == key }); i >= 0 {
+		return slices.Replace(slices.Clone(o), i, i+1, value.Member{Key: key, Value: v})
+	}
+	return append(slices.Clip(o), value.Member{Key: key, Value: v})
+}
+
+func without(o value.Object, keys ...string) value.Object {
+	return slices.DeleteFunc(slices.Clone(o), func(m value.Member) bool { return slices.Contains(keys, m.Key) })
+}

@@ -1,0 +1,308 @@
+package upstream
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"regexp"
+	"strconv"
+	"sync"
+	"time"
+	"unicode/utf8"
+
+	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
+	fastjson "github.com/segmentio/encoding/json"
+
+	"github.com/mcptool/mcptool/internal/value"
+)
+
+// farewellTimeout bounds messages that nobody waits for, such as a cancellation.
+const farewellTimeout = 2 * time.Second
+
+// A link carries messages to one server, and hands what comes back to session.receive.
+type link interface {
+	// send delivers m. Its error is a notDelivered only if the server cannot have acted on m.
+	send(ctx context.Context, m *outgoing) error
+	// close releases the link once the session has ended.
+	close()
+}
+
+// notDelivered marks the failure of a message that is safe to send again on a new session.
+type notDelivered struct{ error }
+
+func (e notDelivered) Unwrap() error { return e.error }
+
+func undelivered(err error) bool {
+	_, ok := errors.AsType[notDelivered](err)
+	return ok
+}
+
+// An outgoing is one encoded message.
+type outgoing struct {
+	id      int // 0 unless it is a request
+	method  string
+	data    []byte
+	headers map[string]string // what revision 2026-07-28 repeats outside the body
+}
+
+type incoming struct {
+	Version string          `json:"jsonrpc"`
+	ID      json.RawMessage `json:"id"`
+	Method  string          `json:"method"`
+	Params  json.RawMessage `json:"params"`
+	Result  json.RawMessage `json:"result"`
+	Error   *jsonrpc.Error  `json:"error"`
+}
+
+// Progress is one report on a running call.
+type Progress struct {
+	Progress float64 `json:"progress"`
+	Total    float64 `json:"total"`
+	Message  string  `json:"message"`
+}
+
+type request struct {
+	method     string
+	params     value.Object
+	meta       value.Object
+	headers    map[string]string
+	onProgress func(Progress)
+}
+
+type answer struct {
+	result json.RawMessage
+	err    error
+}
+
+type waiter struct {
+	answer   chan answer
+	progress chan Progress
+}
+
+// A session is one connection's JSON-RPC. The SDK's client is not used for it because that
+// decodes results into its own types, which rounds large integers and refuses unknown content.
+type session struct {
+	link         link
+	version      string // mcptool's own
+	toolsChanged chan struct{}
+	// ctx ends with the session, and its cause says why.
+	ctx context.Context
+	end context.CancelCauseFunc
+	// usable ends when the session takes no more requests, though some may still be answered.
+	usable    context.Context
+	stopUsing context.CancelCauseFunc
+
+	mu       sync.Mutex
+	protocol string
+	lastID   int
+	waiting  map[int]waiter
+}
+
+func newSession(lifetime context.Context, version string) *session {
+	s := &session{version: version, toolsChanged: make(chan struct{}, 1), waiting: map[int]waiter{}}
+	s.ctx, s.end = context.WithCancelCause(lifetime)
+	s.usable, s.stopUsing = context.WithCancelCause(s.ctx)
+	return s
+}
+
+// retire ends the session once the requests under way have learnt their own fate.
+func (s *session) retire(why error) {
+	s.stopUsing(why)
+	s.settle(0, answer{})
+}
+
+// request sends r and waits for its result. An error that the server sent is a *jsonrpc.Error.
+func (s *session) request(ctx context.Context, r request) (json.RawMessage, error) {
+	w := waiter{answer: make(chan answer, 1)}
+	if r.onProgress != nil {
+		w.progress = make(chan Progress, 256)
+	}
+	s.mu.Lock()
+	s.lastID++
+	id := s.lastID
+	s.waiting[id] = w
+	s.mu.Unlock()
+	defer s.settle(id, answer{})
+	if s.usable.Err() != nil {
+		return nil, notDelivered{context.Cause(s.usable)}
+	}
+	m, err := s.encode(id, r)
+	if err != nil {
+		return nil, err
+	}
+	if err := s.link.send(ctx, m); err != nil && ctx.Err() == nil {
+		return nil, err
+	}
+	for {
+		select {
+		case progress := <-w.progress:
+			r.onProgress(progress)
+		case a := <-w.answer:
+			for len(w.progress) > 0 {
+				r.onProgress(<-w.progress)
+			}
+			if ctx.Err() == nil {
+				return a.result, a.err
+			}
+		case <-s.ctx.Done():
+			if len(w.answer) == 0 {
+				// Not wrapped: whatever ended the session, this request was delivered.
+				return nil, errors.New(context.Cause(s.ctx).Error())
+			}
+		case <-ctx.Done():
+			if r.method == methodCall {
+				go s.post(methodCancelled, value.Object{{Key: "requestId", Value: id}})
+			}
+			return nil, ctx.Err()
+		}
+	}
+}
+
+func (s *session) encode(id int, r request) (*outgoing, error) {
+	if r.onProgress != nil {
+		r.meta = append(r.meta, value.Member{Key: "progressToken", Value: id})
+	}
+	if s.stateless() {
+		r.meta = append(r.meta, s.introduction()...)
+	}
+	if len(r.meta) > 0 {
+		r.params = append(r.params, value.Member{Key: "_meta", Value: r.meta})
+	}
+	message := append(make(value.Object, 0, 4), value.Member{Key: "jsonrpc", Value: "2.0"})
+	if id != 0 {
+		message = append(message, value.Member{Key: "id", Value: id})
+	}
+	message = append(message, value.Member{Key: "method", Value: r.method}, value.Member{Key: "params", Value: r.params})
+	data, err := value.Append(make([]byte, 0, 256), message)
+	return &outgoing{id: id, method: r.method, data: data, headers: r.headers}, err
+}
+
+func (s *session) notify(ctx context.Context, method string, params value.Object) error {
+	m, err := s.encode(0, request{method: method, params: params})
+	if err != nil {
+		return err
+	}
+	return s.link.send(ctx, m)
+}
+
+// post sends a notification whose loss does no harm.
+func (s *session) post(method string, params value.Object) {
+	ctx, cancel := context.WithTimeout(s.ctx, farewellTimeout)
+	defer cancel()
+	_ = s.notify(ctx, method, params)
+}
+
+// settle answers a request, unless it has been answered or given up.
+func (s *session) settle(id int, a answer) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if w, ok := s.waiting[id]; ok {
+		delete(s.waiting, id)
+		w.answer <- a
+	}
+	if len(s.waiting) == 0 && s.usable.Err() != nil {
+		s.end(context.Cause(s.usable))
+	}
+}
+
+func (s *session) awaits(id int) bool {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	_, ok := s.waiting[id]
+	return ok
+}
+
+// receive takes one message, and keeps data. It reports whether that was JSON-RPC at all.
+func (s *session) receive(data []byte) bool {
+	if value.TooDeep(data) {
+		return s.refuse(data, fmt.Errorf("its answer is nested more than %d deep", value.MaxDepth))
+	}
+	if !utf8.Valid(data) {
+		data = bytes.ToValidUTF8(data, []byte("\uFFFD"))
+	}
+	var m incoming
+	if rest, err := fastjson.Parse(data, &m, fastjson.DontCopyRawMessage); err != nil || len(rest) > 0 || m.Version == "" {
+		return s.refuse(data, errors.New("its answer is not valid JSON-RPC"))
+	}
+	switch {
+	case m.Method == "" && m.Error != nil:
+		s.settle(ownID(m.ID), answer{err: m.Error})
+	case m.Method == "":
+		s.settle(ownID(m.ID), answer{result: m.Result})
+	case len(m.ID) > 0:
+		go s.reply(m)
+	case m.Method == "notifications/progress":
+		s.progress(m.Params)
+	case m.Method == "notifications/tools/list_changed", m.Method == "notifications/subscriptions/acknowledged":
+		s.relist()
+	}
+	return true
+}
+
+// ownID reads an ID or token that this session made. Some servers return it as a string.
+func ownID(raw []byte) int {
+	id, _ := strconv.Atoi(string(bytes.Trim(raw, `"`)))
+	return id
+}
+
+func (s *session) relist() {
+	select {
+	case s.toolsChanged <- struct{}{}:
+	default:
+	}
+}
+
+// progress drops what a slow caller has no room for, as waiting would hold up every other call.
+func (s *session) progress(params []byte) {
+	var report struct {
+		Progress
+		Token json.RawMessage `json:"progressToken"`
+	}
+	if json.Unmarshal(params, &report) != nil {
+		return
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	select {
+	case s.waiting[ownID(report.Token)].progress <- report.Progress:
+	default:
+	}
+}
+
+// reply answers the server's own request. The session declares no capability, so only ping is served.
+func (s *session) reply(m incoming) {
+	outcome := `"result":{}`
+	if m.Method != "ping" {
+		outcome = fmt.Sprintf(`"error":{"code":%d,"message":"this gateway does not pass requests on to its clients"}`, jsonrpc.CodeMethodNotFound)
+	}
+	ctx, cancel := context.WithTimeout(s.ctx, farewellTimeout)
+	defer cancel()
+	_ = s.link.send(ctx, &outgoing{data: fmt.Appendf(nil, `{"jsonrpc":"2.0","id":%s,%s}`, m.ID, outcome)})
+}
+
+// edge is how much of each end of an unreadable answer is searched for its ID.
+const edge = 128
+
+var idPatterns = sync.OnceValues(func() (first, last *regexp.Regexp) {
+	const version = `"jsonrpc"\s*:\s*"2\.0"`
+	return regexp.MustCompile(`^\s*\{\s*(?:` + version + `\s*,\s*)?"id"\s*:\s*(\d+)\s*,\s*"(?:jsonrpc|result|error)"`),
+		regexp.MustCompile(version + `\s*,\s*"id"\s*:\s*(\d+)\s*\}\s*$|"id"\s*:\s*(\d+)\s*,\s*` + version + `\s*\}\s*$`)
+})
+
+// refuse fails the request that an unreadable message answers, if either end of it says which.
+func (s *session) refuse(data []byte, why error) bool {
+	if !bytes.HasPrefix(data, []byte("{")) {
+		return false
+	}
+	first, last := idPatterns()
+	match := first.FindSubmatch(data[:min(len(data), edge)])
+	if match == nil {
+		match = last.FindSubmatch(data[max(0, len(data)-edge):])
+	}
+	if match != nil {
+		s.settle(ownID(bytes.Join(match[1:], nil)), answer{err: why})
+	}
+	return match != nil
+}

@@ -1,0 +1,74 @@
+package upstream
+
+import (
+	"context"
+	"errors"
+	"io"
+	"net/http"
+)
+
+// An sse is a link over the older HTTP+SSE transport: one stream down, and a POST for each message up.
+type sse struct {
+	*remote
+	session *session
+	postTo  string
+}
+
+// openSSE gives s its link, or ends it.
+func openSSE(ctx context.Context, s *session, r *remote) error {
+	defer context.AfterFunc(ctx, func() { s.end(ctx.Err()) })()
+	response, err := r.do(s.ctx, http.MethodGet, "", http.Header{"Accept": {eventStreamType}}, nil) //nolint:bodyclose // closed by read
+	if err != nil {
+		s.end(err)
+		return err
+	}
+	l := &sse{remote: r, session: s}
+	s.link = l
+	addressed := make(chan struct{})
+	go l.read(response, addressed)
+	select {
+	case <-addressed:
+		return nil
+	case <-s.ctx.Done():
+		return context.Cause(s.ctx)
+	}
+}
+
+func (l *sse) read(response *http.Response, addressed chan<- struct{}) {
+	defer response.Body.Close()
+	events := eventStream{limit: l.limit}
+	err := events.read(response.Body, func(name string, data []byte) bool {
+		if l.postTo != "" {
+			l.session.receive(data)
+			return true
+		}
+		address, err := response.Request.URL.Parse(string(data))
+		if name != "endpoint" || err != nil || !sameOrigin(address, response.Request.URL) {
+			l.session.end(errForeignEndpoint)
+			return false
+		}
+		l.postTo = address.String()
+		close(addressed)
+		return true
+	})
+	if _, ok := errors.AsType[*tooLarge](err); !ok {
+		err = errors.New("it closed its event stream")
+	}
+	l.session.end(err)
+}
+
+var errForeignEndpoint = errors.New("its event stream does not begin with an endpoint on the same origin")
+
+func (l *sse) send(ctx context.Context, m *outgoing) error {
+	response, err := l.do(ctx, http.MethodPost, l.postTo, nil, m.data)
+	if undelivered(err) || statusOf(err) == http.StatusNotFound {
+		l.session.retire(err)
+		return notDelivered{err}
+	} else if err != nil {
+		return err
+	}
+	_, _ = io.CopyN(io.Discard, response.Body, 4096)
+	return response.Body.Close()
+}
+
+func (l *sse) close() { l.client.CloseIdleConnections() }

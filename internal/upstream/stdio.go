@@ -1,0 +1,154 @@
+package upstream
+
+import (
+	"bufio"
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
+
+	"github.com/mcptool/mcptool/exec"
+	"github.com/mcptool/mcptool/internal/value"
+)
+
+// exitGrace is how long a child has to exit after its stdin closes, and again after it is asked to.
+const exitGrace = 500 * time.Millisecond
+
+// A stdio is a link to a child process.
+type stdio struct {
+	session *session
+	child   *exec.Child
+	output  *lastWords
+	// outbox has no buffer, so a call that gives up while the child is not reading is never sent.
+	outbox chan *outgoing
+}
+
+// spawn starts the child. It tries initialize first, as some servers exit on any other first message.
+func (c *Client) spawn(ctx context.Context) (*session, error) {
+	command, err := c.settings.Command()
+	if err != nil {
+		return nil, err
+	}
+	c.output.reset()
+	child, err := exec.Start(command, &c.output)
+	if err != nil {
+		return nil, err
+	}
+	s := newSession(c.lifetime, c.settings.Version)
+	l := &stdio{session: s, child: child, output: &c.output, outbox: make(chan *outgoing)}
+	s.link = l
+	go l.read(c.settings.MaxMessage)
+	go l.write()
+	err = s.initialize(ctx)
+	if _, refused := errors.AsType[*jsonrpc.Error](err); refused && s.discover(ctx) == nil {
+		return s, nil
+	}
+	return s, err
+}
+
+func (l *stdio) send(ctx context.Context, m *outgoing) error {
+	select {
+	case l.outbox <- m:
+		return nil
+	case <-l.session.ctx.Done():
+		return notDelivered{context.Cause(l.session.ctx)}
+	case <-ctx.Done():
+		return ctx.Err()
+	}
+}
+
+func (l *stdio) write() {
+	for {
+		select {
+		case <-l.session.ctx.Done():
+			return
+		case m := <-l.outbox:
+			if _, err := l.child.Stdin.Write(append(m.data, '\n')); err != nil {
+				why := l.obituary()
+				l.session.retire(why)
+				l.session.settle(m.id, answer{err: notDelivered{why}})
+			}
+		}
+	}
+}
+
+func (l *stdio) read(limit int) {
+	in := bufio.NewReaderSize(l.child.Stdout, 64<<10)
+	for {
+		line, err := readLine(in, limit)
+		if large, ok := errors.AsType[*tooLarge](err); ok {
+			if !l.session.refuse(large.ends, large) {
+				l.session.end(large)
+			}
+		} else if err != nil {
+			break
+		} else if line = bytes.TrimPrefix(line, []byte("\uFEFF")); !l.session.receive(line) {
+			fmt.Fprintf(l.output, "%s\n", line)
+		}
+	}
+	why := l.obituary()
+	l.session.retire(why)
+	// A write that is failing just now gets to say that its call never arrived.
+	select {
+	case l.outbox <- &outgoing{}:
+	case <-l.session.ctx.Done():
+	}
+	l.session.end(why)
+}
+
+// obituary ends a child that has closed a pipe, and says how it went.
+func (l *stdio) obituary() error {
+	select {
+	case <-l.child.Done():
+		return fmt.Errorf("it ended with %s%s", l.child.Wait(), l.output)
+	case <-time.After(exitGrace):
+		l.child.Kill()
+		return fmt.Errorf("it closed its standard input or output%s", l.output)
+	}
+}
+
+func (l *stdio) close() { l.child.Stop(exitGrace) }
+
+const keptOutput = 2048
+
+// lastWords keeps the end of a child's stderr, and of what it printed on stdout that was not MCP.
+type lastWords struct {
+	mu   sync.Mutex
+	text []byte
+	cut  bool
+}
+
+func (w *lastWords) Write(p []byte) (int, error) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	if w.text = append(w.text, p...); len(w.text) > keptOutput {
+		w.text, w.cut = w.text[len(w.text)-keptOutput:], true
+	}
+	return len(p), nil
+}
+
+func (w *lastWords) reset() {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	w.text, w.cut = nil, false
+}
+
+// String returns the end of a failure message. A line that was cut is left out:
+// the rest of a secret in it could not be recognised and masked.
+func (w *lastWords) String() string {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	text := string(w.text)
+	if w.cut {
+		_, text, _ = strings.Cut(text, "\n")
+	}
+	if text = strings.TrimSpace(strings.ReplaceAll(text, "\r\n", "\n")); text == "" {
+		return ""
+	}
+	return "; its last output:\n" + value.Printable(text)
+}

@@ -1,0 +1,195 @@
+package upstream
+
+import (
+	"crypto/sha256"
+	"encoding/json"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/mcptool/mcptool/internal/config"
+	"github.com/mcptool/mcptool/internal/schema"
+	"github.com/mcptool/mcptool/internal/value"
+)
+
+// A Tool is one definition, as its server listed it.
+type Tool struct {
+	Name        string
+	Title       string
+	Description string
+
+	definition json.RawMessage
+	members    value.Object
+	input      value.Object
+}
+
+// parseTool reads what it can of a definition. Without a name there is no tool.
+func parseTool(definition json.RawMessage) *Tool {
+	members, _ := config.ParseJSON(definition).Value().(value.Object)
+	t := &Tool{definition: definition, members: members, input: objectAt(members, "inputSchema")}
+	t.Name, _ = members.Get("name").(string)
+	t.Title, _ = members.Get("title").(string)
+	t.Description, _ = members.Get("description").(string)
+	if t.Name == "" {
+		return nil
+	}
+	return t
+}
+
+const maxName = 64
+
+// SafePattern returns the glob that matches the safe spellings of the names that pattern matches.
+func SafePattern(pattern string) string { return replaceUnsafe(pattern, `*?[]^\`) }
+
+// SafeName returns name as every client accepts it. One that is too long ends in a hash of the whole.
+func SafeName(name string) string { return fit(name, "") }
+
+// DistinctName is SafeName for a name that another tool has taken: the hash is always there.
+func DistinctName(name, identity string) string { return withHash(replaceUnsafe(name, ""), identity) }
+
+// IsHashed reports whether name ends as SafeName and DistinctName may end one.
+func IsHashed(name string) bool {
+	hash := name[strings.LastIndexByte(name, '_')+1:]
+	return len(hash) == 8 && strings.Trim(hash, "0123456789abcdef") == ""
+}
+
+func fit(name, alsoSafe string) string {
+	safe := replaceUnsafe(name, alsoSafe)
+	if safe == "" || len(safe) > maxName {
+		return withHash(safe, name)
+	}
+	return safe
+}
+
+func replaceUnsafe(name, alsoSafe string) string {
+	return strings.Map(func(r rune) rune {
+		if schema.IsSafeName(string(r), alsoSafe) {
+			return r
+		}
+		return '_'
+	}, name)
+}
+
+func withHash(safe, identity string) string {
+	sum := sha256.Sum256([]byte(identity))
+	return fmt.Sprintf("%s_%x", safe[:min(len(safe), maxName-9)], sum[:4])
+}
+
+// A Face is a Tool as the gateway lists it.
+type Face struct {
+	// Input is the schema to publish: repaired, and without the pinned arguments.
+	Input value.Object
+
+	tool    *Tool
+	pinned  []string
+	renamed map[string]string // a published argument's own name, where they differ
+}
+
+// Face repairs the tool's schemas, and hides the pinned arguments.
+func (t *Tool) Face(pinned []string) *Face {
+	f := &Face{tool: t, pinned: pinned, renamed: map[string]string{}}
+	f.Input = mendReferences(f.publish(repairRoot(t.input)), t.input)
+	return f
+}
+
+// Definition returns the tool's entry in tools/list, under name. It leaves out what a strict client
+// would refuse, and what promises things that are not passed on: tasks, and the resources of an app.
+func (f *Face) Definition(name string) value.Object {
+	t := f.tool
+	definition := value.Object{{Key: "name", Value: name}}
+	add := func(key string, v any, given bool) {
+		if given {
+			definition = append(definition, value.Member{Key: key, Value: v})
+		}
+	}
+	add("title", t.Title, t.Title != "")
+	add("description", t.Description, t.Description != "")
+	add("inputSchema", f.Input, true)
+	output := objectAt(t.members, "outputSchema")
+	add("outputSchema", mendReferences(repair(output), output), output.Get("type") == "object")
+	hints := annotations(objectAt(t.members, "annotations"))
+	add("annotations", hints, len(hints) > 0)
+	add("icons", listAt(t.members, "icons"), listAt(t.members, "icons") != nil)
+	meta := without(objectAt(t.members, "_meta"), "ui", "ui/resourceUri", "openai/outputTemplate")
+	add("_meta", meta, len(meta) > 0)
+	return definition
+}
+
+// Schema returns the input schema as the server wrote it, or nil.
+func (t *Tool) Schema() value.Object { return t.input }
+
+// Arguments returns the names of the arguments that the tool declares, and whether it invites others.
+func (t *Tool) Arguments() (names []string, open bool) {
+	for _, property := range objectAt(repairRoot(t.input), "properties") {
+		names = append(names, property.Key)
+	}
+	others := t.input.Get("additionalProperties")
+	return names, others != false && (others != nil || names == nil)
+}
+
+// annotations drops a hint of the wrong type, for which a strict client would refuse the whole list.
+func annotations(given value.Object) value.Object {
+	return slices.DeleteFunc(slices.Clone(given), func(m value.Member) bool {
+		_, isBool := m.Value.(bool)
+		_, isText := m.Value.(string)
+		return strings.HasSuffix(m.Key, "Hint") && !isBool || m.Key == "title" && !isText
+	})
+}
+
+func (f *Face) publish(input value.Object) value.Object {
+	declared := objectAt(input, "properties")
+	properties, published := value.Object{}, map[string]string{}
+	for _, property := range declared {
+		if slices.Contains(f.pinned, property.Key) {
+			continue
+		}
+		name := fit(property.Key, ".")
+		if name != property.Key {
+			if _, taken := f.renamed[name]; taken || declared.Get(name) != nil {
+				name = withHash(name, property.Key)
+			}
+			f.renamed[name], published[property.Key] = property.Key, name
+		}
+		properties = append(properties, value.Member{Key: name, Value: property.Value})
+	}
+	var required []any
+	for _, name := range requiredOf(input) {
+		if slices.Contains(f.pinned, name) {
+			continue
+		} else if safe, ok := published[name]; ok {
+			name = safe
+		}
+		required = append(required, name)
+	}
+	if input = with(input, "properties", properties); len(required) == 0 {
+		return without(input, "required")
+	}
+	return with(input, "required", required)
+}
+
+// Translate returns a caller's arguments as the server is to receive them: under its own names, with the pins.
+func (f *Face) Translate(arguments, pins map[string]any) (map[string]any, error) {
+	if len(pins)+len(f.renamed) == 0 {
+		return arguments, nil
+	}
+	translated := make(map[string]any, len(arguments)+len(pins))
+	for given, argument := range arguments {
+		name := given
+		if own, ok := f.renamed[given]; ok {
+			name = own
+		}
+		if _, twice := translated[name]; twice {
+			return nil, fmt.Errorf("the argument %q is given twice, under two spellings", name)
+		}
+		// Some servers read an argument's name in any case, so that Owner would override a pinned owner.
+		for pinned := range pins {
+			if strings.EqualFold(pinned, name) {
+				return nil, fmt.Errorf("the argument %q is fixed by this server: leave it out", given)
+			}
+		}
+		translated[name] = argument
+	}
+	maps.Copy(translated, pins)
+	return translated, nil
+}
