@@ -15,6 +15,11 @@ type Upstream struct {
 	RateLimit      Rate       `key:"rate_limit" doc:"Shared by all of this upstream's tools, such as 5/s."`
 	Pin            Map[*Node] `key:"pin" doc:"A tool's name, and fixed arguments that callers cannot see."`
 	ConnectTimeout Duration   `key:"connect_timeout" doc:"How long connecting may take. Default: 10s."`
+
+	// Except names tools that a client's JSON has switched off.
+	Except []string
+	// Unprefixed is set for --upstream, whose tools keep their names.
+	Unprefixed bool
 }
 
 // Code is code mode.

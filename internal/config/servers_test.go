@@ -1,0 +1,67 @@
+package config
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+)
+
+func describeServers(t *testing.T, path, text string) string {
+	t.Helper()
+	if err := os.WriteFile(path, []byte(text), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	upstreams, report := ParseServers(Location{Path: path, Name: "mcp.json", Dir: filepath.Dir(path)}, []byte(text))
+	if report.Err() != nil {
+		return report.Error()
+	}
+	var lines []string
+	for _, entry := range upstreams {
+		u := entry.Value
+		line := fmt.Sprint(entry.Name.Value, " ", Strings(u.Command), u.URL.Value, Strings(u.Tools), u.Except)
+		for _, setting := range append(u.Env, u.Headers...) {
+			line += " " + setting.Name.Value + "=" + setting.Value.Value
+		}
+		lines = append(lines, line)
+	}
+	return strings.Join(lines, "\n")
+}
+
+func TestParseServers(t *testing.T) {
+	folder := t.TempDir()
+	path := filepath.Join(folder, "mcp.json")
+	t.Setenv("NOTES", folder)
+	t.Setenv("KEY", "a-key-that-stays-unread")
+	const server = `{"a": {"command": "run", "args": ["-p", 8080], "env": {"N": 1}}}`
+	for text, want := range map[string]string{
+		server: "a [run -p 8080][*] [] N=1",
+		`{"theme": "dark", "mcpServers": ` + server + `}`:                "a [run -p 8080][*] [] N=1",
+		"\uFEFF{\r\n// mine\r\n\"servers\": " + server + ",\r\n} // end": "a [run -p 8080][*] [] N=1",
+
+		`{"a": {"httpUrl": "http://h/${PLACE_UNSET:-mcp}", "headers": {"K": "${KEY}", "L": "${env:KEY}"}}}`: "a []http://h/mcp[*] [] K=${env:KEY} L=${env:KEY}",
+		`{"a": {"command": "run", "args": ["${NOTES}", "${workspaceFolder}"]}}`:                             fmt.Sprintf("a [run %s %[1]s][*] []", folder),
+		`{"a": {"url": "u", "includeTools": ["x", "y"], "excludeTools": ["y"], "disabledTools": ["z"]}}`:    "a []u[x y] [y z]",
+		`{"a": {"url": "u", "includeTools": []}, "off": {"url": "u", "disabled": true}}`:                    "a []u[] []",
+		fmt.Sprintf(`{"a": {"url": "u"}, "me": {"command": "mcptool", "args": ["--servers", %q]}}`, path):   "a []u[*] []",
+	} {
+		if got := describeServers(t, path, text); got != want {
+			t.Errorf("%s\n got %s\nwant %s", text, got, want)
+		}
+	}
+	for text, want := range map[string]string{
+		``:                         "not JSON",
+		`[]`:                       "expected servers by name",
+		`{"mcpServers": {}}`:       "no server",
+		`{"a": {"url": "C:\dir"}}`: "line 1, column 15",
+		`{"a": {"comand": "x"}}`:   `mcp.json:1:2: the server "a" needs either a command or a url`,
+		`{"a": {"command": "x", "args": "-y z"}}`:     "mcp.json:1:32: expected a list",
+		`{"a": {"url": "u"}, "a": {"url": "v"}}`:      "mcp.json:1:21",
+		`{"a": {"url": "${input:token}", "k": "s3"}}`: "only the editor can ask for ${input:token}",
+	} {
+		if got := describeServers(t, path, text); !strings.Contains(got, want) || strings.Contains(got, "s3") {
+			t.Errorf("%s\n got %s\nwant %s", text, got, want)
+		}
+	}
+}
