@@ -28,6 +28,10 @@ type Command struct {
 	EmptyEnv bool
 	// Program is the file to run, when Argv[0] has already been looked up.
 	Program string
+
+	// supervisor marks the process that watches over a command under Landlock.
+	// It ends that command's tree itself, when it is asked to terminate.
+	supervisor bool
 }
 
 // ErrNotFound is wrapped by the error for a program that does not exist.
@@ -38,7 +42,7 @@ var ErrNotFound = errors.New("not found")
 func Self() (string, error) {
 	if runtime.GOOS == "linux" {
 		const self = "/proc/self/exe"
-		if _, err := os.Stat(self); err == nil {
+		if exists(self) {
 			return self, nil
 		}
 	}

@@ -27,7 +27,8 @@ func (e Exit) String() string {
 // A process is a started child and all that descends from it.
 type process struct {
 	tree
-	ended chan struct{}
+	supervisor bool
+	ended      chan struct{}
 }
 
 // running holds every process that Shutdown must end.
@@ -49,7 +50,7 @@ func spawn(c Command, files []*os.File) (*process, error) {
 	if running.closed {
 		return nil, errShuttingDown
 	}
-	p := &process{ended: make(chan struct{})}
+	p := &process{supervisor: c.supervisor, ended: make(chan struct{})}
 	if err := p.start(c, files); err != nil {
 		return nil, startError(c.Argv[0], cause(err))
 	}
@@ -70,6 +71,14 @@ func startError(name string, err error) error {
 	return fmt.Errorf("cannot start %s: %w%s", name, err, hint)
 }
 
+// kill ends the process tree now.
+func (p *process) kill() {
+	if p.supervisor && p.terminate() && closedWithin(p.ended, killPatience) {
+		return
+	}
+	p.tree.kill()
+}
+
 // wait returns once the process has ended, and ends what it left in its group.
 func (p *process) wait() (Exit, error) {
 	defer close(p.ended)
@@ -82,8 +91,8 @@ func (p *process) wait() (Exit, error) {
 	return exitOf(state.Sys().(syscall.WaitStatus)), nil
 }
 
-// Shutdown ends every child with its process tree and refuses new ones.
-// Call it once, as the program exits.
+// Shutdown ends every child with its process tree, refuses new ones, and removes
+// the sandboxes' private folders. Call it once, as the program exits.
 func Shutdown() {
 	running.starting.Lock()
 	running.closed = true
@@ -97,4 +106,5 @@ func Shutdown() {
 		})
 	}
 	all.Wait()
+	removePrivateFolders()
 }

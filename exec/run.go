@@ -25,6 +25,8 @@ type RunOptions struct {
 	Stdin string
 	// MaxOutput caps stdout and stderr, each. Zero means DefaultMaxOutput.
 	MaxOutput int
+	// Sandbox confines the command. Nil leaves it unconfined.
+	Sandbox *Sandbox
 }
 
 // A Result is what a command did.
@@ -34,6 +36,8 @@ type Result struct {
 	Duration       time.Duration
 	// TimedOut reports that the context's deadline ended the command.
 	TimedOut bool
+	// Notes explain what the sandbox denied or undid, for whoever asked for the command.
+	Notes []string
 }
 
 // Output is the start of what a command wrote to one stream.
@@ -53,6 +57,9 @@ func Run(ctx context.Context, c Command, opts RunOptions) (Result, error) {
 	c, err := c.prepare()
 	if err != nil {
 		return Result{}, err
+	}
+	if opts.Sandbox != nil {
+		return opts.Sandbox.run(ctx, c, opts)
 	}
 	return collect(ctx, opts, func(files []*os.File) (*process, error) { return spawn(c, files) })
 }

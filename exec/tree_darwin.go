@@ -7,7 +7,7 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-func childAttributes() *syscall.SysProcAttr { return detachedAttributes() }
+func childAttributes(Command) *syscall.SysProcAttr { return detachedAttributes() }
 
 func listProcesses() []processEntry {
 	infos, _ := unix.SysctlKinfoProcSlice("kern.proc.all")

@@ -7,7 +7,10 @@ import (
 	"syscall"
 )
 
-func childAttributes() *syscall.SysProcAttr {
+func childAttributes(c Command) *syscall.SysProcAttr {
+	if c.supervisor {
+		return &syscall.SysProcAttr{Setsid: true, Pdeathsig: syscall.SIGTERM}
+	}
 	return &syscall.SysProcAttr{Setsid: true, Pdeathsig: syscall.SIGKILL}
 }
 

@@ -6,7 +6,7 @@ import "syscall"
 
 // Other Unix systems end a child's process group and trace nothing beyond it.
 
-func childAttributes() *syscall.SysProcAttr { return detachedAttributes() }
+func childAttributes(Command) *syscall.SysProcAttr { return detachedAttributes() }
 
 func listProcesses() []processEntry { return nil }
 

@@ -31,7 +31,7 @@ func (t *tree) start(c Command, files []*os.File) (err error) {
 		t.mark = markName + "=" + rand.Text()
 		env = append(env, t.mark)
 	}
-	t.leader, err = os.StartProcess(c.Program, c.Argv, &os.ProcAttr{Dir: c.Dir, Env: env, Files: files, Sys: childAttributes()})
+	t.leader, err = os.StartProcess(c.Program, c.Argv, &os.ProcAttr{Dir: c.Dir, Env: env, Files: files, Sys: childAttributes(c)})
 	return err
 }
 
