@@ -10,6 +10,7 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 	"golang.org/x/sync/errgroup"
 
+	"github.com/mcptool/mcptool/internal/script"
 	"github.com/mcptool/mcptool/internal/tool"
 )
 
@@ -69,7 +70,11 @@ func (c *client) Ask(ctx context.Context, requests mcp.InputRequestMap) (mcp.Inp
 	if err := c.canAnswer(requests); err != nil {
 		return nil, err
 	}
-	defer tool.Pause(ctx)()
+	resume, err := suspend(ctx)
+	if err != nil {
+		return nil, err
+	}
+	defer resume()
 	ctx, cancel := context.WithTimeout(ctx, patience)
 	defer cancel()
 	var mu sync.Mutex
@@ -88,6 +93,19 @@ func (c *client) Ask(ctx context.Context, requests mcp.InputRequestMap) (mcp.Inp
 		})
 	}
 	return answers, asking.Wait()
+}
+
+// suspend stops the call's clock, and counts the scripts that led to it as waiting for a person.
+func suspend(ctx context.Context) (resume func(), err error) {
+	wake, err := script.Suspend(ctx)
+	if err != nil {
+		return nil, err
+	}
+	unpause := tool.Pause(ctx)
+	return func() {
+		unpause()
+		wake()
+	}, nil
 }
 
 func (c *client) send(ctx context.Context, request mcp.InputRequest) (mcp.InputResponse, error) {
@@ -117,8 +135,10 @@ func (c *client) canAnswer(requests mcp.InputRequestMap) error {
 			if has.RootsV2 == nil {
 				needs.RootsV2, missing = &mcp.RootCapabilities{}, "roots"
 			}
-		default:
-			if has.Sampling == nil {
+		case *mcp.CreateMessageWithToolsParams:
+			if len(request.Tools) > 0 && (has.Sampling == nil || has.Sampling.Tools == nil) {
+				needs.Sampling, missing = &mcp.SamplingCapabilities{Tools: &mcp.SamplingToolsCapabilities{}}, "sampling with tools"
+			} else if has.Sampling == nil && needs.Sampling == nil {
 				needs.Sampling, missing = &mcp.SamplingCapabilities{}, "sampling"
 			}
 		}

@@ -3,12 +3,18 @@ package server
 import (
 	"context"
 	"crypto/rand"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
 	"sync"
 	"time"
 
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
+	"github.com/mcptool/mcptool/internal/schema"
 	"github.com/mcptool/mcptool/internal/tool"
 	"github.com/mcptool/mcptool/internal/value"
 )
@@ -20,7 +26,7 @@ import (
 const (
 	patience    = 10 * time.Minute // for an answer
 	replayGrace = time.Minute      // in which a round that is sent again gets the same outcome
-	maxRounds   = 1000             // open at once in one view
+	maxRounds   = 1000             // remembered at once in one view
 )
 
 // A reply is what a request carries from an earlier round.
@@ -31,15 +37,11 @@ type reply struct {
 
 // A step is how far a call got: to its result, or to a round of questions.
 type step struct {
-	reached chan struct{}
-	call    *tool.Call
-	result  *tool.Result
+	call   *tool.Call
+	result *tool.Result
 
-	of        *conversation
 	state     string
 	questions mcp.InputRequestMap
-	answers   chan mcp.InputResponseMap
-	next      *step
 }
 
 func (s *step) inputRequired() (mcp.Result, error) {
@@ -47,82 +49,138 @@ func (s *step) inputRequired() (mcp.Result, error) {
 	return &mcp.CallToolResult{Content: []mcp.Content{}, InputRequests: s.questions, RequestState: s.state}, nil
 }
 
-type rounds struct {
-	mu   sync.Mutex
-	open map[string]*step
+// A leg is the stretch of a call that ends in one step.
+type leg struct {
+	ended chan struct{}
+	step  step
 }
 
-func (r *rounds) add(s *step) bool {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	if r.open == nil {
-		r.open = map[string]*step{}
-	}
-	if len(r.open) >= maxRounds {
-		for state, old := range r.open {
-			if old.next.isReached() {
-				delete(r.open, state)
-			}
-		}
-	}
-	if len(r.open) < maxRounds {
-		r.open[s.state] = s
-	}
-	return r.open[s.state] != nil
-}
+func newLeg() *leg { return &leg{ended: make(chan struct{})} }
 
-func (r *rounds) get(state string) *step {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	return r.open[state]
-}
-
-func (r *rounds) remove(state string) {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	delete(r.open, state)
-}
-
-func (s *step) isReached() bool {
+func (l *leg) hasEnded() bool {
 	select {
-	case <-s.reached:
+	case <-l.ended:
 		return true
 	default:
 		return false
 	}
 }
 
-// A conversation is the tool.Client of a call that may span several requests.
-type conversation struct {
-	rounds *rounds
-	call   *tool.Call
-	cancel context.CancelFunc
-
-	asking  sync.Mutex // one round at a time
-	early   mcp.InputResponseMap
-	pending *step
+// A round is one set of questions. Every request that names it, however often, is given the end of next.
+type round struct {
+	of       *conversation
+	state    string
+	next     *leg
+	answered chan struct{} // closed when nothing is missing
 
 	mu      sync.Mutex
-	peer    *client         // of the latest request
-	request context.Context // of that request, which routes notices to it
+	missing mcp.InputRequestMap
+	answers mcp.InputResponseMap
+}
+
+// take keeps the answers that were still missing, and returns the questions that remain.
+func (r *round) take(given mcp.InputResponseMap) (mcp.InputRequestMap, error) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	for key, question := range r.missing {
+		if given[key] == nil {
+			continue
+		}
+		if err := checkAnswer(question, given[key]); err != nil {
+			return nil, &jsonrpc.Error{Code: jsonrpc.CodeInvalidParams, Message: fmt.Sprintf("inputResponses[%q]: %v", key, err)}
+		}
+		r.answers[key] = given[key]
+		if delete(r.missing, key); len(r.missing) == 0 {
+			close(r.answered)
+		}
+	}
+	return maps.Clone(r.missing), nil
+}
+
+// checkAnswer does for a round what the SDK does for a session, a form's defaults included.
+func checkAnswer(question mcp.InputRequest, answer mcp.InputResponse) error {
+	switch question := question.(type) {
+	case *mcp.ElicitParams:
+		result, ok := answer.(*mcp.ElicitResult)
+		if !ok || !slices.Contains([]string{"accept", "decline", "cancel"}, result.Action) {
+			return errors.New("an elicitation's result has the action accept, decline or cancel")
+		}
+		if result.Action != "accept" || question.RequestedSchema == nil {
+			return nil
+		}
+		form, err := json.Marshal(question.RequestedSchema)
+		if err != nil {
+			return err
+		}
+		content, err := json.Marshal(result.Content)
+		if err == nil {
+			result.Content, err = value.DecodeObject(content)
+		}
+		if err != nil {
+			return err
+		}
+		return schema.FromJSON(form).Check(result.Content, "field")
+	case *mcp.ListRootsParams:
+		if _, ok := answer.(*mcp.ListRootsResult); !ok {
+			return errors.New("the result of roots/list has roots")
+		}
+	default:
+		if _, ok := answer.(*mcp.CreateMessageWithToolsResult); !ok {
+			return errors.New("the result of sampling has a role and content")
+		}
+	}
+	return nil
+}
+
+// rounds are those of one view that a client may still name.
+type rounds struct {
+	mu      sync.Mutex
+	byState map[string]*round
+}
+
+func (r *rounds) add(added *round) error {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if r.byState == nil {
+		r.byState = map[string]*round{}
+	}
+	if len(r.byState) >= maxRounds {
+		maps.DeleteFunc(r.byState, func(_ string, old *round) bool { return old.next.hasEnded() })
+	}
+	if len(r.byState) >= maxRounds {
+		return tool.Errorf(tool.Refused, "%d calls are waiting for this client's answers already", maxRounds)
+	}
+	added.state = rand.Text()
+	r.byState[added.state] = added
+	return nil
+}
+
+func (r *rounds) get(state string) *round {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return r.byState[state]
+}
+
+func (r *rounds) forgetLater(state string) {
+	time.AfterFunc(replayGrace, func() {
+		r.mu.Lock()
+		defer r.mu.Unlock()
+		delete(r.byState, state)
+	})
 }
 
 // converse starts or resumes a call, and returns when it has a result or questions.
 func (p *endpoint) converse(ctx context.Context, call *tool.Call, peer *client, given reply) (*step, error) {
 	if given.state == "" {
 		running, cancel := context.WithCancel(context.WithoutCancel(ctx))
-		first := &step{reached: make(chan struct{})}
-		c := &conversation{rounds: &p.rounds, call: call, cancel: cancel, early: given.answers, pending: first, peer: peer, request: ctx}
+		first := newLeg()
+		c := &conversation{rounds: &p.rounds, call: call, cancel: cancel, early: given.answers, leg: first, peer: peer, request: ctx}
 		call.Client = c
 		go func() {
 			defer context.AfterFunc(p.life, cancel)()
 			result := p.engine.Call(running, call)
 			cancel()
-			c.asking.Lock()
-			defer c.asking.Unlock()
-			c.pending.call, c.pending.result = call, result
-			close(c.pending.reached)
-			c.pending = nil
+			c.finish(result)
 		}()
 		return c.await(ctx, first)
 	}
@@ -130,109 +188,19 @@ func (p *endpoint) converse(ctx context.Context, call *tool.Call, peer *client, 
 	if round == nil || !sameRequest(round.of.call, call) {
 		return nil, &jsonrpc.Error{Code: jsonrpc.CodeInvalidParams, Message: "requestState is not valid for this request, or has expired: start again without it"}
 	}
-	if !answersAll(given.answers, round.questions) {
-		return round, nil
+	round.of.follow(ctx, peer)
+	missing, err := round.take(given.answers)
+	if err != nil {
+		return nil, err
 	}
-	c := round.of
-	c.mu.Lock()
-	c.peer, c.request = peer, ctx
-	c.mu.Unlock()
-	select {
-	case round.answers <- given.answers:
-	default:
+	if len(missing) > 0 && !round.next.hasEnded() {
+		return &step{state: round.state, questions: missing}, nil
 	}
-	return c.await(ctx, round.next)
+	return round.of.await(ctx, round.next)
 }
 
 func sameRequest(a, b *tool.Call) bool {
-	return a.Class == b.Class && a.Name == b.Name && value.Equal(value.Plain(a.Raw), value.Plain(b.Raw))
-}
-
-func answersAll(answers mcp.InputResponseMap, questions mcp.InputRequestMap) bool {
-	for key := range questions {
-		if answers[key] == nil {
-			return false
-		}
-	}
-	return true
-}
-
-func (c *conversation) await(ctx context.Context, s *step) (*step, error) {
-	select {
-	case <-s.reached:
-		return s, nil
-	case <-ctx.Done():
-		c.cancel()
-		return nil, ctx.Err()
-	}
-}
-
-func (c *conversation) Ask(ctx context.Context, questions mcp.InputRequestMap) (mcp.InputResponseMap, error) {
-	defer tool.Pause(ctx)()
-	c.asking.Lock()
-	defer c.asking.Unlock()
-	if c.pending == nil {
-		return nil, context.Canceled
-	}
-	// A client may answer before it is asked, but not for the person who has to confirm.
-	if early := c.early; questions[tool.ConfirmKey] == nil && answersAll(early, questions) {
-		c.early = nil
-		return early, nil
-	}
-	peer, _ := c.latest()
-	if err := peer.canAnswer(questions); err != nil {
-		return nil, err
-	}
-	round := c.pending
-	round.of, round.state, round.questions = c, rand.Text(), questions
-	round.answers, round.next = make(chan mcp.InputResponseMap, 1), &step{reached: make(chan struct{})}
-	if !c.rounds.add(round) {
-		return nil, tool.Errorf(tool.Refused, "%d calls are waiting for this client's answers already", maxRounds)
-	}
-	defer time.AfterFunc(patience, func() { c.rounds.remove(round.state) }).Reset(replayGrace)
-	c.pending = round.next
-	close(round.reached)
-	expiry := time.NewTimer(patience)
-	defer expiry.Stop()
-	select {
-	case answers := <-round.answers:
-		return answers, nil
-	case <-expiry.C:
-		return nil, tool.Errorf(tool.TimedOut, "the client did not answer within %s", patience)
-	case <-ctx.Done():
-		return nil, ctx.Err()
-	}
-}
-
-func (c *conversation) latest() (*client, context.Context) {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	return c.peer, c.request
-}
-
-func (c *conversation) Name() string {
-	peer, _ := c.latest()
-	return peer.Name()
-}
-
-func (c *conversation) Capabilities() *mcp.ClientCapabilities {
-	peer, _ := c.latest()
-	return peer.Capabilities()
-}
-
-func (c *conversation) WantsProgress() bool {
-	peer, _ := c.latest()
-	return peer.WantsProgress()
-}
-
-func (c *conversation) Progress(_ context.Context, progress, total float64, message string) {
-	if peer, request := c.latest(); request.Err() == nil {
-		peer.Progress(request, progress, total, message)
-	}
-}
-
-func (c *conversation) Log(_ context.Context, level string, data any) {
-	if peer, request := c.latest(); request.Err() == nil {
-		peer.Log(request, level, data)
-	}
+	first, _ := value.DecodeObject(a.Raw) // it was admitted
+	again, err := value.DecodeObject(b.Raw)
+	return err == nil && a.Class == b.Class && a.Name == b.Name && value.Equal(first, again)
 }
