@@ -1,18 +1,77 @@
 package kinds
 
 import (
+	"cmp"
+	"context"
+	"time"
+
 	"github.com/mcptool/mcptool/internal/config"
+	"github.com/mcptool/mcptool/internal/schema"
+	"github.com/mcptool/mcptool/internal/script"
+	"github.com/mcptool/mcptool/internal/store"
 	"github.com/mcptool/mcptool/internal/tool"
 )
 
-type scriptEnv struct{}
+const scriptTimeout = 60 * time.Second
 
-func (e *Env) prepareScripts() { e.scripts = scriptEnv{} }
-
-func (e *Env) script(t *tool.Tool, _ *config.Action) {
-	e.Report.Errorf(t.Node.At(), "this build has no script kind")
+type scriptEnv struct {
+	pool   *script.Pool
+	store  *store.Store
+	tables *store.DB
+	loaded map[string]*loadedScript // by path
 }
 
-func (e *Env) sql(t *tool.Tool, _ *config.Action) {
-	e.Report.Errorf(t.Node.At(), "this build has no sql kind")
+// ScriptPool returns the workers that script tools and code mode share.
+func (e *Env) ScriptPool() *script.Pool { return e.scripts.pool }
+
+// ScriptLimits returns the limits of one run.
+func (e *Env) ScriptLimits() script.Limits {
+	return script.Limits{Memory: int64(e.Limits.ScriptMemory), Calls: e.Limits.ScriptCalls, Workers: e.Limits.Processes}
+}
+
+func (e *Env) prepareScripts() {
+	e.scripts.pool = Keep(e, "script workers", script.NewPool, (*script.Pool).Close)
+	var actions []*config.Action
+	for _, entry := range e.File.Tools {
+		actions = append(actions, &entry.Value.Action)
+	}
+	for _, entry := range e.File.Prompts {
+		actions = append(actions, &entry.Value.Action)
+	}
+	for _, entry := range e.File.Resources {
+		actions = append(actions, &entry.Value.Action)
+	}
+	before := e.Report.Errors()
+	if e.prepareTables(); e.Report.Errors() == before {
+		e.checkDeclaredSQL(actions)
+	}
+	e.loadScripts(actions)
+}
+
+func (e *Env) script(t *tool.Tool, a *config.Action) {
+	path := e.File.Location.Resolve(a.Script.Value)
+	loaded := e.scripts.loaded[path]
+	if loaded == nil {
+		return
+	}
+	t.Reach, t.Files, t.Timeout, t.Interactive = path, loaded.files, scriptTimeout, true
+	if loaded.good == nil {
+		t.Broken = loaded.err
+		if t.Input == nil {
+			// Its arguments are unknown, so what names one is not a mistake.
+			t.Input = schema.FromJSON([]byte(`{"type":"object"}`))
+		}
+		return
+	}
+	defined, db := loaded.good, e.Tables()
+	t.Title, t.Description, t.Hints = defined.Title, defined.Description, defined.Annotations
+	if t.Input = cmp.Or(t.Input, defined.input); t.Class == tool.Tools {
+		t.Output = cmp.Or(t.Output, defined.output)
+	}
+	// It may call any tool, so what was cached lasts only as long as this version of the file.
+	t.Parts = append(t.Parts, defined.program.Hash, time.Now().UnixNano())
+	t.Version = func(ctx context.Context) string { return dataVersion(ctx, db) }
+	t.Run = func(ctx context.Context, call *tool.Call) (any, error) {
+		return e.runScript(ctx, call, defined.program)
+	}
 }

@@ -1,6 +1,7 @@
 package script
 
 import (
+	"bytes"
 	"context"
 	_ "embed"
 	"encoding/json"
@@ -39,6 +40,11 @@ type Program struct {
 func Code(body string) *Program {
 	// The body starts on the first line, so that its line numbers hold.
 	return &Program{mode: modeCode, source: []byte("(async function () { " + body + "\n})")}
+}
+
+// Same reports whether two bundles have the same code, from the same places.
+func (p *Program) Same(other *Program) bool {
+	return p.Hash == other.Hash && bytes.Equal(p.sourceMap, other.sourceMap)
 }
 
 // locate finds the innermost place in the author's code that a quickjs stack trace names.

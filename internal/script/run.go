@@ -9,8 +9,10 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"math"
 	"strings"
 	"sync"
+	"time"
 )
 
 const (
@@ -288,6 +290,11 @@ func (p *Pool) Run(ctx context.Context, job Job, handle Handler) (json.RawMessag
 		return nil, err
 	}
 	defer r.Close()
+	// ctx's clock may stop while a request waits for a person, but a script that spins meanwhile must still end.
+	budget := time.Duration(math.MaxInt64)
+	if deadline, ok := ctx.Deadline(); ok {
+		budget = time.Until(deadline)
+	}
 	step, err := r.Next(ctx)
 	if err != nil || step.Done {
 		return step.Value, err
@@ -306,7 +313,11 @@ func (p *Pool) Run(ctx context.Context, job Job, handle Handler) (json.RawMessag
 		}
 		select {
 		case answer := <-answers:
+			began, overrun := time.Now(), time.AfterFunc(budget, r.Close)
 			step, err = r.Next(ctx, answer)
+			if budget -= time.Since(began); !overrun.Stop() && err != nil && ctx.Err() == nil {
+				err = limitf("the script ran past its timeout")
+			}
 		case <-ctx.Done():
 			err = context.Cause(ctx)
 		}

@@ -1,4 +1,4 @@
-// What a script tool can use. `mcptool schema --sdk > mcptool.d.ts` gives these types to your editor.
+// What a script tool can use. `mcptool schema --sdk > tools/mcptool.d.ts` gives these types to your editor.
 
 declare module "mcptool" {
   /** A row of a table. An integer beyond 2^53 is a bigint. */

@@ -30,6 +30,6 @@ export default defineTool({
     if (taken.result.length === 0) return refuse(`Only ${found.stock} of ${found.name} left`);
 
     const total = found.price * quantity;
-    return { order: ctx.db.insert("orders", { customer, product, quantity, total, cancelled: false }), total };
+    return { order: ctx.db.insert("orders", { customer, product, quantity, total }), total };
   },
 });

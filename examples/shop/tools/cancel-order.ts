@@ -1,0 +1,11 @@
+import { defineTool } from "mcptool";
+
+// tools.yaml describes this tool, so the script is only its handler.
+export default defineTool({
+  async handler({ order }: { order: number }, ctx) {
+    const [open] = ctx.db.query("SELECT * FROM orders WHERE id = :order", { order });
+    if (!open || !ctx.db.delete("orders", order)) throw new Error(`There is no order ${order}`);
+    await ctx.call("change_stock", { product: open.product, by: open.quantity });
+    return { order, refund: open.total };
+  },
+});
