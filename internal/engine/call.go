@@ -101,7 +101,7 @@ func (w *World) admit(ctx context.Context, call *tool.Call) (err error) {
 		if call.Offline != nil {
 			return stayOffline(call, &tool.Tool{Name: call.Name, Kind: "upstream"})
 		}
-		t, _ = w.await(ctx, call.Name).Find(ctx, call.View, call.Class, call.Name)
+		t = w.findProxied(ctx, call)
 	}
 	if t == nil {
 		return w.notFound(ctx, call)
@@ -123,6 +123,18 @@ func (w *World) admit(ctx context.Context, call *tool.Call) (err error) {
 	}
 	if err := t.Input.Check(call.Args, "argument"); err != nil {
 		return tool.Errorf(tool.BadArguments, "%v", err)
+	}
+	return nil
+}
+
+func (w *World) findProxied(ctx context.Context, call *tool.Call) *tool.Tool {
+	if t, _ := w.await(ctx, call.Name).Find(ctx, call.View, call.Class, call.Name); t != nil {
+		return t
+	}
+	for _, source := range w.Sources {
+		if absent := source.Absent(call.Name); absent != nil && w.sees(ctx, call.View, absent) {
+			return absent
+		}
 	}
 	return nil
 }

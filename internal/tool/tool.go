@@ -130,4 +130,6 @@ type Source interface {
 	// Wait starts the source and returns once Tools reflects its first attempt to connect, or ctx ends.
 	// Given a name that cannot be one of its tools, it does nothing.
 	Wait(ctx context.Context, name string)
+	// Absent returns a stand-in for a tool that it may have but cannot list, whose guard says why; or nil.
+	Absent(name string) *Tool
 }
