@@ -8,8 +8,10 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"math"
 	"regexp"
 	"slices"
+	"strconv"
 	"sync"
 
 	"github.com/google/jsonschema-go/jsonschema"
@@ -211,7 +213,7 @@ func (s *Schema) Check(v any, noun string) error {
 	}
 	if s.complete != nil {
 		if resolved, err := s.complete(); err == nil {
-			if err := resolved.Validate(v); err != nil {
+			if err := resolved.Validate(forLibrary(v)); err != nil {
 				return fmt.Errorf("the %ss do not fit the schema: %s", noun, value.Shorten(err.Error(), 600))
 			}
 		}
@@ -220,4 +222,29 @@ func (s *Schema) Check(v any, noun string) error {
 		c.finish(s.Root, v)
 	}
 	return errors.Join(c.problems...)
+}
+
+// forLibrary returns a copy of v without json.Number, which the library takes for a string.
+func forLibrary(v any) any {
+	switch v := v.(type) {
+	case json.Number:
+		if unsigned, err := strconv.ParseUint(string(v), 10, 64); err == nil {
+			return unsigned
+		}
+		rounded, _ := v.Float64()
+		return max(-math.MaxFloat64, min(rounded, math.MaxFloat64))
+	case []any:
+		items := make([]any, len(v))
+		for i, item := range v {
+			items[i] = forLibrary(item)
+		}
+		return items
+	case map[string]any:
+		members := make(map[string]any, len(v))
+		for key, member := range v {
+			members[key] = forLibrary(member)
+		}
+		return members
+	}
+	return v
 }

@@ -1,0 +1,98 @@
+package core
+
+import (
+	"os"
+	"strconv"
+	"testing"
+
+	"github.com/mcptool/mcptool/internal/testkit"
+)
+
+func TestInputIsValidatedAndDefaulted(t *testing.T) {
+	c := testkit.Tools(t, `
+tools:
+  order:
+    input:
+      item: {type: string, minLength: 2, pattern: '^[a-zé]+$'}
+      count: {type: integer, default: 1, minimum: 1, maximum: 9}
+      size: {enum: [s, m], optional: true}
+      version: {type: string, default: 1.10}
+      even: {type: integer, multipleOf: 2, optional: true}
+      lines: {optional: true, maxItems: 2, items: {properties: {sku: string, gift: {type: boolean, default: false}}}}
+    expr: $args
+`).Serve()
+	c.Want("order", `{"item":"éa"}`, `{"count":1,"item":"éa","version":"1.10"}`)
+	c.Want("order", `{"item":"ab","count":3.0,"lines":[{"sku":"x"}]}`, `{"count":3,"item":"ab","lines":[{"gift":false,"sku":"x"}],"version":"1.10"}`)
+	for arguments, says := range map[string]string{
+		``:                                         `"item" is required`,
+		`{"item":"é"}`:                             "at least 2 characters, has 1",
+		`{"item":"AB"}`:                            "must match",
+		`{"item":"ab","count":"3"}`:                `must be an integer, got "3"`,
+		`{"item":"ab","count":1.5}`:                "must be an integer",
+		`{"item":"ab","count":10}`:                 "at most 9",
+		`{"item":"ab","count":1e400}`:              "must be an integer",
+		`{"item":"ab","size":"xl"}`:                `one of ["s","m"]`,
+		`{"item":"ab","size":null}`:                "leave it out",
+		`{"item":"ab","szie":"s"}`:                 `did you mean "size"`,
+		`{"item":"ab","even":3}`:                   "multipleOf",
+		`{"item":"ab","lines":[{"sku":"a"},{}]}`:   `"lines[1].sku" is required`,
+		`{"item":"ab","lines":[{"sku":"","x":1}]}`: `"lines[0].x" is unknown`,
+		`[1]`: "must be a JSON object",
+	} {
+		c.WantError("order", arguments, says)
+	}
+	c.WantError("order", `{"count":0,"size":1}`, `"item"`, `"count"`, `"size"`)
+}
+
+func TestRawSchemasAreEnforcedAsWritten(t *testing.T) {
+	p := testkit.Tools(t, `
+tools:
+  raw:
+    input_schema:
+      $schema: https://json-schema.org/draft/2020-12/schema
+      type: object
+      $defs: {even: {type: integer, multipleOf: 2}}
+      properties: {n: {$ref: '#/$defs/even'}, unit: {type: string, default: m}}
+      required: [n]
+    expr: $args
+  shaped:
+    input: {v: any}
+    expr: v
+    output_schema: {type: object, properties: {n: {type: integer}}, required: [n]}
+`)
+	c := p.Serve()
+	c.Want("raw", `{"n":2,"more":true}`, `{"more":true,"n":2,"unit":"m"}`)
+	c.Want("raw", `{"n":18446744073709551614}`, `{"n":18446744073709551614,"unit":"m"}`)
+	c.WantError("raw", `{"n":3}`, "multipleOf")
+	c.WantError("raw", `{}`, `"n" is required`)
+	c.Want("shaped", `{"v":{"n":1}}`, `{"n":1}`)
+	c.WantError("shaped", `{"v":{"n":"1"}}`, "output schema", "must be an integer")
+	c.WantError("shaped", `{"v":"text"}`, "output schema")
+	p.Run("list", "--json").Want(0, `"$ref": "#/$defs/even"`, `"$schema": "https://json-schema.org/draft/2020-12/schema"`)
+}
+
+func TestPathsStayInsideTheirFolders(t *testing.T) {
+	p := testkit.New(t, testkit.Files{"app/a.txt": "", "app2/b.txt": "", "key.txt": "not-a-real-key", "tools.yaml": `
+tools:
+  app: {input: {file: {type: path, within: [app]}}, expr: file}
+  many: {input: {files: {items: {type: path, within: app}}}, expr: len(files)}
+  any: {input: {file: path}, expr: file}
+`})
+	c := p.Serve()
+	file := func(path string) string { return `{"file":` + strconv.Quote(path) + `}` }
+	for _, path := range []string{"a.txt", "app/a.txt", "sub/../a.txt", p.Path("app/a.txt")} {
+		c.Want("app", file(path), p.Path("app/a.txt"))
+	}
+	c.Want("app", file("new/-x"), p.Path("app/new/-x"))
+	outside := []string{"../key.txt", "../app2/b.txt", p.Path("app2/b.txt"), p.Home}
+	if os.Symlink(p.Path("app2"), p.Path("app/link")) == nil && os.Symlink(p.Path("not-yet"), p.Path("app/dangling")) == nil {
+		outside = append(outside, "link/b.txt", "link/new.txt", "dangling")
+	}
+	for _, path := range outside {
+		c.WantError("app", file(path), "must be a path inside")
+	}
+	c.WantError("app", file(""), "is not a path")
+	c.WantError("many", `{"files":["a.txt","../key.txt"]}`, `"files[1]"`)
+	c.Want("any", file("app2/b.txt"), p.Path("app2/b.txt"))
+	c.WantError("any", file(".mcptool/tools/calls.db"), "keeps to itself")
+}
