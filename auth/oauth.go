@@ -19,6 +19,9 @@ const (
 	maxOAuthBody = 32 << 10
 )
 
+// ConsentPath is the one OAuth route that is a page for people.
+const ConsentPath = "/oauth/authorize"
+
 // OAuthOptions are the optional settings of NewOAuth.
 type OAuthOptions struct {
 	// ServerName is shown on the consent page. Empty means "mcptool".
@@ -68,8 +71,8 @@ func NewOAuth(guard *Guard, publicURL *url.URL, options OAuthOptions) *OAuth {
 	o.routes.HandleFunc("/oauth/register", forAnyOrigin(http.MethodPost, o.serveRegister))
 	o.routes.HandleFunc("/oauth/token", forAnyOrigin(http.MethodPost, o.serveToken))
 	o.routes.HandleFunc("/oauth/revoke", forAnyOrigin(http.MethodPost, o.serveRevoke))
-	o.routes.HandleFunc("GET /oauth/authorize", o.serveAuthorize)
-	o.routes.HandleFunc("POST /oauth/authorize", o.serveAuthorize)
+	o.routes.HandleFunc("GET "+ConsentPath, o.serveAuthorize)
+	o.routes.HandleFunc("POST "+ConsentPath, o.serveAuthorize)
 	return o
 }
 
@@ -115,7 +118,7 @@ func (o *OAuth) serveServerMetadata(w http.ResponseWriter, _ *http.Request) {
 	}
 	writeJSON(w, http.StatusOK, metadata{AuthServerMeta: oauthex.AuthServerMeta{
 		Issuer:                                     o.issuer,
-		AuthorizationEndpoint:                      o.issuer + "/oauth/authorize",
+		AuthorizationEndpoint:                      o.issuer + ConsentPath,
 		TokenEndpoint:                              o.issuer + "/oauth/token",
 		RegistrationEndpoint:                       o.issuer + "/oauth/register",
 		RevocationEndpoint:                         o.issuer + "/oauth/revoke",

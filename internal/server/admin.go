@@ -1,0 +1,103 @@
+package server
+
+import (
+	"context"
+	"encoding/json"
+	"net/http"
+
+	"github.com/mcptool/mcptool/internal/config"
+	"github.com/mcptool/mcptool/internal/engine"
+	"github.com/mcptool/mcptool/internal/tool"
+	"github.com/mcptool/mcptool/internal/value"
+)
+
+// A verdict is what came of the latest reading of the file.
+type verdict struct {
+	// OK is false while an earlier version of the file is served in place of the saved one.
+	OK       bool              `json:"ok"`
+	Errors   []*config.Problem `json:"errors"`
+	Warnings []*config.Problem `json:"warnings"`
+}
+
+func verdictOf(report *config.Report) verdict {
+	v := verdict{OK: report.Err() == nil, Errors: []*config.Problem{}, Warnings: []*config.Problem{}}
+	for _, problem := range report.Problems() {
+		if problem.Warning {
+			v.Warnings = append(v.Warnings, problem)
+		} else {
+			v.Errors = append(v.Errors, problem)
+		}
+	}
+	return v
+}
+
+func (h *HTTP) serveAdmin(w http.ResponseWriter, r *http.Request, owner *tool.Caller, route string) {
+	switch route {
+	case "describe":
+		if allow(w, r, http.MethodGet) {
+			respondIndented(w, http.StatusOK, h.describe(r.Context(), owner))
+		}
+	case "reload":
+		if allow(w, r, http.MethodPost) {
+			v, status := verdictOf(h.engine.Reload()), http.StatusOK
+			if !v.OK {
+				status = http.StatusUnprocessableEntity
+			}
+			respondIndented(w, status, v)
+		}
+	case "state":
+		if allow(w, r, http.MethodGet, http.MethodPut) {
+			h.serveState(w, r)
+		}
+	default:
+		refuse(w, http.StatusNotFound, "the owner's routes are /admin/describe, /admin/reload and /admin/state")
+	}
+}
+
+func (h *HTTP) describe(ctx context.Context, owner *tool.Caller) any {
+	now, publicURL := h.engine.Settled(ctx), ""
+	if h.options.PublicURL != nil {
+		publicURL = h.options.PublicURL.String()
+	}
+	return struct {
+		Name      string `json:"name,omitempty"`
+		Version   string `json:"mcptool_version"`
+		File      string `json:"file,omitempty"`
+		PublicURL string `json:"public_url,omitempty"`
+		verdict
+		Sessions int64          `json:"sessions"`
+		Groups   []string       `json:"groups"`
+		State    map[string]any `json:"state"`
+		engine.Description
+	}{
+		now.File.Name.Value, now.Version, now.File.Location.Path, publicURL, verdictOf(h.engine.Report()),
+		h.sessions.Load(), now.Groups, now.State, now.Describe(ctx, tool.View{Group: tool.AllGroups, Caller: owner}),
+	}
+}
+
+func (h *HTTP) serveState(w http.ResponseWriter, r *http.Request) {
+	if r.Method == http.MethodGet {
+		respondIndented(w, http.StatusOK, h.engine.Now().State)
+		return
+	}
+	body, failure := readText(r)
+	if failure != nil {
+		refuseCall(w, failure)
+		return
+	}
+	values, err := value.DecodeObject(body)
+	if err != nil {
+		refuse(w, http.StatusBadRequest, "the body must be a JSON object of the values to set: "+err.Error())
+		return
+	}
+	respondIndented(w, http.StatusOK, h.engine.SetState(values))
+}
+
+func respondIndented(w http.ResponseWriter, status int, answer any) {
+	encoded, err := json.MarshalIndent(answer, "", "  ")
+	if err != nil {
+		refuse(w, http.StatusInternalServerError, err.Error())
+		return
+	}
+	respond(w, status, append(encoded, '\n'))
+}

@@ -1,0 +1,190 @@
+package server
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"net/http"
+	"net/url"
+	"strings"
+	"sync"
+	"sync/atomic"
+
+	"github.com/mcptool/mcptool/auth"
+	"github.com/mcptool/mcptool/internal/engine"
+	"github.com/mcptool/mcptool/internal/tool"
+	"github.com/mcptool/mcptool/internal/value"
+)
+
+// controlPath stands where a group's name would in the control endpoint's URL.
+const controlPath = "_control"
+
+// HTTPOptions configure NewHTTP.
+type HTTPOptions struct {
+	// Guard checks tokens. Nil lets anyone in as the anonymous caller, and leaves out the owner's routes.
+	Guard *auth.Guard
+	// PublicURL is where a tunnel or proxy exposes the server. With a Guard it turns OAuth on.
+	PublicURL *url.URL
+	// Stateless keeps no sessions, so that any replica can answer any request.
+	Stateless bool
+	// Claims are those of the owner, of the grants that the owner approves, and of the anonymous caller.
+	Claims map[string]any
+	// UI, if set, answers at /ui, never publicly. It must check who is asking itself.
+	UI http.Handler
+	// Control, if set, is served to the owner at /mcp/_control.
+	Control *engine.Engine
+	Log     *slog.Logger
+}
+
+// HTTP serves an engine over Streamable HTTP, SSE and REST.
+type HTTP struct {
+	engine    *engine.Engine
+	options   HTTPOptions
+	oauth     *auth.OAuth
+	anonymous *auth.Identity
+	tenants   sync.Map // tenantKey to *tenant
+	sessions  atomic.Int64
+
+	// accepting ends when the server starts to stop, and life when it stops waiting for calls.
+	accepting, life     context.Context
+	stopAccepting, halt context.CancelFunc
+}
+
+// NewHTTP returns a server that is ready to Serve.
+func NewHTTP(e *engine.Engine, options HTTPOptions) *HTTP {
+	h := &HTTP{engine: e, options: options}
+	h.life, h.halt = context.WithCancel(context.Background())
+	h.accepting, h.stopAccepting = context.WithCancel(h.life)
+	if options.Guard == nil {
+		h.anonymous = auth.Anonymous(h.life)
+	} else if options.PublicURL != nil {
+		h.oauth = auth.NewOAuth(options.Guard, options.PublicURL, auth.OAuthOptions{ServerName: e.Now().File.Name.Value})
+	}
+	return h
+}
+
+func (h *HTTP) route(w http.ResponseWriter, r *http.Request, via entrance) {
+	path := r.URL.Path
+	isOAuth := h.oauth != nil && auth.IsOAuthPath(path)
+	err := h.checkHost(r, via)
+	// Clients that run in a browser discover, register and refresh from their own origin.
+	if err == nil && (!isOAuth || path == auth.ConsentPath) {
+		err = h.checkOrigin(r)
+	}
+	if err != nil {
+		refuse(w, http.StatusForbidden, err.Error())
+		return
+	}
+	first, rest, _ := strings.Cut(strings.Trim(path, "/"), "/")
+	switch {
+	case isOAuth:
+		h.oauth.ServeHTTP(w, r)
+	case first == "admin", first == "ui", first == "mcp" && rest == controlPath:
+		h.routeOwner(w, r, via, first, rest)
+	case first == "mcp", first == "sse", first == "api":
+		h.routeTools(w, r, via, first, rest)
+	case (first == "health" || first == "healthz") && rest == "":
+		if allow(w, r, http.MethodGet, http.MethodHead) {
+			respond(w, http.StatusOK, []byte(`{"status":"ok"}`))
+		}
+	default:
+		refuse(w, http.StatusNotFound, "there is nothing here; MCP is served at /mcp")
+	}
+}
+
+func (h *HTTP) routeTools(w http.ResponseWriter, r *http.Request, via entrance, transport, rest string) {
+	who := h.authenticate(w, r)
+	if who == nil {
+		return
+	}
+	group := rest
+	if transport == "api" || rest == "" {
+		if group = tool.DefaultGroup; r.URL.RawQuery != "" && r.URL.Query().Has("group") {
+			group = r.URL.Query().Get("group")
+		}
+	}
+	// In this order a token learns nothing of the groups that it may not use.
+	if !who.MayUse(group) {
+		refuse(w, http.StatusForbidden, fmt.Sprintf("this token does not cover the group %s; its groups are %s, each served at /mcp/GROUP", value.Brief(group), strings.Join(who.Groups, ", ")))
+		return
+	}
+	if now := h.engine.Now(); group == tool.AllGroups || !now.HasGroup(group) {
+		refuse(w, http.StatusNotFound, "there is no group "+value.Brief(group))
+		return
+	}
+	if !h.limitBody(w, r) {
+		return
+	}
+	switch t := h.tenant(who, h.engine, group); transport {
+	case "api":
+		t.serveREST(w, r, rest)
+	case "mcp":
+		t.serveStreamable(w, r)
+	default:
+		prefix := ""
+		if h.isPublic(r, via) {
+			prefix = h.options.PublicURL.Path
+		}
+		t.serveSSE(w, r, prefix)
+	}
+}
+
+func (h *HTTP) routeOwner(w http.ResponseWriter, r *http.Request, via entrance, first, rest string) {
+	switch {
+	case h.isPublic(r, via):
+		refuse(w, http.StatusNotFound, "the owner's routes are not served on the public URL")
+		return
+	case h.options.Guard == nil:
+		refuse(w, http.StatusNotFound, "the owner's routes are not served with --no-auth")
+		return
+	case first == "ui" && h.options.UI != nil:
+		h.serveUI(w, r)
+		return
+	}
+	switch who := h.authenticate(w, r); {
+	case who == nil:
+	case !who.Owner:
+		refuse(w, http.StatusForbidden, "this route takes the owner's token")
+	case !h.limitBody(w, r):
+	case first == "admin":
+		h.serveAdmin(w, r, h.caller(who), rest)
+	case first == "ui":
+		refuse(w, http.StatusNotFound, "the workbench is served by mcptool ui")
+	case h.options.Control == nil:
+		refuse(w, http.StatusNotFound, "the control endpoint is off; start the server with --control")
+	default:
+		h.tenant(who, h.options.Control, tool.DefaultGroup).serveStreamable(w, r)
+	}
+}
+
+// serveUI ends the page's event streams when the server stops, and lets its edits and calls finish.
+func (h *HTTP) serveUI(w http.ResponseWriter, r *http.Request) {
+	limit := h.life
+	if r.Method == http.MethodGet {
+		limit = h.accepting
+	}
+	ctx, release := until(r.Context(), limit)
+	defer release()
+	h.options.UI.ServeHTTP(w, r.WithContext(ctx))
+}
+
+// authenticate returns nil after refusing.
+func (h *HTTP) authenticate(w http.ResponseWriter, r *http.Request) *auth.Identity {
+	if h.anonymous != nil {
+		return h.anonymous
+	}
+	who, err := h.options.Guard.CheckHeader(r.Header)
+	if err != nil {
+		challenge := `Bearer realm="mcptool"`
+		if h.oauth != nil {
+			challenge = h.oauth.Challenge(r.URL.Path)
+		}
+		if !errors.Is(err, auth.ErrNoToken) {
+			challenge += `, error="invalid_token"`
+		}
+		w.Header().Set("WWW-Authenticate", challenge)
+		refuse(w, http.StatusUnauthorized, err.Error())
+	}
+	return who
+}

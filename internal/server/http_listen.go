@@ -1,0 +1,152 @@
+package server
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"net"
+	"net/http"
+	"strings"
+	"sync"
+	"syscall"
+	"time"
+)
+
+const (
+	headerTimeout = 10 * time.Second
+	// requestTimeout covers reading a request. It does not limit a call or a stream.
+	requestTimeout = time.Minute
+	stallTimeout   = 30 * time.Second
+	idleTimeout    = 2 * time.Minute
+	maxHeaderBytes = 64 << 10
+	// drainTimeout fits within the 30 s that Kubernetes allows by default.
+	drainTimeout = 25 * time.Second
+)
+
+// Listen opens the local listener. A bare port means loopback.
+func Listen(address string) (*net.TCPListener, error) {
+	if address != "" && strings.Trim(address, "0123456789") == "" {
+		address = "127.0.0.1:" + address
+	}
+	if _, port, err := net.SplitHostPort(address); err != nil || port == "" {
+		return nil, fmt.Errorf("--listen takes HOST:PORT, such as 127.0.0.1:3000, not %q", address)
+	}
+	listener, err := net.Listen("tcp", address)
+	const windowsAddressInUse = syscall.Errno(10048)
+	if errors.Is(err, syscall.EADDRINUSE) || errors.Is(err, windowsAddressInUse) {
+		return nil, fmt.Errorf("%s is already in use; stop the program that has it, or choose another port with --listen", address)
+	}
+	if failure, ok := errors.AsType[*net.OpError](err); ok {
+		return nil, fmt.Errorf("cannot listen on %s: %w", address, failure.Err)
+	}
+	return listener.(*net.TCPListener), nil
+}
+
+// IsLoopback reports whether only this machine can reach the listener.
+func IsLoopback(listener *net.TCPListener) bool {
+	return listener.Addr().(*net.TCPAddr).IP.IsLoopback()
+}
+
+// Serve answers on local, and on tunnel unless that is nil, until ctx ends. It
+// then takes no more requests and lets running calls finish.
+func (h *HTTP) Serve(ctx context.Context, local *net.TCPListener, tunnel net.Listener) error {
+	var servers []*http.Server
+	failed := make(chan error, 2)
+	start := func(listener net.Listener, via entrance) {
+		var unused unusedConns
+		server := &http.Server{
+			ConnState:         unused.track,
+			Handler:           http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) { h.route(w, r, via) }),
+			ReadHeaderTimeout: headerTimeout,
+			ReadTimeout:       requestTimeout,
+			IdleTimeout:       idleTimeout,
+			MaxHeaderBytes:    maxHeaderBytes,
+			ErrorLog:          slog.NewLogLogger(h.options.Log.Handler(), slog.LevelWarn),
+		}
+		server.RegisterOnShutdown(unused.close)
+		servers = append(servers, server)
+		go func() { failed <- server.Serve(listener) }()
+	}
+	if IsLoopback(local) {
+		start(impatientListener{local}, viaLoopback)
+	} else {
+		start(impatientListener{local}, viaNetwork)
+	}
+	if tunnel != nil {
+		start(tunnel, viaTunnel)
+	}
+
+	var err error
+	select {
+	case <-ctx.Done():
+	case err = <-failed:
+		err = fmt.Errorf("the server stopped listening: %w", err)
+	}
+	h.drain(servers)
+	return err
+}
+
+func (h *HTTP) drain(servers []*http.Server) {
+	defer h.halt()
+	h.stopAccepting()
+	defer time.AfterFunc(time.Second, func() { h.options.Log.Info("waiting for running calls to finish", "at_most", drainTimeout) }).Stop()
+	defer time.AfterFunc(drainTimeout, h.halt).Stop()
+	// The extra second lets cancelled calls say so.
+	ctx, cancel := context.WithTimeout(context.Background(), drainTimeout+time.Second)
+	defer cancel()
+	var stopping sync.WaitGroup
+	for _, server := range servers {
+		stopping.Go(func() {
+			if server.Shutdown(ctx) != nil {
+				server.Close()
+			}
+		})
+	}
+	stopping.Wait()
+}
+
+// unusedConns are those that have yet to send a request. Browsers and
+// connection pools keep some, and Shutdown would wait five seconds for them.
+type unusedConns struct{ conns sync.Map }
+
+func (u *unusedConns) track(conn net.Conn, state http.ConnState) {
+	if state == http.StateNew {
+		u.conns.Store(conn, nil)
+	} else {
+		u.conns.Delete(conn)
+	}
+}
+
+func (u *unusedConns) close() {
+	for conn := range u.conns.Range {
+		conn.(net.Conn).Close()
+	}
+}
+
+// An impatientListener drops clients that stop reading. The server's own
+// WriteTimeout cannot do that, as it would end every long stream too.
+type impatientListener struct{ *net.TCPListener }
+
+func (l impatientListener) Accept() (net.Conn, error) {
+	conn, err := l.AcceptTCP()
+	if err != nil {
+		return nil, err
+	}
+	return &impatientConn{TCPConn: conn}, nil
+}
+
+type impatientConn struct {
+	*net.TCPConn
+}
+
+func (c *impatientConn) Write(data []byte) (written int, err error) {
+	const step = 64 << 10
+	for written < len(data) && err == nil {
+		_ = c.SetWriteDeadline(time.Now().Add(stallTimeout)) // It fails only when Write will.
+		var n int
+		n, err = c.TCPConn.Write(data[written:min(written+step, len(data))])
+		written += n
+	}
+	return written, err
+}

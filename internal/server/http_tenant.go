@@ -1,0 +1,73 @@
+package server
+
+import (
+	"cmp"
+	"context"
+	"net/http"
+	"sync"
+
+	"github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"github.com/mcptool/mcptool/auth"
+	"github.com/mcptool/mcptool/internal/engine"
+	"github.com/mcptool/mcptool/internal/tool"
+	"github.com/mcptool/mcptool/internal/value"
+)
+
+type tenantKey struct {
+	who    *auth.Identity
+	engine *engine.Engine
+	group  string
+}
+
+// A tenant is one token's use of one group. Its sessions, streams and calls are
+// out of every other token's reach, and end when the token does.
+type tenant struct {
+	http   *HTTP
+	engine *engine.Engine
+	view   tool.View
+	life   context.Context
+
+	connect             sync.Once
+	server              *mcp.Server
+	stateful, stateless http.Handler
+	sessions            sync.Map // ID to *session
+}
+
+func (h *HTTP) tenant(who *auth.Identity, e *engine.Engine, group string) *tenant {
+	key := tenantKey{who, e, group}
+	if known, ok := h.tenants.Load(key); ok {
+		return known.(*tenant)
+	}
+	life, end := until(who.Context(), h.life)
+	t := &tenant{http: h, engine: e, view: tool.View{Group: group, Caller: h.caller(who)}, life: life}
+	if known, raced := h.tenants.LoadOrStore(key, t); raced {
+		end()
+		return known.(*tenant)
+	}
+	context.AfterFunc(life, func() {
+		end()
+		h.tenants.Delete(key)
+	})
+	return t
+}
+
+func (h *HTTP) caller(who *auth.Identity) *tool.Caller {
+	claims := h.options.Claims
+	if who.Name != auth.OwnerName && who != h.anonymous {
+		claims, _ = value.Plain(who.Claims).(map[string]any)
+	}
+	return &tool.Caller{ID: cmp.Or(who.ID, who.Name), Name: who.Name, Owner: who.Owner, Groups: who.Groups, Claims: claims}
+}
+
+// startMCP is put off until it is needed, since a REST caller has no lists to follow.
+func (t *tenant) startMCP() {
+	t.server = NewMCP(t.life, t.engine, t.view, true)
+	t.server.AddReceivingMiddleware(t.followSessions)
+	server := func(*http.Request) *mcp.Server { return t.server }
+	// Hosts and sizes are checked once, in front of every route.
+	options := mcp.StreamableHTTPOptions{DisableLocalhostProtection: true, MaxRequestBodyBytes: -1, PropagateRequestCancellation: true, StreamKeepAlive: heartbeatInterval}
+	t.stateful = mcp.NewStreamableHTTPHandler(server, &options)
+	options.Stateless = true
+	t.stateless = mcp.NewStreamableHTTPHandler(server, &options)
+}

@@ -1,0 +1,79 @@
+package server
+
+import (
+	"bytes"
+	"io"
+	"net/http"
+	"sync"
+	"time"
+)
+
+// heartbeatInterval is below the idle timeouts of common proxies.
+const heartbeatInterval = 25 * time.Second
+
+// A replyWriter skips the flush after a result. The response ends there anyway,
+// so headers, result and end of body leave in one write instead of two.
+type replyWriter struct {
+	http.ResponseWriter
+	wroteResult bool
+}
+
+func (w *replyWriter) Write(event []byte) (int, error) {
+	rest, hasID := bytes.CutPrefix(event, []byte("event: message\ndata: {\"jsonrpc\":\"2.0\",\"id\":"))
+	if w.wroteResult = false; hasID {
+		_, nextKey, _ := bytes.Cut(rest, []byte(`,"`))
+		w.wroteResult = bytes.HasPrefix(nextKey, []byte(`result":`))
+	}
+	return w.ResponseWriter.Write(event)
+}
+
+func (w *replyWriter) Flush() {
+	if !w.wroteResult {
+		w.ResponseWriter.(http.Flusher).Flush()
+	}
+}
+
+// A heartbeatWriter keeps a quiet event stream open through proxies, and finds
+// out when its reader has vanished. The SDK does that only for POST.
+type heartbeatWriter struct {
+	http.ResponseWriter
+	mu      sync.Mutex
+	timer   *time.Timer
+	stopped bool
+}
+
+func (w *heartbeatWriter) Write(event []byte) (int, error) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	return w.ResponseWriter.Write(event)
+}
+
+// Flush also starts the heartbeat, since only a stream is ever flushed.
+func (w *heartbeatWriter) Flush() {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	w.ResponseWriter.(http.Flusher).Flush()
+	if w.timer == nil {
+		w.timer = time.AfterFunc(heartbeatInterval, w.beat)
+	}
+}
+
+func (w *heartbeatWriter) beat() {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	if w.stopped {
+		return
+	}
+	_, _ = io.WriteString(w.ResponseWriter, ":\n\n") // A failure cancels the request.
+	w.ResponseWriter.(http.Flusher).Flush()
+	w.timer.Reset(heartbeatInterval)
+}
+
+func (w *heartbeatWriter) stop() {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	w.stopped = true
+	if w.timer != nil {
+		w.timer.Stop()
+	}
+}
