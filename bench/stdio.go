@@ -110,9 +110,9 @@ func (s *Stdio) Pipelined(call Call, inFlight int, span time.Duration) float64 {
 	params := call.params("")
 	start := time.Now()
 	sent, answered := 0, 0
-	for sent == 0 || answered < sent {
+	for sent == 0 || answered < sent || time.Since(start) < span {
 		// Send only once the answers at hand are read, as a client's event loop does.
-		if s.out.Buffered() == 0 && sent-answered < inFlight && (sent == 0 || time.Since(start) < span) {
+		if sent == answered || s.out.Buffered() == 0 && sent-answered < inFlight && time.Since(start) < span {
 			for s.request = s.request[:0]; sent-answered < inFlight; sent++ {
 				s.lastID++
 				s.request = appendRequest(s.request, s.lastID, "tools/call", params)
