@@ -61,7 +61,7 @@ type httpExtras struct {
 }
 
 func (a *app) serveHTTP(ctx context.Context, c *cli.Command) error {
-	return a.serveHTTPWith(ctx, c, httpExtras{})
+	return a.serveHTTPWith(ctx, c, new(editing).extras(c))
 }
 
 func (a *app) serveHTTPWith(ctx context.Context, c *cli.Command, extras httpExtras) error {

@@ -10,11 +10,12 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/mcptool/mcptool/internal/config"
 )
 
-// A Document is one version of the file. It is not safe for concurrent use.
+// A Document is one version of the file. It does not change.
 type Document struct {
 	File   *config.File
 	Report *config.Report
@@ -23,6 +24,7 @@ type Document struct {
 	text string // ends with a line break, unless empty
 	json bool
 
+	outlining   sync.Mutex
 	lineStarts  []int
 	collections map[string]*collection // by path
 }
@@ -46,34 +48,8 @@ func newDocument(location config.Location, text string, form form) *Document {
 // Bytes returns the file in the encoding that it was read in.
 func (d *Document) Bytes() []byte { return d.form.encode(d.text) }
 
-// Text returns the whole file with line feeds for line breaks.
-func (d *Document) Text() string { return withLineFeeds(d.text) }
-
-// WithText returns the file with other text. Lines that stay at its start and end keep their bytes.
-func (d *Document) WithText(text string) *Document {
-	if text = withLineFeeds(text); text != "" && !strings.HasSuffix(text, "\n") {
-		text += "\n"
-	}
-	old, typed := splitLines(d.text), splitLines(text)
-	for i, line := range typed {
-		typed[i] = d.form.withNewlines(line)
-	}
-	keep := func(i, j int) bool {
-		same := withLineFeeds(old[i]) == withLineFeeds(typed[j])
-		if same {
-			typed[j] = old[i]
-		}
-		return same
-	}
-	shared, head := min(len(old), len(typed)), 0
-	for head < shared && keep(head, head) {
-		head++
-	}
-	for tail := 1; head+tail <= shared && keep(len(old)-tail, len(typed)-tail); {
-		tail++
-	}
-	return newDocument(d.File.Location, strings.Join(typed, ""), d.form)
-}
+// Readable reports whether the file parses, whatever else is wrong with it.
+func (d *Document) Readable() bool { return d.File.Node != nil || d.Report.Errors() == 0 }
 
 // Node returns what the file means at path, or nil.
 func (d *Document) Node(path ...string) *config.Node {
@@ -136,7 +112,7 @@ type patch struct {
 }
 
 // ErrUnreadable is the refusal to edit a part of a file that does not parse.
-var ErrUnreadable = errors.New("the file is not valid YAML: mend it first")
+var ErrUnreadable = errors.New("the file cannot be read, and must be mended first")
 
 // A SyntaxError says that an edit would leave the file unreadable. Its Report is of the edited text.
 type SyntaxError struct{ *config.Report }
@@ -166,7 +142,7 @@ func (d *Document) Apply(changes ...Change) (*Document, error) {
 	}
 	text.WriteString(d.text[done:])
 	edited := newDocument(d.File.Location, text.String(), d.form)
-	if edited.File.Node == nil && edited.Report.Errors() > 0 {
+	if !edited.Readable() {
 		return nil, SyntaxError{edited.Report}
 	}
 	return edited, verify(d, edited, changes)

@@ -47,6 +47,8 @@ func (c *collection) find(name string) *entry { return c.byName[name] }
 
 // descend returns the deepest collection along path, short of path's own value, and its depth.
 func (d *Document) descend(path []string) (*collection, int, error) {
+	d.outlining.Lock()
+	defer d.outlining.Unlock()
 	current, err := d.cached(nil, d.root)
 	depth := 0
 	for ; err == nil && depth < len(path)-1; depth++ {
@@ -78,7 +80,7 @@ func (d *Document) root() (*collection, error) {
 		return scanFlow(d.text, strings.IndexByte(d.text, '{'))
 	}
 	var document yaml.Node
-	if yaml.Unmarshal([]byte(d.text), &document) != nil || d.File.Node == nil && d.Report.Errors() > 0 {
+	if yaml.Unmarshal([]byte(d.text), &document) != nil || !d.Readable() {
 		return nil, ErrUnreadable
 	}
 	if d.File.Node == nil {

@@ -84,7 +84,7 @@ func (s sample) encode(text string) string {
 func mustApply(t *rapid.T, d *Document, change Change) *Document {
 	edited, err := d.Apply(change)
 	if err != nil {
-		t.Fatalf("%v in\n%s", err, d.Text())
+		t.Fatalf("%v in\n%s", err, d.text)
 	}
 	return edited
 }
@@ -97,7 +97,7 @@ func TestEditsKeepEveryOtherByte(t *testing.T) {
 		d := parse(t, original)
 		expect := func(what string, got *Document, want string) {
 			if string(got.Bytes()) != want {
-				t.Fatalf("%s gave\n%s\nfrom\n%s", what, got.Text(), d.Text())
+				t.Fatalf("%s gave\n%s\nfrom\n%s", what, got.text, d.text)
 			}
 		}
 		if got, _ := d.Snippet(at(path)...); got != s.bodies[i] {
@@ -113,9 +113,9 @@ func TestEditsKeepEveryOtherByte(t *testing.T) {
 		}
 
 		before, after, _ := strings.Cut(s.text(), s.entry(i))
-		deleted := mustApply(t, d, Delete(at(path))).Text()
+		deleted := withLineFeeds(mustApply(t, d, Delete(at(path))).text)
 		if !slices.Contains([]string{before + after, before + strings.TrimPrefix(strings.TrimPrefix(after, " "), "\n"), strings.TrimSuffix(before, "\n") + after}, deleted) {
-			t.Fatalf("deleting gave\n%s\nfrom\n%s", deleted, d.Text())
+			t.Fatalf("deleting gave\n%s\nfrom\n%s", deleted, d.text)
 		}
 
 		if !slices.Contains(flowBodies, s.bodies[i]) {
@@ -146,7 +146,7 @@ func TestAnyTextStaysInItsBlockOrIsRefused(t *testing.T) {
 			return []any{file, tools}
 		}
 		if !value.Equal(others(d), others(edited)) {
-			t.Fatalf("other entries changed:\n%s", edited.Text())
+			t.Fatalf("other entries changed:\n%s", edited.text)
 		}
 	})
 }

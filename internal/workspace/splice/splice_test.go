@@ -108,9 +108,9 @@ func TestProblemsAreFoundInTheSnippet(t *testing.T) {
 	}
 }
 
-func TestWithTextKeepsMixedLineBreaks(t *testing.T) {
-	d := parse(t, "\ufeffa: 1\r\nb: 2\nc: 3\r\nd: 4\n")
-	if got := string(d.WithText(strings.Replace(d.Text(), "c: 3", "c: 5\ne: 6", 1)).Bytes()); got != "\ufeffa: 1\r\nb: 2\nc: 5\r\ne: 6\r\nd: 4\n" {
-		t.Errorf("got %q", got)
+func TestRewriteKeepsMixedLineBreaks(t *testing.T) {
+	got, err := Rewrite([]byte("\ufeffa: 1\r\nb: 2\nc: 3\r\nd: 4\n"), "a: 1\nb: 2\nc: 5\ne: 6\nd: 4\n")
+	if err != nil || string(got) != "\ufeffa: 1\r\nb: 2\nc: 5\r\ne: 6\r\nd: 4\n" {
+		t.Errorf("got %q, %v", got, err)
 	}
 }

@@ -48,6 +48,40 @@ func (f form) encode(text string) []byte {
 	return data
 }
 
+// Text returns any text file as an editor shows it: with line feeds, and one at its end.
+func Text(data []byte) (string, error) {
+	text, _, err := decode(data)
+	return withLineFeeds(text), err
+}
+
+// Rewrite returns a text file with other text, in its own encoding and line breaks.
+// Lines that stay at its start and at its end keep their bytes.
+func Rewrite(data []byte, text string) ([]byte, error) {
+	before, f, err := decode(data)
+	if err != nil {
+		return nil, err
+	}
+	if text = withLineFeeds(strings.TrimPrefix(text, "\ufeff")); text != "" && !strings.HasSuffix(text, "\n") {
+		text += "\n"
+	}
+	old, typed := splitLines(before), splitLines(f.withNewlines(text))
+	keep := func(i, j int) bool {
+		same := withLineFeeds(old[i]) == withLineFeeds(typed[j])
+		if same {
+			typed[j] = old[i]
+		}
+		return same
+	}
+	shared, head := min(len(old), len(typed)), 0
+	for head < shared && keep(head, head) {
+		head++
+	}
+	for tail := 1; head+tail <= shared && keep(len(old)-tail, len(typed)-tail); {
+		tail++
+	}
+	return f.encode(strings.Join(typed, "")), nil
+}
+
 func (f form) withNewlines(text string) string { return strings.ReplaceAll(text, "\n", f.newline) }
 
 func withLineFeeds(text string) string {

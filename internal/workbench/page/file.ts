@@ -1,0 +1,55 @@
+// The whole file in one editor, for what has no page of its own and for mending a broken file.
+
+import { Refusal, ask } from "./api.ts";
+import { div, h, modifier, span } from "./dom.ts";
+import { Draft } from "./draft.ts";
+import { suggestKeys } from "./keys.ts";
+import { Problems } from "./problems.ts";
+import { type Page, reload, workspace } from "./shell.ts";
+import { badge, button, toast } from "./widgets.ts";
+
+export function filePage(): Page {
+  const draft = new Draft("file", workspace.file, "yaml", changed, suggestKeys([]));
+  const problems = new Problems({ yaml: draft.editor }, async () => (await ask("file/check", draft.edit)).problems);
+  const unsaved = badge("Unsaved", "warn");
+  const revert = button("Revert", () => draft.revert());
+  const saveButton = button("Save", save, "primary");
+  saveButton.title = `${modifier}+S`;
+  draft.editor.input.placeholder = "This file does not exist yet. It is created when you save.";
+
+  function changed() {
+    unsaved.hidden = revert.hidden = saveButton.disabled = !draft.dirty;
+    problems.checkSoon();
+  }
+
+  async function refresh() {
+    draft.follow(await ask("file/read", {}));
+    changed();
+  }
+
+  async function save() {
+    if (!draft.dirty) return;
+    try {
+      await draft.saving(ask("file/save", draft.edit));
+      toast("Saved and served");
+    } catch (error) {
+      if (error instanceof Refusal && error.problems.length > 0) problems.show(error.problems);
+      throw error;
+    } finally {
+      await reload();
+    }
+  }
+
+  changed();
+  return {
+    element: div("detail-pane", div("view",
+      div("bar heading", h("h1", "mono", {}, workspace.file), unsaved, span("grow muted clip", workspace.path), revert, saveButton),
+      draft.conflict, draft.editor.element, problems.element)),
+    async show(line) {
+      await refresh();
+      if (line) draft.editor.reveal(Number(line));
+    },
+    refresh,
+    save,
+  };
+}

@@ -1,0 +1,81 @@
+// What the pages know of the workspace, and how they are put on the screen.
+
+import { type Overview, ask } from "./api.ts";
+import { type Child, type Icon, div, h, icon, span } from "./dom.ts";
+import { arrowKeys, keyed } from "./widgets.ts";
+
+export interface View {
+  element: HTMLElement;
+  /** Called when the file, a script or the state has changed. */
+  refresh?(): unknown;
+  /** Called when calls were logged. */
+  called?(): unknown;
+  save?(): unknown;
+  run?(): unknown;
+}
+
+export interface Page extends View {
+  /** Shows the item that the address names, or none for "". */
+  show(name: string): unknown;
+}
+
+export let workspace: Overview;
+
+let loads = 0;
+let loading: Promise<void>;
+
+/** Reads the workspace again. Of several reads under way, the last to start counts. */
+export function reload(): Promise<void> {
+  const turn = ++loads;
+  loading = ask("overview", {}).then((overview) => {
+    if (turn !== loads) return loading;
+    workspace = overview;
+    dispatchEvent(new Event("workspace"));
+  });
+  return loading;
+}
+
+export const address = (page: string, name = "") => `#/${page}${name && "/" + encodeURIComponent(name)}`;
+
+export function go(page: string, name = "") {
+  location.hash = address(page, name);
+}
+
+export function item(page: string, name: string, current: string, title: Child, detail: Child, classes = "") {
+  return keyed(name, h("a", `item ${classes}`, { href: address(page, name), ariaCurrent: name === current ? "page" : null }, span("line", title), span("detail", detail)));
+}
+
+export const pinned = (page: string, name: string, current: string, picture: Icon, title: string) =>
+  item(page, name, current, [icon(picture), title], "", "pinned");
+
+export function heading(page: string, title: Child, ...rest: Child[]) {
+  return div("bar heading", h("a", "button bare narrow-only", { href: address(page), label: `All ${page}` }, icon("back")), h("h1", "", {}, title), rest);
+}
+
+/** A page with a list beside the item that is open. On a narrow screen it shows one of the two. */
+export function listAndDetail(side: Child, drawList: (current: string) => void, open: (name: string) => View): Page {
+  const detail = div("detail-pane");
+  const element = div("split", arrowKeys(h("aside", "list-pane", {}, side)), detail);
+  let current = "";
+  let view: View | undefined;
+  const show = (name: string) => {
+    current = name;
+    element.classList.toggle("open", name !== "");
+    view = open(name);
+    detail.replaceChildren(view.element);
+    drawList(name);
+    element.querySelector(".item[aria-current]")?.scrollIntoView({ block: "nearest" });
+  };
+  return {
+    element,
+    show,
+    refresh() {
+      if (!view?.refresh) return show(current);
+      drawList(current);
+      return view.refresh();
+    },
+    called: () => view?.called?.(),
+    save: () => view?.save?.(),
+    run: () => view?.run?.(),
+  };
+}

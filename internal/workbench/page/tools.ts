@@ -1,0 +1,53 @@
+// The Tools page: the list, and starting a new tool.
+
+import { count, div, fill, h, span } from "./dom.ts";
+import { absent, recall, remember, unsavedUnder } from "./draft.ts";
+import { type Page, type View, go, item, listAndDetail, workspace } from "./shell.ts";
+import { starters } from "./starters.ts";
+import { toolName, toolView } from "./tool.ts";
+import { badge, button, empty, field, fillLazily, prompt, searchBox } from "./widgets.ts";
+
+function create(kind = "expr") {
+  const name = toolName();
+  const choices = h("fieldset", "starters", { label: "Kind" }, Object.entries(starters).map(([value, { title, summary }]) =>
+    h("label", "starter", {}, h("input", "", { type: "radio", name: "kind", value, checked: value === kind }), h("strong", "", {}, title), span("muted", summary))));
+  return prompt("New tool", [field("Name", name, "What the model calls it: letters, digits, _ and -."), choices], "Create", () => {
+    if (workspace.tools.some((tool) => tool.name === name.value) || recall(`yaml ${name.value}`)) throw new Error(`There is already a tool named ${name.value}.`);
+    remember(`yaml ${name.value}`, { base: absent, text: starters[choices.querySelector<HTMLInputElement>(":checked")!.value].yaml(name.value) });
+    go("tools", name.value);
+  });
+}
+
+function welcome(): View {
+  const first = !workspace.tools.some((tool) => tool.editable);
+  const kinds = Object.entries(starters).map(([kind, { title, summary }]) =>
+    h("button", "starter", { type: "button", onclick: () => create(kind) }, h("strong", "", {}, title), span("muted", summary)));
+  return {
+    element: empty("tools", first ? "Write your first tool" : "Pick a tool, or start a new one",
+      `Tools live in ${workspace.file}. Each is served to clients the moment you save it.`, div("starters", kinds)),
+  };
+}
+
+export function toolsPage(): Page {
+  const list = h("nav", "items", { label: "Tools" });
+  const total = div("list-foot muted");
+  const search = searchBox("Search tools", () => draw(shown));
+  let shown = "";
+
+  function draw(current: string) {
+    shown = current;
+    const unsaved = new Set([...unsavedUnder("yaml "), ...unsavedUnder("source ")]);
+    const fresh = [...unsaved].filter((name) => !workspace.tools.some((tool) => tool.name === name))
+      .map((name) => ({ name, kind: "new", description: "Not saved yet", groups: [], enabled: true, loadError: "" }));
+    const all = [...fresh, ...workspace.tools];
+    const found = all.filter((tool) => search.matches(tool.name, tool.kind, tool.description, ...tool.groups));
+    fillLazily(list, found, (tool) => item("tools", tool.name, current,
+      [span("mono clip", tool.name), unsaved.has(tool.name) && h("span", "dot", { title: "Unsaved changes" }), span("grow"),
+        tool.loadError ? badge("broken", "bad") : badge(tool.enabled ? tool.kind : "off", tool.enabled ? `kind-${tool.kind}` : "")],
+      tool.description, tool.enabled ? "" : "off"), found.findIndex((tool) => tool.name === current));
+    fill(total, found.length === all.length ? count(all.length, "tool") : found.length ? `${found.length} of ${count(all.length, "tool")}` : "No tool matches");
+  }
+
+  return listAndDetail([div("bar", search.element, button("New", create, "primary", "plus")), list, total], draw,
+    (name) => (name ? toolView(name, () => draw(shown)) : welcome()));
+}

@@ -1,0 +1,88 @@
+// Package workbench is the owner's web page for a workspace, and the operations behind it.
+package workbench
+
+import (
+	"crypto/rand"
+	"net/http"
+	"sync"
+
+	"github.com/mcptool/mcptool/auth"
+	"github.com/mcptool/mcptool/internal/engine"
+	"github.com/mcptool/mcptool/internal/workspace"
+)
+
+// Nothing is inline and nothing comes from elsewhere. Trusted Types makes the browser refuse any string as HTML.
+const contentPolicy = "default-src 'none'; script-src 'self'; style-src 'self'; connect-src 'self'; img-src 'self' data:; media-src data:; " +
+	"base-uri 'none'; form-action 'self'; frame-ancestors 'none'; require-trusted-types-for 'script'"
+
+// A Workbench serves /ui and everything below it. The server in front of it checks Host.
+type Workbench struct {
+	space    *workspace.Workspace
+	sessions sessions
+	routes   http.Handler
+
+	mu       sync.Mutex
+	seen     *engine.World
+	revision string // names seen
+}
+
+// New returns the workbench of a workspace, for the owner that guard knows.
+func New(space *workspace.Workspace, guard *auth.Guard) *Workbench {
+	b := &Workbench{space: space, sessions: sessions{guard: guard, open: map[digest]session{}}}
+	mux := http.NewServeMux()
+	mux.HandleFunc("GET /ui", b.serveLaunch)
+	mux.HandleFunc("GET /ui/{$}", b.servePage)
+	mux.HandleFunc("GET /ui/sign-in", func(w http.ResponseWriter, _ *http.Request) { showSignIn(w, http.StatusOK, "") })
+	mux.HandleFunc("POST /ui/sign-in", b.serveSignIn)
+	mux.HandleFunc("GET /ui/assets/{name}", serveAsset)
+	for name, operation := range b.operations() {
+		mux.Handle("POST /ui/api/"+name, b.forOwner(operation))
+	}
+	b.routes = http.NewCrossOriginProtection().Handler(mux)
+	go assets() //nolint:errcheck // built while the browser starts; a request reports the error
+	return b
+}
+
+func (b *Workbench) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	header := w.Header()
+	header.Set("Content-Security-Policy", contentPolicy)
+	header.Set("X-Content-Type-Options", "nosniff")
+	header.Set("Referrer-Policy", "same-origin")
+	header.Set("Cross-Origin-Opener-Policy", "same-origin")
+	header.Set("Cross-Origin-Resource-Policy", "same-origin")
+	header.Set("Cache-Control", "no-store")
+	b.routes.ServeHTTP(w, r)
+}
+
+// currentRevision changes whenever the file, its problems, the state or an upstream's tools do.
+func (b *Workbench) currentRevision() string {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	if now := b.space.Engine.Now(); now != b.seen {
+		b.seen, b.revision = now, rand.Text()
+	}
+	return b.revision
+}
+
+type pageData struct {
+	SignedIn bool
+	Refusal  string
+}
+
+func showPage(w http.ResponseWriter, status int, data pageData) {
+	w.Header().Set("Content-Type", "text/html; charset=utf-8")
+	w.WriteHeader(status)
+	_ = shell().Execute(w, data)
+}
+
+func showSignIn(w http.ResponseWriter, status int, refusal string) {
+	showPage(w, status, pageData{Refusal: refusal})
+}
+
+func (b *Workbench) servePage(w http.ResponseWriter, r *http.Request) {
+	if _, ok := b.sessions.find(r); !ok {
+		showSignIn(w, http.StatusUnauthorized, "")
+		return
+	}
+	showPage(w, http.StatusOK, pageData{SignedIn: true})
+}

@@ -1,0 +1,196 @@
+package workspace
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/mcptool/mcptool/internal/config"
+	"github.com/mcptool/mcptool/internal/kinds"
+	"github.com/mcptool/mcptool/internal/schema"
+	"github.com/mcptool/mcptool/internal/tool"
+	"github.com/mcptool/mcptool/internal/workspace/splice"
+)
+
+// What a confined workspace may touch is judged on declarations, after aliases and merges are resolved.
+
+const toolsFolder = "tools"
+
+// ScriptPath is where a confined workspace keeps a tool's source, as the file names it.
+func ScriptPath(name string) string { return toolsFolder + "/" + name + ".ts" }
+
+func (w *Workspace) ownScript(name string) string { return w.Location().Resolve(ScriptPath(name)) }
+
+func (w *Workspace) inToolsFolder(path string) bool {
+	return schema.InsideAny([]string{w.Location().Resolve(toolsFolder)}, w.Location().Resolve(path))
+}
+
+func outOfBounds(name, reason string) error {
+	return tool.Errorf(tool.Refused, "%s %s, so only the owner can change or run it, in the file or the workbench. "+
+		"This endpoint deals in expr, mock, script, and sql on the declared tables, with files only under tools/", name, reason)
+}
+
+// admit refuses, in a confined workspace, a tool that could touch the host.
+func (w *Workspace) admit(name string, declared *config.Tool) error {
+	if !w.confined {
+		return nil
+	}
+	if reason := w.hostAccess(declared); reason != "" {
+		return outOfBounds(name, reason)
+	}
+	return nil
+}
+
+func (w *Workspace) hostAccess(declared *config.Tool) string {
+	for _, kind := range []string{"command", "http", "ssm"} {
+		if declared.Node.Get(kind) != nil {
+			return "is of the kind " + kind
+		}
+	}
+	files := filesOf(declared.Mock)
+	if declared.Script.Given() {
+		files = append(files, declared.Script.Value)
+	}
+	switch {
+	case declared.Node.Get("sql").Get("database") != nil:
+		return "names a database"
+	case slices.ContainsFunc(files, func(file string) bool { return !w.inToolsFolder(file) }):
+		return "names a file outside tools/"
+	case takesPath(declared.Input):
+		return "takes a path on the host"
+	case mentions(declared.Node, "${env:", "${file:"):
+		return "names a secret"
+	}
+	return ""
+}
+
+func filesOf(cases []*config.Case) (files []string) {
+	for _, c := range cases {
+		if files = append(files, filesOf(c.Sequence)...); c.File.Given() {
+			files = append(files, c.File.Value)
+		}
+	}
+	return files
+}
+
+func takesPath(fields *config.Node) bool {
+	var isPath func(*config.Node) bool
+	isPath = func(field *config.Node) bool {
+		return field != nil && (field.Text == "path" || slices.ContainsFunc(field.Items, isPath) ||
+			isPath(field.Get("type")) || isPath(field.Get("items")) || takesPath(field.Get("properties")))
+	}
+	return fields != nil && slices.ContainsFunc(fields.Pairs, func(pair config.Pair) bool { return isPath(pair.Value) })
+}
+
+// mentions reports whether a value under n holds one of the texts, in any case.
+func mentions(n *config.Node, texts ...string) bool {
+	return n != nil && (slices.ContainsFunc(texts, func(text string) bool { return strings.Contains(strings.ToLower(n.Text), strings.ToLower(text)) }) ||
+		slices.ContainsFunc(n.Items, func(item *config.Node) bool { return mentions(item, texts...) }) ||
+		slices.ContainsFunc(n.Pairs, func(pair config.Pair) bool { return mentions(pair.Value, texts...) }))
+}
+
+// permit is admit for a call, at any depth.
+func (w *Workspace) permit(t *tool.Tool) error {
+	if declared, ok := w.Engine.Now().File.Tools.Get(t.Name); ok {
+		if err := w.admit(t.Name, declared); err != nil {
+			return err
+		}
+	}
+	if !t.Harmless() {
+		return outOfBounds(t.Name, "is of the kind "+t.Kind)
+	}
+	return nil
+}
+
+// admitSnippet looks at a draft before it meets the file, where it could borrow from anchors or redefine them.
+func (w *Workspace) admitSnippet(document *splice.Document, name string, snippet splice.Snippet) ([]Problem, error) {
+	if !schema.IsSafeName(name, "") {
+		return nil, errors.New("a tool's name has up to 64 letters, digits, _ and -")
+	}
+	if old, ok := document.File.Tools.Get(name); ok {
+		if err := w.admit(name, old); err != nil {
+			return nil, err
+		}
+	} else if served := w.Served(name); served != nil && !served.Harmless() {
+		return nil, outOfBounds(name, "is of the kind "+served.Kind)
+	}
+	if snippet.HasAnchor() {
+		return nil, errors.New("YAML anchors cannot be written here: spell the values out")
+	}
+	return ownProblems(snippet.Problems), nil
+}
+
+// confine completes a draft that is in the file: its script is named and confined, and it stays in its groups.
+func (w *Workspace) confine(before, edited *splice.Document, draft Draft) (_ *splice.Document, err error) {
+	at := func(key string) []string { return toolPath(draft.Name, key) }
+	set := func(key string, v any) {
+		if err == nil {
+			edited, err = edited.Apply(splice.SetValue(at(key), v))
+		}
+	}
+	if node := edited.Node(toolPath(draft.Name)...); !node.IsNull() && node.Kind != config.Mapping {
+		return nil, errors.New("yaml is what stands under the tool's name: keys such as description, input and expr")
+	}
+	if draft.Source != nil && w.scriptPath(edited, draft.Name) != w.ownScript(draft.Name) {
+		set("script", ScriptPath(draft.Name))
+	}
+	if err == nil && edited.Node(at("script")...) != nil && edited.Node(at("confined")...).Value() != any(true) {
+		set("confined", true)
+	}
+	if groups := before.Node(at("groups")...); err == nil && groups != nil && edited.Node(at("groups")...) == nil {
+		set("groups", groups.Value())
+	}
+	if err != nil {
+		return nil, err
+	}
+	_, err = w.declared(edited.File, draft.Name)
+	return edited, err
+}
+
+// admitCompiled has the last word, on what the draft was compiled to and on who else uses its script.
+func (w *Workspace) admitCompiled(env *kinds.Env, compiled *tool.Tool, t trial) error {
+	name := compiled.Name
+	if compiled.External || slices.ContainsFunc(compiled.Files, func(file string) bool { return schema.InsideAny(env.Hidden, file) }) {
+		return outOfBounds(name, "reaches a secret or the host")
+	}
+	if t.script == nil {
+		return nil
+	}
+	path := t.script.file.path
+	if info, err := os.Lstat(path); err == nil && (!info.Mode().IsRegular() || w.scriptPath(t.before, name) != path) {
+		return fmt.Errorf("%s exists and is not this tool's own script: choose another name", ScriptPath(name))
+	}
+	if user := w.userOf(env, path, func(other *tool.Tool) bool { return other == compiled || other.Confined && other.Kind == "script" }); user != "" {
+		return fmt.Errorf("%s would become part of %s, which this endpoint did not write: choose another name", ScriptPath(name), user)
+	}
+	return nil
+}
+
+// userOf names something, other than what is exempt, that imports or runs the script at path, or would if it existed.
+func (w *Workspace) userOf(env *kinds.Env, path string, exempt func(*tool.Tool) bool) string {
+	fold := func(file string) string {
+		if resolved, err := schema.RealPath(file); err == nil {
+			file = resolved
+		}
+		return strings.ToLower(file)
+	}
+	// An import of ./name finds name.ts before name.js or name/index.ts.
+	stem := strings.TrimSuffix(fold(path), ".ts")
+	shadowed := func(file string) bool {
+		rest, ok := strings.CutPrefix(fold(file), stem)
+		return ok && (rest == "" || rest[0] == '.' || rest[0] == filepath.Separator)
+	}
+	spellings := []string{filepath.Base(path), toolsFolder + "/" + filepath.Base(stem)}
+	for _, other := range env.Items {
+		if !exempt(other) && (slices.ContainsFunc(other.Files, shadowed) || mentions(other.Node.Get("command"), spellings...)) {
+			return fmt.Sprintf("the %s %s", other.Class, other.Name)
+		}
+	}
+	if mentions(env.File.Node.Get("upstreams"), spellings...) {
+		return "an upstream"
+	}
+	return ""
+}

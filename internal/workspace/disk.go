@@ -1,0 +1,92 @@
+package workspace
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+
+	"github.com/mcptool/mcptool/exec"
+	"github.com/mcptool/mcptool/internal/config"
+	"github.com/mcptool/mcptool/internal/schema"
+	"github.com/mcptool/mcptool/internal/workspace/splice"
+)
+
+// A diskFile is a file as it was read.
+type diskFile struct {
+	path   string
+	data   []byte
+	exists bool
+}
+
+func readDisk(path string) (diskFile, error) {
+	if path == "" {
+		return diskFile{}, errors.New("this server has no file to edit: start it with --config")
+	}
+	// Opening a pipe would wait for ever.
+	if info, err := os.Stat(path); err == nil && !info.Mode().IsRegular() {
+		return diskFile{}, fmt.Errorf("%s is not a regular file", path)
+	}
+	data, err := config.ReadFile(path)
+	if errors.Is(err, fs.ErrNotExist) {
+		return diskFile{path: path}, nil
+	}
+	return diskFile{path, data, true}, err
+}
+
+func (f diskFile) text() (Text, error) {
+	text, err := splice.Text(f.data)
+	if err != nil {
+		return Text{}, fmt.Errorf("cannot edit %s: %w", f.path, err)
+	}
+	return stored(text, f.exists), nil
+}
+
+var errOvertaken = fmt.Errorf("the file has %w", ErrStale)
+
+// replace swaps the file's bytes in one step, unless they are no longer those that were read.
+// A link stays a link, and the file keeps its mode.
+func (f diskFile) replace(data []byte) error {
+	if f.exists && bytes.Equal(data, f.data) {
+		return nil
+	}
+	if len(data) > config.MaxFileSize {
+		return fmt.Errorf("%s would be larger than 16 MiB", f.path)
+	}
+	target, err := schema.RealPath(f.path)
+	if err != nil {
+		return err
+	}
+	mode := fs.FileMode(0o644)
+	if info, err := os.Stat(target); err == nil {
+		if mode = info.Mode().Perm(); mode&0o200 == 0 {
+			return fmt.Errorf("%s is read-only", f.path)
+		}
+	} else if err := os.MkdirAll(filepath.Dir(target), 0o755); err != nil {
+		return err
+	}
+	draft, err := os.CreateTemp(filepath.Dir(target), "."+filepath.Base(target)+".*.tmp")
+	if err != nil {
+		return fmt.Errorf("cannot write beside %s: %w", f.path, err)
+	}
+	defer os.Remove(draft.Name())
+	_, err = draft.Write(data)
+	if err := errors.Join(err, draft.Chmod(mode), draft.Sync(), draft.Close()); err != nil {
+		return err
+	}
+	// Text editors take no lock, so the last look comes as late as it can.
+	if now, err := readDisk(f.path); err != nil || now.exists != f.exists || !bytes.Equal(now.data, f.data) {
+		return errOvertaken
+	}
+	return exec.ReplaceFile(draft.Name(), target)
+}
+
+// restore undoes replace(written).
+func (f diskFile) restore(written []byte) error {
+	if !f.exists {
+		return os.Remove(f.path)
+	}
+	return diskFile{f.path, written, true}.replace(f.data)
+}

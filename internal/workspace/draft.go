@@ -1,0 +1,180 @@
+package workspace
+
+import (
+	"context"
+	"errors"
+	"path/filepath"
+	"slices"
+
+	"github.com/mcptool/mcptool/internal/config"
+	"github.com/mcptool/mcptool/internal/workspace/splice"
+)
+
+// A Draft is a tool as someone would have it.
+type Draft struct {
+	Name string `json:"name"`
+	// YAML is what stands under the tool's name.
+	YAML Text `json:"yaml"`
+	// Source, if set, is for the script that YAML names.
+	Source *Text `json:"source"`
+}
+
+// A trial is what would come of a draft.
+type trial struct {
+	before   *splice.Document
+	after    *splice.Document // nil if the YAML does not fit into the file
+	script   *write
+	problems []Problem
+}
+
+// CheckTool returns the problems of a draft, and the script that it names as that is on disk.
+func (w *Workspace) CheckTool(draft Draft) ([]Problem, *Script, error) {
+	document, err := w.document()
+	if err != nil {
+		return nil, nil, err
+	}
+	t, err := w.try(document, draft)
+	if err != nil || t.after == nil {
+		return t.problems, nil, err
+	}
+	// A path that is only half typed is reported among the problems.
+	script, _ := w.scriptOf(t.after, draft.Name)
+	return t.problems, script, nil
+}
+
+// SaveTool writes a draft that has no mistakes, and serves it. It returns what was saved, and the warnings.
+func (w *Workspace) SaveTool(ctx context.Context, draft Draft) (saved Definition, warnings []Problem, err error) {
+	err = w.commit(ctx, func(file diskFile) (*plan, error) {
+		document, err := w.parse(file)
+		if err != nil {
+			return nil, err
+		}
+		if err := draft.YAML.mustReplace(stored(document.Snippet(toolPath(draft.Name)...)), draft.Name); err != nil {
+			return nil, err
+		}
+		t, err := w.try(document, draft)
+		if err != nil {
+			return nil, err
+		}
+		if err := refusal(t.problems); err != nil {
+			return nil, err
+		}
+		if saved, err = w.definition(t.after, draft.Name); err != nil {
+			return nil, err
+		}
+		if t.script != nil {
+			if err := draft.Source.mustReplace(saved.Script.Text, saved.Script.Path); err != nil {
+				return nil, err
+			}
+			saved.Script.Text, _ = diskFile{data: t.script.data, exists: true}.text()
+		}
+		warnings = t.problems
+		return &plan{data: t.after.Bytes(), script: t.script}, nil
+	})
+	return saved, warnings, err
+}
+
+func (w *Workspace) try(document *splice.Document, draft Draft) (t trial, err error) {
+	t.before = document
+	snippet := splice.NewSnippet(draft.YAML.Text)
+	change := splice.Set(toolPath(draft.Name), snippet)
+	if !w.confined {
+		change = change.Shared()
+	} else if t.problems, err = w.admitSnippet(document, draft.Name, snippet); err != nil || t.problems != nil {
+		return t, err
+	}
+	place := w.placer(document.Place(change))
+	edited, err := document.Apply(change)
+	if err != nil {
+		t.problems, err = misfit(err, snippet, place)
+		return t, err
+	}
+	if w.confined {
+		if edited, err = w.confine(document, edited, draft); err != nil {
+			return t, err
+		}
+	}
+	t.after = edited
+	overlay := map[string][]byte{}
+	path := w.scriptPath(edited, draft.Name)
+	if path != "" && draft.Source != nil {
+		file, err := readDisk(path)
+		if err == nil {
+			t.script = &write{file: file}
+			t.script.data, err = splice.Rewrite(file.data, draft.Source.Text)
+		}
+		if err != nil {
+			return t, err
+		}
+		overlay[path] = t.script.data
+	}
+	env := w.Engine.Check(edited.Bytes(), overlay)
+	compiled := toolNamed(env.Items, draft.Name)
+	if w.confined && compiled != nil {
+		if err := w.admitCompiled(env, compiled, t); err != nil {
+			return t, err
+		}
+	}
+	key := keyOf(edited, draft.Name)
+	t.problems = slices.DeleteFunc(problemsOf(env.Report, func(problem config.Problem) Problem {
+		switch {
+		case problem.File == w.Location().Name && key == config.Pos{Line: problem.Line, Column: problem.Column}:
+			return inSnippet(problem, config.Pos{Line: 1, Column: 1})
+		case problem.File != w.Location().Name && w.Location().Resolve(filepath.FromSlash(problem.File)) == path:
+			problem.Warning = problem.Warning && (compiled == nil || compiled.Broken == nil || compiled.Disabled)
+			return Problem{problem, InSource}
+		}
+		return place(problem)
+	}), func(p Problem) bool { return p.Part == InFile && p.Warning })
+	if refusal(t.problems) == nil && compiled != nil && compiled.Broken != nil && !compiled.Disabled {
+		t.problems = append(t.problems, inFile(config.Problem{Message: compiled.Broken.Error()}))
+	}
+	return t, nil
+}
+
+func keyOf(document *splice.Document, name string) config.Pos {
+	for _, entry := range document.File.Tools {
+		if entry.Name.Value == name {
+			return entry.Name.Pos
+		}
+	}
+	return config.Pos{Line: -1}
+}
+
+func inSnippet(problem config.Problem, at config.Pos) Problem {
+	problem.File, problem.Line, problem.Column, problem.Snippet = string(InYAML), at.Line, at.Column, ""
+	return Problem{problem, InYAML}
+}
+
+func ownProblems(problems []config.Problem) (placed []Problem) {
+	for _, problem := range problems {
+		placed = append(placed, inSnippet(problem, config.Pos{Line: problem.Line, Column: problem.Column}))
+	}
+	return placed
+}
+
+func (w *Workspace) placer(placement splice.Placement) func(config.Problem) Problem {
+	return func(problem config.Problem) Problem {
+		if at, ok := placement.Within(config.Pos{Line: problem.Line, Column: problem.Column}); ok && problem.File == w.Location().Name {
+			return inSnippet(problem, at)
+		}
+		return inFile(problem)
+	}
+}
+
+// misfit explains why a snippet did not go into the file. An open quote is only noticed
+// further down the file, so what is wrong with the snippet alone may say more.
+func misfit(err error, snippet splice.Snippet, place func(config.Problem) Problem) ([]Problem, error) {
+	if own, ok := errors.AsType[splice.SnippetError](err); ok {
+		return ownProblems(own), nil
+	}
+	if broken, ok := errors.AsType[splice.SyntaxError](err); ok {
+		if problems := problemsOf(broken.Report, place); problems[0].Part == InYAML || len(snippet.Problems) == 0 {
+			return problems, nil
+		}
+	}
+	if len(snippet.Problems) > 0 {
+		return ownProblems(snippet.Problems), nil
+	}
+	return nil, err
+}

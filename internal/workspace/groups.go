@@ -1,0 +1,138 @@
+package workspace
+
+import (
+	"context"
+	"errors"
+	"slices"
+
+	"github.com/mcptool/mcptool/internal/config"
+	"github.com/mcptool/mcptool/internal/tool"
+	"github.com/mcptool/mcptool/internal/value"
+	"github.com/mcptool/mcptool/internal/workspace/splice"
+)
+
+// A GroupEdit changes a group, and creates it if need be.
+type GroupEdit struct {
+	Slug        string
+	Description string // "" leaves it as it is
+	Add, Remove []string
+	// Only removes every tool that Add does not name.
+	Only bool
+}
+
+func groupsOf(visibility config.Visibility) []string {
+	if visibility.Groups == nil {
+		return []string{tool.DefaultGroup}
+	}
+	return config.Strings(visibility.Groups)
+}
+
+// EditGroup changes which tools a group holds. Each keeps its other groups.
+func (w *Workspace) EditGroup(ctx context.Context, edit GroupEdit) error {
+	return w.edit(ctx, func(document *splice.Document) (*splice.Document, error) {
+		changes, err := w.regroup(document.File, edit)
+		if err != nil {
+			return nil, err
+		}
+		if document, err = document.Apply(changes...); err != nil {
+			return nil, err
+		}
+		// The entry under groups: lets the group outlive its last tool.
+		path := []string{"groups", edit.Slug}
+		switch group := document.Node(path...); {
+		case edit.Description != "" && group != nil && group.Kind == config.Mapping:
+			return document.Apply(splice.SetValue(append(path, "description"), edit.Description))
+		case edit.Description != "":
+			return document.Apply(splice.SetValue(path, edit.Description))
+		case group == nil && edit.Slug != tool.DefaultGroup:
+			return document.Apply(splice.SetValue(path, value.Object{}))
+		}
+		return document, nil
+	}, nil)
+}
+
+func (w *Workspace) regroup(file *config.File, edit GroupEdit) (changes []splice.Change, err error) {
+	wanted := map[string]bool{}
+	for _, name := range edit.Remove {
+		wanted[name] = false
+	}
+	for _, name := range edit.Add {
+		wanted[name] = true
+	}
+	for _, entry := range file.Tools {
+		name, visibility := entry.Name.Value, entry.Value.Visibility
+		member, named := wanted[name]
+		delete(wanted, name)
+		if !named && !edit.Only || member == slices.Contains(groupsOf(visibility), edit.Slug) {
+			continue
+		}
+		if err := w.admit(name, entry.Value); err != nil {
+			if !named {
+				err = errors.Join(err, errors.New("it is in this group already: name it too, so that it stays"))
+			}
+			return nil, err
+		}
+		changes = append(changes, membership(toolPath(name, "groups"), visibility, edit.Slug, member))
+	}
+	for name := range wanted {
+		return nil, w.NoSuchTool(name)
+	}
+	return changes, nil
+}
+
+func membership(path []string, visibility config.Visibility, slug string, member bool) splice.Change {
+	switch implied := visibility.Groups == nil; {
+	case implied && member:
+		return splice.SetValue(path, []any{tool.DefaultGroup, slug})
+	case implied:
+		return splice.SetValue(path, []any{})
+	case member:
+		return splice.Add(path, slug)
+	}
+	return splice.Remove(path, slug)
+}
+
+// DeleteGroup takes everything out of a group. What was in no other is then in none, not in the default one.
+func (w *Workspace) DeleteGroup(ctx context.Context, slug string) error {
+	if slug == tool.DefaultGroup {
+		return errors.New("the default group cannot be deleted, only emptied")
+	}
+	return w.edit(ctx, func(document *splice.Document) (*splice.Document, error) {
+		var changes []splice.Change
+		for _, path := range holders(document) {
+			groups := document.Node(path...).Get("groups")
+			if groups == nil || groups.Text != slug && !slices.ContainsFunc(groups.Items, func(n *config.Node) bool { return n.Text == slug }) {
+				continue
+			}
+			name := path[len(path)-1]
+			if path[0] == "tools" {
+				if _, err := w.declared(document.File, name); err != nil {
+					return nil, err
+				}
+			} else if w.confined {
+				return nil, outOfBounds(name, "is in this group and is not one of the file's tools")
+			}
+			changes = append(changes, splice.Remove(append(path, "groups"), slug))
+		}
+		if document.Node("groups", slug) != nil {
+			changes = append(changes, splice.Delete([]string{"groups", slug}))
+		}
+		if changes == nil {
+			return nil, notFound("group", slug, w.Engine.Now().Groups)
+		}
+		return document.Apply(changes...)
+	}, nil)
+}
+
+// holders returns the path of everything that may name groups.
+func holders(document *splice.Document) [][]string {
+	paths := [][]string{{"run_command"}, {"code"}}
+	for _, section := range []string{"tools", "prompts", "resources", "upstreams"} {
+		if node := document.Node(section); node != nil {
+			for _, pair := range node.Pairs {
+				paths = append(paths, []string{section, pair.Key.Text})
+			}
+		}
+	}
+	return paths
+}

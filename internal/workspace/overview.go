@@ -1,0 +1,138 @@
+package workspace
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/mcptool/mcptool/internal/store"
+	"github.com/mcptool/mcptool/internal/tool"
+	"github.com/mcptool/mcptool/internal/value"
+)
+
+// An Overview is what is being served, in brief.
+type Overview struct {
+	Name string `json:"name"`
+	File string `json:"file"`
+	// Error says why the file on disk is not the one being served.
+	Error  string         `json:"error,omitempty"`
+	Tools  []ToolSummary  `json:"tools"`
+	Groups []GroupSummary `json:"groups"`
+	Tables []store.Table  `json:"tables"`
+}
+
+// A ToolSummary is one tool, served or not.
+type ToolSummary struct {
+	Name        string   `json:"name"`
+	Kind        string   `json:"kind"`
+	Description string   `json:"description"`
+	Groups      []string `json:"groups"`
+	When        string   `json:"when,omitempty"`
+	Enabled     bool     `json:"enabled"`
+	// Editable is set if it stands under tools:, and this workspace may change it.
+	Editable  bool   `json:"editable"`
+	ReadOnly  bool   `json:"readOnly,omitempty"`
+	LoadError string `json:"loadError,omitempty"`
+}
+
+// A GroupSummary is one group.
+type GroupSummary struct {
+	Slug        string `json:"slug"`
+	Description string `json:"description"`
+	URL         string `json:"url"`
+	Tools       int    `json:"tools"`
+}
+
+// allTools returns the file's tools, hidden ones too, then the built-in ones and what upstreams offer now.
+func (w *Workspace) allTools() []*tool.Tool {
+	world := w.Engine.Now()
+	all := slices.DeleteFunc(slices.Clone(world.Items), func(t *tool.Tool) bool { return t.Class != tool.Tools })
+	for _, source := range world.Sources {
+		all = append(all, source.Tools()...)
+	}
+	return all
+}
+
+// Served returns the tool of that name, or nil.
+func (w *Workspace) Served(name string) *tool.Tool { return toolNamed(w.allTools(), name) }
+
+// NoSuchTool is the error for a name that is no tool's.
+func (w *Workspace) NoSuchTool(name string) error {
+	if t := w.Served(name); t != nil && w.confined && !t.Harmless() {
+		return outOfBounds(name, "is of the kind "+t.Kind)
+	}
+	return notFound("tool", name, w.Engine.Now().File.Tools.Names())
+}
+
+// Published returns a tool's entry in the owner's list.
+func (w *Workspace) Published(ctx context.Context, t *tool.Tool) json.RawMessage {
+	list := w.Engine.Now().Publish(ctx, nil, w.View(tool.AllGroups), []*tool.Tool{t})
+	return list[1 : len(list)-1]
+}
+
+// Name is the server's name, or else its folder's.
+func (w *Workspace) Name() string {
+	return cmp.Or(w.Engine.Now().File.Name.Value, filepath.Base(w.Location().Dir))
+}
+
+// Overview describes the workspace.
+func (w *Workspace) Overview(ctx context.Context) Overview {
+	world := w.Engine.Now()
+	o := Overview{
+		Name: w.Name(), File: filepath.Base(w.Location().Path),
+		Tools: []ToolSummary{}, Tables: append([]store.Table{}, w.Tables().Tables()...),
+	}
+	if err := refusal(problemsOf(w.Engine.Report(), inFile)); err != nil {
+		o.Error = err.Error()
+	}
+	editable := make(map[string]bool, len(world.File.Tools))
+	for _, entry := range world.File.Tools {
+		editable[entry.Name.Value] = w.admit(entry.Name.Value, entry.Value) == nil
+	}
+	limited := tool.WithDeadline(ctx, tool.DefaultTimeout)
+	defer limited.Stop()
+	members := map[string]int{}
+	for _, t := range w.allTools() {
+		_, description := t.Words(limited, world.Vars(w.View(tool.AllGroups)))
+		description, _, _ = strings.Cut(strings.TrimSpace(world.Secrets.Mask(description)), "\n")
+		summary := ToolSummary{
+			Name: t.Name, Kind: t.Kind, Description: value.Shorten(description, 240), Groups: append([]string{}, t.Groups...),
+			Enabled: !t.Disabled, Editable: editable[t.Name], ReadOnly: t.IsReadOnly(),
+		}
+		if t.EveryGroup {
+			summary.Groups = world.Groups
+		}
+		if t.When != nil {
+			summary.When = t.When.Source
+		}
+		if t.Broken != nil {
+			summary.LoadError = t.Broken.Error()
+		}
+		for _, group := range summary.Groups {
+			members[group]++
+		}
+		o.Tools = append(o.Tools, summary)
+	}
+	for _, slug := range world.Groups {
+		summary := GroupSummary{Slug: slug, URL: w.URL(slug), Tools: members[slug]}
+		if group, ok := world.File.Groups.Get(slug); ok {
+			summary.Description = group.Description.Value
+		}
+		if o.Groups = append(o.Groups, summary); slug == tool.DefaultGroup {
+			o.Groups = slices.Insert(o.Groups[:len(o.Groups)-1], 0, summary)
+		}
+	}
+	return o
+}
+
+// Listing returns what a group's endpoint lists for the owner now.
+func (w *Workspace) Listing(ctx context.Context, slug string, class tool.Class) ([]byte, error) {
+	world := w.Engine.Settled(ctx)
+	if slug == tool.AllGroups || !world.HasGroup(slug) {
+		return nil, notFound("group", slug, world.Groups)
+	}
+	return world.Publish(ctx, nil, w.View(slug), world.Listed(ctx, w.View(slug), class)), nil
+}

@@ -1,0 +1,75 @@
+package workspace
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/mcptool/mcptool/internal/store"
+	"github.com/mcptool/mcptool/internal/tool"
+	"github.com/mcptool/mcptool/internal/workspace/splice"
+)
+
+// Tables returns the declared tables, for reading and writing rows.
+func (w *Workspace) Tables() *store.DB {
+	if tables := w.Engine.Now().Tables(); tables != nil {
+		return tables
+	}
+	return store.New("").With(nil) // no version of the file has loaded yet
+}
+
+// WriteTable creates a table, or adds the columns that it lacks. It never loses stored data.
+func (w *Workspace) WriteTable(ctx context.Context, name string, columns []store.Column) error {
+	if len(columns) == 0 {
+		return errors.New("a table needs at least one column")
+	}
+	return w.edit(ctx, func(document *splice.Document) (_ *splice.Document, err error) {
+		path := []string{"tables", name, "columns"}
+		var fresh strings.Builder
+		for _, column := range columns {
+			fmt.Fprintf(&fresh, "%s: %s\n", splice.Format(column.Name), splice.Format(string(column.Type)))
+		}
+		if document.Node(path...) == nil {
+			return document.Apply(splice.Set(path, splice.NewSnippet(fresh.String())))
+		}
+		for _, column := range columns {
+			if old := document.Node(path...).Get(column.Name); old == nil {
+				document, err = document.Apply(splice.SetValue(append(path, column.Name), string(column.Type)))
+			} else if !sameType(old.Text, string(column.Type)) {
+				err = fmt.Errorf("%s.%s is %s, and keeps that type: add another column, or drop the table", name, column.Name, old.Text)
+			}
+			if err != nil {
+				return nil, err
+			}
+		}
+		return document, nil
+	}, func() error { return w.Tables().Sync(ctx) })
+}
+
+func sameType(a, b string) bool {
+	first, _ := store.ParseType(a)
+	second, known := store.ParseType(b)
+	return known && first == second
+}
+
+// DropTable removes a table from the file, and deletes its rows.
+func (w *Workspace) DropTable(ctx context.Context, name string) error {
+	err := w.edit(ctx, func(document *splice.Document) (*splice.Document, error) {
+		if document.Node("tables", name) == nil {
+			return nil, notFound("table", name, document.File.Tables.Names())
+		}
+		return document.Apply(splice.Delete([]string{"tables", name}))
+	}, func() error { return w.Tables().Drop(ctx, name) })
+	if invalid, ok := errors.AsType[Invalid](err); ok {
+		return fmt.Errorf("without %s the file would not load, so first change or delete the tools that use it: %s", name, invalid.Error())
+	}
+	return err
+}
+
+// Query runs one read-only statement on the tables.
+func (w *Workspace) Query(ctx context.Context, sql string) (store.Rows, error) {
+	ctx, cancel := context.WithTimeoutCause(ctx, tool.DefaultTimeout, fmt.Errorf("the query was stopped after %s", tool.DefaultTimeout))
+	defer cancel()
+	return w.Tables().Query(ctx, store.Statement{SQL: sql, MaxRows: w.Engine.Now().Limits.Rows})
+}

@@ -1,0 +1,134 @@
+// Package workspace is what the workbench and the control endpoint can do: edit the tools, groups
+// and tables of tools.yaml in place, and look at what is served.
+package workspace
+
+import (
+	"context"
+	"crypto/sha256"
+	"encoding/hex"
+	"errors"
+	"fmt"
+	"strings"
+	"sync/atomic"
+
+	"github.com/mcptool/mcptool/internal/config"
+	"github.com/mcptool/mcptool/internal/engine"
+	"github.com/mcptool/mcptool/internal/tool"
+	"github.com/mcptool/mcptool/internal/value"
+	"github.com/mcptool/mcptool/internal/workspace/splice"
+)
+
+// A Workspace edits the file that an engine serves. Its methods are safe for concurrent use.
+type Workspace struct {
+	*shared
+	// confined limits it to tools that cannot touch the host.
+	confined bool
+}
+
+type shared struct {
+	Engine *engine.Engine
+
+	owner   *tool.Caller
+	editing chan struct{}
+	parsed  atomic.Pointer[parsedFile]
+	baseURL atomic.Value
+}
+
+// New returns the workspace of e's file. Tools are run as owner.
+func New(e *engine.Engine, owner *tool.Caller) *Workspace {
+	return &Workspace{shared: &shared{Engine: e, owner: owner, editing: make(chan struct{}, 1)}}
+}
+
+// Confined returns the same workspace for someone who may not gain the host.
+func (w *Workspace) Confined() *Workspace { return &Workspace{shared: w.shared, confined: true} }
+
+// ServedAt records the base URL of the HTTP server.
+func (w *Workspace) ServedAt(url string) { w.baseURL.Store(strings.TrimSuffix(url, "/")) }
+
+// URL returns a group's endpoint, or only its path when HTTP is not served.
+func (w *Workspace) URL(group string) string {
+	base, _ := w.baseURL.Load().(string)
+	if group == tool.DefaultGroup {
+		return base + "/mcp"
+	}
+	return base + "/mcp/" + group
+}
+
+// Location says where the file is.
+func (w *Workspace) Location() config.Location { return w.Engine.Options().Location }
+
+// A Text is some text and a version. As read, that is its own version, or "" if it does not exist.
+// In an edit, it is the version that the text replaces.
+type Text struct {
+	Text    string `json:"text"`
+	Version string `json:"version"`
+}
+
+// AnyVersion lets an edit replace whatever is there.
+const AnyVersion = "*"
+
+func stored(text string, exists bool) Text {
+	if !exists {
+		return Text{}
+	}
+	sum := sha256.Sum256([]byte(text))
+	return Text{text, hex.EncodeToString(sum[:8])}
+}
+
+// ErrStale matches the refusal of an edit to something that has changed since it was read.
+var ErrStale = errors.New("changed on disk since it was read")
+
+// ErrNotFound matches the refusal to act on what does not exist.
+var ErrNotFound = errors.New("there is no")
+
+func (t Text) mustReplace(current Text, what string) error {
+	if t.Version != AnyVersion && t.Version != current.Version {
+		return fmt.Errorf("%s has %w, so nothing was saved", what, ErrStale)
+	}
+	return nil
+}
+
+func notFound(noun, name string, known []string) error {
+	err := fmt.Errorf("%w %s %s", ErrNotFound, noun, value.Brief(name))
+	if nearest := value.Nearest(name, known); nearest != "" {
+		return fmt.Errorf("%w: did you mean %q?", err, nearest)
+	}
+	return err
+}
+
+// ReadFile returns the whole file.
+func (w *Workspace) ReadFile() (Text, error) {
+	file, err := readDisk(w.Location().Path)
+	if err != nil {
+		return Text{}, err
+	}
+	return file.text()
+}
+
+// CheckFile returns the problems that the file would have with this text.
+func (w *Workspace) CheckFile(text string) []Problem {
+	return problemsOf(w.Engine.Check([]byte(text), nil).Report, w.inWholeFile)
+}
+
+// SaveFile replaces the whole file, which may be broken, with valid text.
+func (w *Workspace) SaveFile(ctx context.Context, edit Text) (saved Text, err error) {
+	err = w.commit(ctx, func(file diskFile) (*plan, error) {
+		current, err := file.text()
+		if err == nil {
+			err = edit.mustReplace(current, w.Location().Name)
+		}
+		if err != nil {
+			return nil, err
+		}
+		if strings.TrimSpace(edit.Text) == "" {
+			return nil, errors.New("the file would be empty: to serve no tools, write tools: {}")
+		}
+		data, err := splice.Rewrite(file.data, edit.Text)
+		if err != nil {
+			return nil, err
+		}
+		saved, _ = diskFile{data: data, exists: true}.text()
+		return &plan{data: data}, refusal(problemsOf(w.Engine.Check(data, nil).Report, w.inWholeFile))
+	})
+	return saved, err
+}
