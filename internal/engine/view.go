@@ -175,6 +175,12 @@ func (w *World) Find(ctx context.Context, view tool.View, class tool.Class, name
 	return nil, nil
 }
 
+// IsInstant reports whether name is a tool whose calls never wait or run for long.
+func (w *World) IsInstant(name string) bool {
+	t := w.byName[tool.Tools][name]
+	return t != nil && t.IsInstant()
+}
+
 // notFound says the same of what is hidden as of what does not exist.
 func (w *World) notFound(ctx context.Context, call *tool.Call) *tool.Error {
 	var names []string

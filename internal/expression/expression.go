@@ -30,6 +30,8 @@ type Scope struct {
 	// Open allows $args.NAME for undeclared names.
 	Open   bool
 	Result bool
+	// MayLoop, if given, is set by an expression whose time is not in proportion to its input.
+	MayLoop *bool
 }
 
 // Vars are the plain values of those names.
@@ -60,8 +62,10 @@ type Expr struct {
 	// Lone is the name, when the expression is nothing but one name.
 	Lone string
 
+	// MayLoop is set if its time is not in proportion to its input.
+	MayLoop bool
+
 	program *vm.Program
-	loops   bool
 }
 
 // Compile returns the expression, or reports its mistake and returns nil.
@@ -90,6 +94,9 @@ func compile(source config.String, from, to int, scope Scope, report *config.Rep
 	if err != nil {
 		reportMistake(err, source, from, scope, report)
 		return nil
+	}
+	if e.MayLoop && scope.MayLoop != nil {
+		*scope.MayLoop = true
 	}
 	return e
 }
@@ -193,7 +200,7 @@ func (e *Expr) Eval(ctx context.Context, vars Vars) (any, error) {
 	for _, name := range e.Names {
 		env[name] = vars.lookup(name)
 	}
-	if e.loops {
+	if e.MayLoop {
 		env[contextName] = ctx
 	}
 	machine := machines.Get().(*vm.VM)

@@ -37,13 +37,15 @@ func (g *guard) Visit(node *ast.Node) {
 			g.expr.Names = append(g.expr.Names, n.Value)
 		}
 	case *ast.PredicateNode:
-		g.expr.loops = true
+		g.expr.MayLoop = true
 		n.Node = call(tickName, name(contextName), n.Node)
 	case *ast.BinaryNode:
+		g.expr.MayLoop = g.expr.MayLoop || n.Operator == ".." || n.Operator == "matches"
 		if (n.Operator == "+" || n.Operator == "-" || n.Operator == "*") && mayBeInt(n.Left) && mayBeInt(n.Right) {
 			ast.Patch(node, exact(n.Operator, n.Left, n.Right))
 		}
 	case *ast.BuiltinNode:
+		g.expr.MayLoop = g.expr.MayLoop || n.Name == "repeat"
 		if n.Name == "sum" {
 			var term ast.Node = &ast.PointerNode{}
 			if len(n.Arguments) == 2 {

@@ -64,12 +64,12 @@ func (e *Env) tool(name config.String, declared *config.Tool) {
 		e.Report.Warnf(name.Pos, "with the server's name %q this name has 60 characters or more, too many for Cursor", server)
 	}
 	if declared.InputSchema != nil {
-		if t.Input = schema.Raw(declared.InputSchema, e.Report); declared.Input != nil {
+		if t.Input = schema.Input(declared.InputSchema, e.Report); declared.Input != nil {
 			e.Report.Errorf(declared.InputSchema.Pos, "a tool has input or input_schema, not both")
 		}
 	}
 	if declared.OutputSchema != nil {
-		t.Output = schema.Output(declared.OutputSchema, e.Report)
+		t.Output = schema.Output(declared.OutputSchema, declared.HTTP != nil || declared.SQL != nil, e.Report)
 	}
 	e.action(t, name, declared.Decl, &declared.Action)
 	hints := &declared.Annotations
@@ -86,7 +86,9 @@ func (e *Env) tool(name config.String, declared *config.Tool) {
 		e.Report.Errorf(declared.Cache.Pos, "cache is for read-only tools: a repeated call would be skipped").
 			Fix("if this tool changes nothing, add annotations: { readOnlyHint: true }")
 	}
-	e.checkTests(t, declared.Tests)
+	if t.Broken == nil {
+		e.checkTests(t, declared.Tests)
+	}
 }
 
 // A kind is one way to run a tool. Its compile function finds t.Input set if the file gives one, and nil if not.
@@ -117,8 +119,9 @@ func (e *Env) action(t *tool.Tool, name config.String, decl config.Decl, a *conf
 			e.Report.Errorf(a.Timeout.Pos, "timeout must be above 0")
 		}
 	}
-	for _, requirement := range a.Require {
-		e.require(t, requirement, scope)
+	// The arguments of a broken script are not known.
+	for i := 0; i < len(a.Require) && t.Broken == nil; i++ {
+		e.require(t, a.Require[i], scope)
 	}
 	e.Items = append(e.Items, t)
 }
@@ -128,7 +131,9 @@ func Arguments(t *tool.Tool) expression.Scope {
 	if t.Input == nil {
 		t.Input = schema.Object(nil)
 	}
-	return t.Input.Scope()
+	scope := t.Input.Scope()
+	scope.MayLoop = &t.MayLoop
+	return scope
 }
 
 func (e *Env) oneKind(t *tool.Tool, name config.String, decl config.Decl, more []kind) (chosen kind, ok bool) {

@@ -73,10 +73,10 @@ func warnOfRootChoice(root *config.Node, report *config.Report) {
 	}
 }
 
-// Output reads output_schema, and reports its mistakes.
-func Output(node *config.Node, report *config.Report) *Schema {
+// Output reads output_schema, and reports its mistakes. One that is published inside an envelope may have any type.
+func Output(node *config.Node, enveloped bool, report *config.Report) *Schema {
 	if draft := node.Get("$schema"); draft != nil && strings.Contains(draft.Text, "draft-07") {
 		report.Warnf(draft.Pos, "some clients fail on an output schema that declares draft-07").Fix("remove $schema")
 	}
-	return Raw(node, report)
+	return raw(node, !enveloped, report)
 }

@@ -96,17 +96,21 @@ func (f *Field) close(fields []*Field, published value.Object) value.Object {
 	return append(published, value.Member{Key: "additionalProperties", Value: false})
 }
 
-// Raw reads input_schema or output_schema, and reports its mistakes.
-func Raw(node *config.Node, report *config.Report) *Schema {
+// Input reads input_schema, and reports its mistakes.
+func Input(node *config.Node, report *config.Report) *Schema { return raw(node, true, report) }
+
+func raw(node *config.Node, atRoot bool, report *config.Report) *Schema {
 	before := report.Errors()
 	if !node.Expect(config.Mapping, "a JSON Schema", report) {
 		return Object(nil)
 	}
 	s := newSchema(reader{report: report, raw: true}.field(node))
-	if !slices.Equal(s.Root.Types, []string{"object"}) {
+	if atRoot && !slices.Equal(s.Root.Types, []string{"object"}) {
 		report.Errorf(node.Pos, "the schema must have type: object").Fix("clients accept nothing else at the root")
 	}
-	warnOfRootChoice(node, report)
+	if atRoot {
+		warnOfRootChoice(node, report)
+	}
 	if report.Errors() == before {
 		s.Report(node.Pos, report)
 	}

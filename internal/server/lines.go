@@ -46,6 +46,12 @@ func (r lineReader) next() ([]byte, error) {
 	}
 }
 
+// hasLine reports whether next would return without waiting.
+func (r lineReader) hasLine() bool {
+	buffered, _ := r.in.Peek(r.in.Buffered())
+	return bytes.IndexByte(buffered, '\n') >= 0
+}
+
 // skip discards the rest of a line. Clients put the id first or last, so both ends are searched for it.
 func (r lineReader) skip(pieces [][]byte, more bool) error {
 	tail := bytes.Join(pieces[max(0, len(pieces)-2):], nil)

@@ -23,6 +23,7 @@ func ServeStdio(ctx context.Context, e *engine.Engine, view tool.View, in io.Rea
 	life, end := context.WithCancel(ctx)
 	defer end()
 	c := &stdio{
+		instant: instantCalls{life: life, engine: e, view: view},
 		lines:   lineReader{in: bufio.NewReaderSize(in, 64<<10), limit: func() int { return e.Now().Limits.Request }},
 		pending: map[jsonrpc.ID]pendingRequest{},
 		asked:   map[jsonrpc.ID]bool{},
@@ -49,6 +50,7 @@ func ServeStdio(ctx context.Context, e *engine.Engine, view tool.View, in io.Rea
 type stdio struct {
 	lines   lineReader
 	out     *lineWriter
+	instant instantCalls
 	session atomic.Pointer[mcp.ServerSession]
 	queue   []jsonrpc.Message // read, and not yet given to the SDK
 	readErr error
@@ -94,6 +96,9 @@ func (c *stdio) version() string {
 
 func (c *stdio) Read(context.Context) (jsonrpc.Message, error) {
 	for len(c.queue) == 0 {
+		if c.readErr != nil || !c.lines.hasLine() || len(c.instant.answers) > 32<<10 {
+			c.instant.flush(c.out)
+		}
 		if c.readErr != nil {
 			return c.drain()
 		}
@@ -153,12 +158,24 @@ func (c *stdio) accept(line []byte) {
 		message, err := decodeMessage(item)
 		if err != nil {
 			c.refuse(findID(item), err.Code, err.Message, group)
-		} else if c.track(message, group) {
+			continue
+		}
+		if request, ok := message.(*jsonrpc.Request); ok && !isBatch && c.isFree(request.ID) && c.instant.answer(request, c.session.Load()) {
+			continue
+		}
+		if c.instant.flush(c.out); c.track(message, group) {
 			c.queue = append(c.queue, message)
 		} else {
 			c.refuse(jsonrpc.ID{}, jsonrpc.CodeInvalidRequest, "a request that is still running has this id", group)
 		}
 	}
+}
+
+func (c *stdio) isFree(id jsonrpc.ID) bool {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	_, running := c.pending[id]
+	return id.IsValid() && !running
 }
 
 func (c *stdio) track(message jsonrpc.Message, group *batch) bool {

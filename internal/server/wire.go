@@ -109,12 +109,16 @@ func appendID(out []byte, id jsonrpc.ID) []byte {
 	return append(out, "null"...)
 }
 
+// openResponse appends all of a response but its result and the closing brace.
+func openResponse(out []byte, id jsonrpc.ID) []byte {
+	return append(appendID(append(out, `{"jsonrpc":"2.0","id":`...), id), `,"result":`...)
+}
+
 // appendMessage spares a result a second pass through the encoder, and gives an error without an id the null that JSON-RPC asks for.
 func appendMessage(out []byte, message jsonrpc.Message) []byte {
 	response, isResponse := message.(*jsonrpc.Response)
 	if isResponse && response.Error == nil {
-		out = appendID(append(out, `{"jsonrpc":"2.0","id":`...), response.ID)
-		return append(append(append(out, `,"result":`...), response.Result...), '}')
+		return append(append(openResponse(out, response.ID), response.Result...), '}')
 	}
 	encoded, _ := jsonrpc.EncodeMessage(message)
 	if isResponse && !response.ID.IsValid() {

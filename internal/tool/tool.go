@@ -94,7 +94,8 @@ type Tool struct {
 	Files []string
 
 	External    bool // it reaches a command, API, SSM, upstream or database
-	Pure        bool // running it has no effect, takes no time and asks nothing
+	Pure        bool // running it has no effect, and waits for nothing
+	MayLoop     bool // one of its expressions may run for long
 	Interactive bool // it may ask the client something, itself or through the tools it calls
 	Confined    bool // the calls it makes may reach only tools that are Harmless
 
@@ -115,6 +116,11 @@ type Hints struct {
 
 // IsReadOnly reports whether the tool says that it changes nothing.
 func (t *Tool) IsReadOnly() bool { return t.Hints.ReadOnly != nil && *t.Hints.ReadOnly }
+
+// IsInstant reports whether a call is over about as soon as its arguments are read.
+func (t *Tool) IsInstant() bool {
+	return t.Pure && !t.MayLoop && !t.Confirm && t.Limiters == nil && t.Files == nil && (t.When == nil || !t.When.MayLoop)
+}
 
 // Harmless reports whether the tool is of a kind that cannot touch the host.
 func (t *Tool) Harmless() bool {
