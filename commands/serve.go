@@ -53,7 +53,7 @@ mcptool serve --tunnel                   and on a public URL`,
 }
 
 func (a *app) serveStdio(ctx context.Context, c *cli.Command) error {
-	o, err := a.open(ctx, c, purpose{serving: true, overStdio: true, logsCalls: true})
+	o, err := a.open(ctx, c, purpose{serving: true, overStdio: true, logsCalls: true, adjust: adjustForStdio(c)})
 	if err != nil {
 		return err
 	}

@@ -104,9 +104,9 @@ func (e *Env) defineScript(program *script.Program) (*definedScript, error) {
 	for _, pair := range node.Pairs {
 		switch key := pair.Key.Text; {
 		case key == "inputSchema":
-			defined.input = schema.Raw(pair.Value, report)
+			defined.input = schema.Input(pair.Value, report)
 		case key == "outputSchema":
-			defined.output = schema.Output(pair.Value, report)
+			defined.output = schema.Output(pair.Value, false, report)
 		case !slices.Contains(keys, key):
 			report.Warnf(config.Pos{}, "the key %q of the default export means nothing", key).Fix("%s", value.Suggest(key, keys[1:]))
 		}
