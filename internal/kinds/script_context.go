@@ -26,7 +26,7 @@ func (e *Env) runScript(ctx context.Context, call *tool.Call, program *script.Pr
 			Args: call.Args, State: call.State, Caller: call.Caller.Vars(),
 			Client: value.Object{{Key: "capabilities", Value: call.Client.Capabilities()}},
 		},
-		Print: func(line string) { e.Logger.Info(value.Printable(e.Secrets.Mask(line)), "script", call.Tool.Name) },
+		Print: func(line string) { e.Logger.Info(e.Secrets.Mask(line), "script", call.Tool.Name) },
 		Sync:  answer,
 	}, answer)
 }

@@ -97,6 +97,14 @@
     return request("call", { name, args });
   };
 
+  /** JSON would turn NaN into null, and store that. @param {any} values */
+  const finite = (values) => {
+    for (const key in values) {
+      if (typeof values[key] === "number" && !Number.isFinite(values[key])) throw new RangeError(`the value "${key}" is ${values[key]}`);
+    }
+    return values;
+  };
+
   /** @param {{state: object, caller: object, client: object}} input @returns {import("mcptool").Context} */
   const context = ({ state, caller, client }) => ({
     state,
@@ -106,14 +114,17 @@
     db: {
       tables: () => sync("tables", {}),
       all: (table, limit = 500) => sync("all", { table, limit }),
-      query: (sql, params) => sync("query", { sql, params }),
-      insert: (table, values) => sync("insert", { table, values }),
-      update: (table, id, values) => sync("update", { table, id, values }),
+      query: (sql, params) => sync("query", { sql, params: finite(params) }),
+      insert: (table, values) => sync("insert", { table, values: finite(values) }),
+      update: (table, id, values) => sync("update", { table, id, values: finite(values) }),
       delete: (table, id) => sync("delete", { table, id }),
     },
     setState(values) {
       sync("setState", { values });
-      Object.assign(state, values);
+      for (const [key, value] of Object.entries(values ?? {})) {
+        if (value === null) delete state[key];
+        else if (value !== undefined) state[key] = value;
+      }
     },
     log(...values) {
       const leveled = values.length > 1 && /^(debug|info|notice|warning|error|critical|alert|emergency)$/.test(show(values[0]));

@@ -43,7 +43,7 @@ declare module "mcptool" {
     call<T = any>(name: string, args?: object): Promise<T>;
     /** The server's state when the call began, with this script's own changes. */
     state: Readonly<Record<string, any>>;
-    /** Merges values into the server's state. */
+    /** Merges values into the server's state. null removes a key. */
     setState(values: Record<string, unknown>): void;
     /** Who is calling: the token's name and claims. */
     caller: { name: string; claims: Record<string, any> };

@@ -1,0 +1,219 @@
+// Package tables tests tables and the sql kind through the real binary.
+package tables
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"os"
+	"slices"
+	"strings"
+	"sync"
+	"testing"
+
+	"github.com/ncruces/go-sqlite3"
+
+	"github.com/mcptool/mcptool/internal/testkit"
+)
+
+const shop = `
+tables:
+  users:
+    columns: { name: text, age: integer }
+    rows: [{ name: ada, age: 9007199254740993 }, { name: bob, age: 7654321 }]
+tools:
+  other: { mock: other }
+  add: { input: { name: string }, sql: { query: "INSERT INTO users (name) VALUES (:name)", write: true } }
+  count: { sql: SELECT count(*) AS n FROM users }
+`
+
+func wantResult(c *testkit.Client, name, arguments, want string) {
+	c.T.Helper()
+	if text := c.Call(name, arguments); !strings.HasSuffix(text, `},"result":`+want+"}") {
+		c.T.Errorf("%s %s\n got %s\nwant %s", name, arguments, text, want)
+	}
+}
+
+func execute(t *testing.T, path, sql string) {
+	t.Helper()
+	conn, err := sqlite3.Open(path)
+	if err == nil {
+		err = errors.Join(conn.Exec(sql), conn.Close())
+	}
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+func TestQueriesAndWrites(t *testing.T) {
+	p := testkit.Tools(t, shop+`
+  find:
+    input: { age: { type: integer, optional: true }, name: { type: string, optional: true } }
+    sql: |
+      SELECT name, age, ':not' AS "a :name" FROM users -- :nor this
+      WHERE (:age IS NULL OR age = :age) AND (:name IS NULL OR name = :name);
+  first: { sql: { query: SELECT id FROM users, max_rows: 1 } }
+  remove: { input: { ids: { type: array, items: integer } }, sql: { query: "DELETE FROM users WHERE id IN (SELECT value FROM json_each(:ids)) RETURNING name", write: true } }
+`)
+	c := p.Serve()
+	wantResult(c, "find", `{"age": 9007199254740993}`, `[{"name":"ada","age":9007199254740993,"a :name":":not"}]`)
+	wantResult(c, "find", `{"name": "bob"}`, `[{"name":"bob","age":7654321,"a :name":":not"}]`)
+	wantResult(c, "find", `{"name": "' OR 1=1 --"}`, `[]`)
+	c.WantError("find", `{"nmae": "bob"}`, "nmae")
+	c.Want("first", "", `{"coverage":{"truncated":true,"bytes":10,"over_budget":false,"items":{"result":1}},"result":[{"id":1}]}`)
+	p.Run("call", "--dry-run", "add", "name=dry").Want(0, "INSERT INTO users", `:name = "dry"`)
+	wantResult(c, "add", `{"name": "cy"}`, `{"changes":1,"id":3}`)
+	wantResult(c, "remove", `{"ids": [3, 4]}`, `[{"name":"cy"}]`)
+
+	listed, err := c.ListTools(t.Context(), nil)
+	if err != nil {
+		t.Fatal(err)
+	}
+	for _, tool := range listed.Tools {
+		destructive := tool.Annotations.DestructiveHint != nil && *tool.Annotations.DestructiveHint
+		if tool.Annotations.ReadOnlyHint == (tool.Name == "add" || tool.Name == "remove") || destructive != (tool.Name == "remove") {
+			t.Errorf("%s has %+v", tool.Name, tool.Annotations)
+		}
+	}
+}
+
+func TestReadOnlyReallyIs(t *testing.T) {
+	statements := []string{`WITH a AS (SELECT 1) DELETE FROM users`, `VACUUM INTO 'c.db'`, `ATTACH 'c.db' AS c`, `SELECT 1; DELETE FROM users`}
+	declared, external := shop, shop+"  script: { input: { sql: string }, script: query.ts }\n  left: { sql: { query: SELECT count(*) AS n FROM users, database: my.db } }\n"
+	for i, sql := range statements {
+		declared += fmt.Sprintf("  t%d: { sql: %q }\n", i, sql)
+		external += fmt.Sprintf("  t%d: { sql: { query: %q, database: my.db } }\n", i, sql)
+	}
+	testkit.Tools(t, declared).Run("lint").Want(1, "4 errors", "read-only", "write: true", "more than one statement")
+
+	p := testkit.New(t, testkit.Files{"tools.yaml": external, "query.ts": `export default ({ sql }, ctx) => ctx.db.query(sql)`})
+	execute(t, p.Path("my.db"), `CREATE TABLE users (name); INSERT INTO users VALUES ('ada')`)
+	before := p.Read("my.db")
+	p.Run("lint").Want(1, "4 errors")
+	c := p.Serve()
+	for i, sql := range statements {
+		c.WantError(fmt.Sprint("t", i), "", "SQL")
+		c.WantError("script", fmt.Sprintf(`{"sql": %q}`, sql), "SQL")
+	}
+	wantResult(c, "count", "", `[{"n":2}]`)
+	wantResult(c, "left", "", `[{"n":1}]`)
+	if _, err := os.Stat(p.Path("c.db")); err == nil || p.Read("my.db") != before {
+		t.Error("a file was made or changed")
+	}
+}
+
+func TestLintNamesTheLikelyFix(t *testing.T) {
+	testkit.Tools(t, shop+`
+  table: { sql: SELECT * FROM user }
+  column: { sql: SELECT u.nmae FROM users u }
+  parameter: { input: { limit: integer }, sql: "SELECT * FROM users LIMIT :limti" }
+  place: { sql: "SELECT ?" }
+  quoted: { input: { text: string }, sql: "SELECT * FROM users WHERE name LIKE '%:text%'" }
+  template: { input: { id: integer }, sql: "SELECT * FROM users WHERE id = {{ id }}" }
+  many: { sql: { query: SELECT 1, max_rows: 5000 } }
+  absent: { sql: { query: SELECT 1, database: absent.db } }
+`).Run("lint").Want(1, `did you mean "users"`, `did you mean "name"`, `did you mean "limit"`, "write :name", `does not use the argument "text"`,
+		"takes no templates", "limits: { rows: 5000 }", "no database file")
+}
+
+func TestAnEndlessQueryStopsAtItsTimeout(t *testing.T) {
+	c := testkit.Tools(t, shop+`
+  endless:
+    timeout: 500ms
+    sql: WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n) SELECT i FROM n WHERE i = 1
+`).Serve()
+	c.WantError("endless", "", "timed out after 500ms")
+	wantResult(c, "count", "", `[{"n":2}]`)
+}
+
+func TestAnAcknowledgedWriteSurvivesAKill(t *testing.T) {
+	p := testkit.Tools(t, shop)
+	for round := range 3 {
+		c := p.Serve()
+		wantResult(c, "count", "", fmt.Sprintf(`[{"n":%d}]`, 2+round*20))
+		for range 20 {
+			c.Call("add", `{"name": "x"}`)
+		}
+		if err := c.Process.Process.Kill(); err != nil {
+			t.Fatal(err)
+		}
+	}
+	p.Run("call", "count").Want(0, `"n":62`)
+}
+
+func TestProcessesShareTheDataAndWritesClearTheCache(t *testing.T) {
+	p := testkit.Tools(t, shop+`  cached: { cache: 1h, sql: "SELECT count(*) AS n, random() AS r FROM users" }`)
+	servers := []*testkit.Client{p.Serve(), p.Serve(), p.Serve()}
+	var writers sync.WaitGroup
+	for _, c := range slices.Concat(servers, servers) {
+		writers.Go(func() {
+			for range 20 {
+				if result, err := c.Try("add", `{"name": "x"}`); err != nil || result.IsError {
+					t.Error(testkit.Text(result), err)
+				}
+			}
+		})
+	}
+	writers.Wait()
+	c := servers[0]
+	for i, writer := range servers {
+		if first := c.Call("cached", ""); !strings.Contains(first, fmt.Sprintf(`"n":%d,`, 122+i)) || c.Call("cached", "") != first {
+			t.Errorf("got %s", first)
+		}
+		writer.Call("add", `{"name": "x"}`)
+	}
+}
+
+func TestAReloadAddsColumnsAndSeedsNothingAgain(t *testing.T) {
+	p := testkit.Tools(t, shop)
+	c := p.Serve()
+	c.Call("add", `{"name": "cy"}`)
+	p.Write("tools.yaml", strings.Replace(shop, "age: integer", "age: integer, admin: boolean", 1)+"  all: { sql: 'SELECT name, admin FROM users' }")
+	testkit.Eventually(t, "the file is reloaded", func() bool { return slices.Contains(c.ToolNames(), "all") })
+	wantResult(c, "all", "", `[{"name":"ada","admin":null},{"name":"bob","admin":null},{"name":"cy","admin":null}]`)
+}
+
+func TestTablesThatCannotBeUsedStopNoOtherTool(t *testing.T) {
+	p := testkit.Tools(t, shop)
+	p.Run("call", "count").Want(0)
+	path := p.Path(".mcptool/tools/tables.db")
+	execute(t, path, `PRAGMA user_version = 2`)
+	before, _ := os.ReadFile(path)
+	c := p.Serve()
+	c.WantError("add", `{"name": "x"}`, "newer mcptool")
+	c.Want("other", "", "other")
+	if after, _ := os.ReadFile(path); !bytes.Equal(before, after) {
+		t.Error("a newer file was changed")
+	}
+
+	c = p.Serve("--data-dir", p.Path("tools.yaml/data"))
+	c.WantError("count", "", "--data-dir")
+	c.Want("other", "", "other")
+}
+
+func TestADatabaseOfTheUsers(t *testing.T) {
+	const name = "my #1 100% données.db"
+	p := testkit.Tools(t, strings.ReplaceAll(`
+tools:
+  read: { sql: { query: SELECT * FROM notes, database: "DB" } }
+  write: { sql: { query: "INSERT INTO notes VALUES ('new', 0)", database: "DB", write: true } }
+  wrong: { sql: { query: SELECT 1, database: tools.yaml } }
+`, "DB", name))
+	c := p.Serve()
+	c.WantError("write", "", "no database file")
+	c.WantError("wrong", "", "not a database")
+	execute(t, p.Path("new.db"), `CREATE TABLE notes (text TEXT, done BOOLEAN); INSERT INTO notes VALUES ('old', 1)`)
+	if err := os.Rename(p.Path("new.db"), p.Path(name)); err != nil {
+		t.Fatal(err)
+	}
+	c.Call("write", "")
+	wantResult(c, "read", "", `[{"text":"old","done":true},{"text":"new","done":false}]`)
+}
+
+func TestAFoundFileCannotLinkItsTablesElsewhere(t *testing.T) {
+	p := testkit.Tools(t, shop)
+	if err := os.Symlink(t.TempDir(), p.Path(".mcptool")); err != nil {
+		t.Fatal(err)
+	}
+	p.Run("serve").Want(2, "stored outside its folder", "--config")
+}
