@@ -64,6 +64,18 @@ func TestAnUndeclaredCapability(t *testing.T) {
 	wantCode(t, err, -32021)
 }
 
+func TestTheWireKeepsAFormsOrderAndNamesOnlyWhatIsMissing(t *testing.T) {
+	p := example(t, "everything")
+	call := func(name, capabilities string) testkit.Output {
+		return p.RunWithInput(`{"jsonrpc":"2.0","id":1,"method":"tools/call","params":{"name":"`+name+`","_meta":{"io.modelcontextprotocol/protocolVersion":"2026-07-28",`+
+			`"io.modelcontextprotocol/clientInfo":{"name":"raw","version":"1"},"io.modelcontextprotocol/clientCapabilities":`+capabilities+"}}}\n", "serve")
+	}
+	call("test_elicitation_sep1034_defaults", `{"elicitation":{}}`).Want(0, `"properties":{"name":{"type":"string","default":"John Doe"},"age":`)
+	call("test_input_required_result_list_roots", `{}`).Want(0, `"requiredCapabilities":{"roots":{}}`)
+	call("test_missing_capability", `{}`).Want(0, `"requiredCapabilities":{"sampling":{}}`)
+	call("test_input_required_result_capabilities", `{}`).Want(0, `"structuredContent":{}`)
+}
+
 // byHand is a stateless client whose test sends each round itself.
 type byHand struct{ *testkit.Client }
 

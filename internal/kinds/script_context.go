@@ -24,7 +24,7 @@ func (e *Env) runScript(ctx context.Context, call *tool.Call, program *script.Pr
 		Limits:  e.ScriptLimits(),
 		Input: script.Input{
 			Args: call.Args, State: call.State, Caller: call.Caller.Vars(),
-			Client: value.Object{{Key: "capabilities", Value: call.Client.Capabilities()}},
+			Client: value.Object{{Key: "capabilities", Value: tool.EncodeCapabilities(call.Client.Capabilities())}},
 		},
 		Print: func(line string) { e.Logger.Info(e.Secrets.Mask(line), "script", call.Tool.Name) },
 		Sync:  answer,
@@ -152,6 +152,12 @@ func (c scriptContext) ask(ctx context.Context, raw json.RawMessage) (json.RawMe
 	}
 	if len(requests) == 0 {
 		return json.RawMessage("{}"), nil
+	}
+	// Clients show a form's fields in the order of its schema, which decoding has lost.
+	for key, request := range value.Members(raw) {
+		if form, ok := requests[key].(*mcp.ElicitParams); ok && form.RequestedSchema != nil {
+			form.RequestedSchema = json.RawMessage(value.Members(value.Members(request)["params"])["requestedSchema"])
+		}
 	}
 	answers, err := c.call.Client.Ask(ctx, requests)
 	if err != nil {

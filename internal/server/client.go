@@ -150,6 +150,6 @@ func (c *client) canAnswer(requests mcp.InputRequestMap) error {
 }
 
 func missingCapability(failure *tool.Error) error {
-	data, _ := json.Marshal(mcp.MissingRequiredClientCapabilityData{RequiredCapabilities: failure.Needs})
+	data, _ := json.Marshal(map[string]any{"requiredCapabilities": tool.EncodeCapabilities(failure.Needs)})
 	return &jsonrpc.Error{Code: mcp.CodeMissingRequiredClientCapabilities, Message: failure.Message, Data: data}
 }
