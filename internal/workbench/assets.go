@@ -29,6 +29,9 @@ var assets = sync.OnceValues(func() (map[string][]byte, error) {
 		TsconfigRaw: "{}",
 		Plugins: []api.Plugin{{Name: "embedded", Setup: func(build api.PluginBuild) {
 			build.OnResolve(api.OnResolveOptions{Filter: ".*"}, func(args api.OnResolveArgs) (api.OnResolveResult, error) {
+				if args.Kind == api.ResolveCSSURLToken {
+					return api.OnResolveResult{Path: args.Path, External: true}, nil
+				}
 				return api.OnResolveResult{Path: path.Base(args.Path), Namespace: "page"}, nil
 			})
 			build.OnLoad(api.OnLoadOptions{Filter: ".*"}, func(args api.OnLoadArgs) (api.OnLoadResult, error) {

@@ -4,7 +4,7 @@ import { type Call, Refusal, ask } from "./api.ts";
 import { type Child, div, duration, h, icon, span } from "./dom.ts";
 import { resultBlocks, textOrJSON } from "./result.ts";
 import { runTool } from "./runner.ts";
-import { address, go, reload, workspace } from "./shell.ts";
+import { address, go, groupName, reload, workspace } from "./shell.ts";
 import { badge, button, copyButton, empty, prompt, toast } from "./widgets.ts";
 
 const link = (call: Call) =>
@@ -39,7 +39,7 @@ export async function callView(id: string, known: Call[], latest: () => Promise<
   again.disabled = Boolean(incomplete) || !tool;
   keep.disabled = Boolean(incomplete || call.resultCut) || !tool?.editable;
 
-  const facts = Object.entries({ Time: new Date(call.time).toLocaleString(), Took: duration(call.ms), Group: call.group, Caller: call.caller, Client: call.client });
+  const facts = Object.entries({ Time: new Date(call.time).toLocaleString(), Took: duration(call.ms), Group: groupName(call.group), Caller: call.caller, Client: call.client });
   const cut = badge("cut short", "warn");
   return [
     div("bar heading", h("h2", "mono clip", {}, tool ? h("a", "", { href: address("tools", call.tool) }, call.tool) : call.tool),

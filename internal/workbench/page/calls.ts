@@ -4,7 +4,7 @@ import { type Call, ask } from "./api.ts";
 import { callView } from "./call.ts";
 import { div, duration, fill, h, span } from "./dom.ts";
 import { clock, plots } from "./plot.ts";
-import { type Page, address, go, workspace } from "./shell.ts";
+import { type Page, address, go, groupName, workspace } from "./shell.ts";
 import { arrowKeys, badge, empty, fillLazily, keyed, searchBox, select } from "./widgets.ts";
 
 const kept = 2000; // as many as the log holds
@@ -42,7 +42,7 @@ export function callsPage(): Page {
     name.style.marginLeft = `${Math.max(0, depth - 1) * 16}px`;
     return keyed(call.id, h("tr", "", { ariaCurrent: call.id === current ? "true" : null, onclick: () => go("calls", call.id) },
       h("td", "muted", {}, clock(call.time)), h("td", "", {}, name), h("td", "", {}, call.error ? badge("error", "bad") : badge("ok", "good")),
-      h("td", "number", {}, duration(call.ms)), [call.group, call.caller, call.client].map((text) => h("td", "muted wide-only", {}, text))));
+      h("td", "number", {}, duration(call.ms)), [groupName(call.group), call.caller, call.client].map((text) => h("td", "muted wide-only", {}, text))));
   }
 
   function draw() {

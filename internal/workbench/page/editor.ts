@@ -29,6 +29,7 @@ export class Editor {
     this.element = div("editor", div("gutter", this.numbers), div("sheet", this.painted, this.input));
     this.input.onscroll = () => this.draw();
     this.input.onkeydown = (event) => this.completion.handles(event) || this.press(event);
+    this.input.onbeforeinput = (event) => this.breakLine(event);
     // Tabbing through the page passes over the editor, until it is clicked or typed in.
     this.input.onfocus = () => (this.tabLeaves = true);
     this.input.onclick = () => (this.tabLeaves = false);
@@ -37,7 +38,11 @@ export class Editor {
       this.read();
       changed();
     };
-    new ResizeObserver(() => this.draw()).observe(this.input);
+    // The list of problems grows into the editor's space.
+    new ResizeObserver(() => {
+      this.keepCaretInView();
+      this.draw();
+    }).observe(this.input);
   }
 
   get text() {
@@ -107,18 +112,29 @@ export class Editor {
     document.execCommand(text ? "insertText" : "delete", false, text);
   }
 
+  /** Starts the next line as deep as this one, or deeper after what opens a block. */
+  private breakLine(event: InputEvent) {
+    if (event.inputType !== "insertLineBreak") return;
+    event.preventDefault();
+    const { selectionStart: from, selectionEnd: to } = this.input;
+    const before = this.text.slice(this.text.slice(0, from).lastIndexOf("\n") + 1, from);
+    const yaml = this.language === "yaml";
+    const margin = (yaml ? /^ *(?:- (?=\w+:))?/ : /^\s*/).exec(before)![0].replace("-", " ");
+    this.replace(from, to, "\n" + margin + ((yaml ? /(?::|: [|>]-?|[[{])\s*$/ : /[[{(]\s*$/).test(before) ? "  " : ""));
+    this.keepCaretInView();
+  }
+
+  private keepCaretInView() {
+    const bottom = (this.text.slice(0, this.input.selectionEnd).split("\n").length + 1) * lineHeight;
+    if (document.activeElement === this.input) this.input.scrollTop = Math.max(this.input.scrollTop, bottom - this.input.clientHeight);
+  }
+
   private press(event: KeyboardEvent) {
-    if (event.isComposing || event.ctrlKey || event.metaKey || event.altKey || this.input.readOnly) return;
+    if (event.isComposing || event.ctrlKey || event.metaKey || event.altKey) return;
     const { selectionStart: from, selectionEnd: to } = this.input;
     const start = this.text.slice(0, from).lastIndexOf("\n") + 1;
     if (event.key === "Escape") {
       this.tabLeaves = true;
-    } else if (event.key === "Enter") {
-      event.preventDefault();
-      const before = this.text.slice(start, from);
-      const yaml = this.language === "yaml";
-      const margin = (yaml ? /^ *(?:- (?=\w+:))?/ : /^\s*/).exec(before)![0].replace("-", " ");
-      this.replace(from, to, "\n" + margin + ((yaml ? /(?::|: [|>]-?|[[{])\s*$/ : /[[{(]\s*$/).test(before) ? "  " : ""));
     } else if (event.key === "Tab" && !this.tabLeaves) {
       event.preventDefault();
       if (from === to && !event.shiftKey) return this.replace(from, to, "  ");

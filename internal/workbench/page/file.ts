@@ -15,7 +15,7 @@ export function filePage(): Page {
   const revert = button("Revert", () => draft.revert());
   const saveButton = button("Save", save, "primary");
   saveButton.title = `${modifier}+S`;
-  draft.editor.input.placeholder = "This file does not exist yet. It is created when you save.";
+  draft.editor.input.disabled = true; // until its text is here
 
   function changed() {
     unsaved.hidden = revert.hidden = saveButton.disabled = !draft.dirty;
@@ -24,6 +24,7 @@ export function filePage(): Page {
 
   async function refresh() {
     draft.follow(await ask("file/read", {}));
+    Object.assign(draft.editor.input, { disabled: false, placeholder: "Empty for now. The file is created when you save." });
     changed();
   }
 

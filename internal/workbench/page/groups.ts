@@ -95,9 +95,11 @@ function groupView(group: Group): View {
     refresh,
     element: div("view", heading("groups", span("mono", slug), span("grow muted clip", group.description), slug !== "default" && button("Delete", remove, "bare", "trash")),
       div("columns pad scroll canvas",
-        card("Tools", [search.element, button("All", every(true), "quiet"), button("None", every(false), "quiet")], choices),
-        div("stack", connect, card(["Listed now ", tally], button("JSON", showJSON, "quiet"), listed,
-          h("p", "foot muted", {}, "As the owner sees it in the present state. A tool that is disabled, or whose when is false, is left out."))))),
+        div("stack",
+          card("Tools", [search.element, button("All", every(true), "quiet"), button("None", every(false), "quiet")], choices),
+          card(["Listed now ", tally], button("JSON", showJSON, "quiet"), listed,
+            h("p", "foot muted", {}, "What this endpoint lists for the owner, in the present state."))),
+        connect)),
   };
 }
 

@@ -4,7 +4,7 @@ import type { Call } from "./api.ts";
 import { count, div, duration, h, span, svg } from "./dom.ts";
 
 const slots = 48;
-const steps = [1, 2, 5, 10, 30, 60, 120, 300, 900, 1800, 3600, 10_800, 21_600, 86_400].map((seconds) => seconds * 1000);
+const steps = [0.25, 0.5, 1, 2, 5, 10, 30, 60, 120, 300, 900, 1800, 3600, 10_800, 21_600, 86_400].map((seconds) => seconds * 1000);
 
 function percentile(calls: Call[], share: number) {
   return calls.map((call) => call.ms).toSorted((a, b) => a - b)[Math.ceil(calls.length * share) - 1] ?? 0;

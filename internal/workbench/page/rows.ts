@@ -14,7 +14,7 @@ const schemaTypes: Record<string, string> = { text: "string", real: "number" };
 export function rowsView(name: string, addColumns: () => unknown): View {
   const columns = () => workspace.tables.find((table) => table.name === name)?.columns;
   const body = div("scroll grow");
-  const total = span("grow muted");
+  const total = span("badges grow muted");
   const range = span("grow muted");
   const pageCount = span("muted");
   const number = h("input", "page", { type: "number", min: "1", label: "Page", onchange: () => load((Number(number.value) || 1) - 1) });

@@ -37,6 +37,9 @@ export function reload(): Promise<void> {
 
 export const address = (page: string, name = "") => `#/${page}${name && "/" + encodeURIComponent(name)}`;
 
+/** The owner's own calls are made across all groups. */
+export const groupName = (slug: string) => (slug === "*" ? "all" : slug);
+
 export function go(page: string, name = "") {
   location.hash = address(page, name);
 }

@@ -42,6 +42,7 @@ export function tablesPage(): Page {
   const chosen = (name: string) => name || (workspace.tables[0]?.name ?? "");
   return listAndDetail([div("bar", h("h2", "grow", {}, "Tables"), create("New")), list, extra], (current) => {
     fillLazily(list, workspace.tables, ({ name, columns }) => item("tables", name, chosen(current), span("mono clip", name), columns.map((column) => column.name).join(", ")));
+    if (!list.firstChild) fill(list, h("p", "item muted", {}, "No tables yet."));
     fill(extra, pinned("tables", queryRoute, current, "search", "Query"));
   }, (name) => {
     if (name === queryRoute) return queryView();
