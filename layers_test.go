@@ -14,7 +14,7 @@ var layers = []string{
 	"internal/workbench",
 	"internal/control",
 	"internal/workspace",
-	"internal/server",
+	"internal/server internal/workspace/splice",
 	"internal/engine",
 	"internal/kinds",
 	"internal/upstream internal/importer internal/clients",
@@ -31,7 +31,7 @@ var layers = []string{
 var onlyFor = map[string]string{
 	"os/exec":                  "exec",
 	"github.com/urfave/cli/v3": "commands",
-	"gopkg.in/yaml.v3":         "internal/config internal/importer tunnel",
+	"gopkg.in/yaml.v3":         "internal/config internal/importer internal/workspace/splice tunnel",
 }
 
 func TestImportsPointDown(t *testing.T) {
