@@ -8,6 +8,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -141,11 +142,46 @@ func (b *bundler) load(args api.OnLoadArgs) (api.OnLoadResult, error) {
 	if err != nil || !utf8.ValidString(source) || strings.ContainsRune(source, 0) {
 		return api.OnLoadResult{}, fmt.Errorf("%s is not UTF-8 text: save it as UTF-8", b.name(args.Path))
 	}
-	loader := api.LoaderDefault
-	if ext := filepath.Ext(args.Path); ext == ".md" || ext == ".csv" || ext == ".html" || ext == ".sql" {
-		loader = api.LoaderText
+	loader, isCode := loaderOf(args.Path)
+	if loader == api.LoaderNone {
+		return api.OnLoadResult{}, fmt.Errorf("%s is neither code (.ts, .js), .json nor text (.txt, .md, .csv, .html, .sql)", b.name(args.Path))
+	}
+	// Two things have esbuild read the disk without asking this plugin, and so outside the folder.
+	if isCode && importsByPattern(source, loader) {
+		return api.OnLoadResult{}, fmt.Errorf("%s computes the path of an import: write each path out", b.name(args.Path))
+	}
+	if isCode && strings.Contains(source, "sourceMappingURL") {
+		source += "\n//# sourceMappingURL=data:," // only the last one counts
 	}
 	return api.OnLoadResult{Contents: &source, Loader: loader, ResolveDir: filepath.Dir(args.Path)}, nil
+}
+
+func loaderOf(path string) (loader api.Loader, isCode bool) {
+	switch strings.ToLower(filepath.Ext(path)) {
+	case ".ts", ".mts", ".cts":
+		return api.LoaderTS, true
+	case ".js", ".mjs", ".cjs":
+		return api.LoaderJS, true
+	case ".json":
+		return api.LoaderJSON, false
+	case ".txt", ".md", ".csv", ".html", ".sql":
+		return api.LoaderText, false
+	}
+	return api.LoaderNone, false
+}
+
+var (
+	mayImportLate = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\brequire\b|\bimport\s*[(/.]|\\u`) })
+	patternImport = sync.OnceValue(func() *regexp.Regexp {
+		return regexp.MustCompile(`\b(import|require)[.\w]*\(+("\.[^"]*"\)*\+|'\.[^']*'\)*\+|` + "`\\.[^`]*(\\$\\{|`\\)*\\+))")
+	})
+)
+
+// importsByPattern finds import("./" + name), for which esbuild would search whole folders.
+// It looks at esbuild's own printing of the source, which has no comments or needless escapes.
+func importsByPattern(source string, loader api.Loader) bool {
+	return mayImportLate().MatchString(source) &&
+		patternImport().Match(api.Transform(source, api.TransformOptions{Loader: loader, MinifyWhitespace: true}).Code)
 }
 
 func (b *bundler) read(path string) ([]byte, error) {

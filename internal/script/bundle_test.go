@@ -53,6 +53,11 @@ func TestBundles(t *testing.T) {
 		{`import s from "../secret.json"; export default () => s`, `tools/a.ts:1:15: a script imports only from its own folder`},
 		{`import s from "./link.json"; export default () => s`, `tools/a.ts:1:15: a script imports only from its own folder`},
 		{`import s from "above"; export default () => s`, `tools/a.ts:1:15: a script imports only from its own folder`},
+		{"export default ({ n }) => import(`../${n}.json`)", `tools/a.ts: tools/a.ts computes the path`},
+		{`export default ({ n }) => require(/* up */ '\x2e./' + n)`, `tools/a.ts: tools/a.ts computes the path`},
+		{`export default async () => (await import("./lib/math")).double(2) + require("./data.json").n`, `8`},
+		{"export default () => { throw new Error('no') }\n//# sourceMappingURL=../outside.map", `tools/a.ts:1:`},
+		{`export default () => fetch("x")`, `tools/a.ts:1:22: ReferenceError: 'fetch' is not defined (a script reaches`},
 		{"export default () => '\xe9'", `tools/a.ts: tools/a.ts is not UTF-8`},
 	} {
 		dir := folder(t, map[string]string{
@@ -60,6 +65,7 @@ func TestBundles(t *testing.T) {
 			"tools/data.json":             `{"n": 4}`,
 			"tools/note.md":               `hi`,
 			"tools/lib/math.ts":           "export const double = (n: number) => 2 * n\nexport function fail() {\n  throw new Error('no')\n}",
+			"outside.map":                 `{"version": 3, "sources": ["secret"], "mappings": "AAAA"}`,
 			"secret.json":                 `"secret"`,
 			"node_modules/above/index.js": `export default "secret"`,
 		})

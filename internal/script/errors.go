@@ -3,6 +3,7 @@ package script
 import (
 	"errors"
 	"fmt"
+	"strings"
 )
 
 // An Error is a fault of the script itself: it did not compile, or it threw.
@@ -27,6 +28,21 @@ func (e *Error) Error() string {
 
 // Unwrap returns the host's error when the script let a refused request's error through.
 func (e *Error) Unwrap() error { return e.cause }
+
+// withHint says why a global of browsers or Node.js is missing.
+func withHint(message string) string {
+	var name string
+	_, _ = fmt.Sscanf(message, "ReferenceError: %s is not defined", &name)
+	switch strings.Trim(name, "'") {
+	case "fetch", "XMLHttpRequest", "require", "process", "Deno", "Bun":
+		return message + " (a script reaches the network, files and programs only by calling tools)"
+	case "setTimeout", "setInterval":
+		return message + " (there are no timers; a script tool has ctx.sleep)"
+	case "Buffer":
+		return message + " (use btoa, atob, TextEncoder and Uint8Array)"
+	}
+	return message
+}
 
 // ErrLimit matches every error that comes from passing a limit.
 var ErrLimit = errors.New("a script limit was passed")

@@ -208,7 +208,7 @@ func (r *Run) exchange(ctx context.Context, process *process, answers []Answer) 
 			return Step{Done: true, Value: f.data}, nil
 		case opThrow:
 			failure := r.job.Program.locate(f.name)
-			failure.Message, failure.cause = string(f.data), r.refusals[int(f.id)]
+			failure.Message, failure.cause = withHint(string(f.data)), r.refusals[int(f.id)]
 			return Step{}, failure
 		case opExhausted:
 			return Step{}, limitf("the script ran out of memory (%s; limits.script_memory raises it), or threw null", size(r.job.Limits.Memory))
