@@ -79,11 +79,13 @@ func TestTheWireKeepsAFormsOrderAndNamesOnlyWhatIsMissing(t *testing.T) {
 // byHand is a stateless client whose test sends each round itself.
 type byHand struct{ *testkit.Client }
 
-func serveByHand(p *testkit.Project) byHand {
+func manual() testkit.ClientOptions {
 	options := helpful(testkit.Stateless)
 	options.MultiRoundTrip = &mcp.MultiRoundTripOptions{Disabled: true}
-	return byHand{p.ServeWith(options)}
+	return options
 }
+
+func serveByHand(p *testkit.Project) byHand { return byHand{p.ServeWith(manual())} }
 
 func (c byHand) try(name, state string, answers mcp.InputResponseMap) (*mcp.CallToolResult, error) {
 	return c.CallTool(c.T.Context(), &mcp.CallToolParams{Name: name, RequestState: state, InputResponses: answers})
@@ -124,6 +126,19 @@ func TestARetriedRoundRepeatsNoWrite(t *testing.T) {
 	}
 	if tickets := c.Call("tickets", ""); !strings.HasSuffix(tickets, `"result":[{"id":1,"confirmed":true}]}`) {
 		t.Errorf("got %s", tickets)
+	}
+}
+
+func TestARoundBelongsToItsCaller(t *testing.T) {
+	const name = "test_input_required_result_elicitation"
+	p := example(t, "everything")
+	token := strings.TrimSpace(p.Run("token", "create", "guest").Want(0).Stdout)
+	server := p.ServeHTTP()
+	state := byHand{server.Connect("", manual())}.send(name, "", nil).RequestState
+	_, err := byHand{server.As(token).Connect("", manual())}.try(name, state, accept("user_name", "name", "Eve"))
+	wantCode(t, err, -32602)
+	if text := testkit.Text(byHand{server.Connect("", manual())}.send(name, state, accept("user_name", "name", "Ada"))); text != "Hello, Ada!" {
+		t.Errorf("got %s", text)
 	}
 }
 

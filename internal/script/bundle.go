@@ -151,7 +151,7 @@ func (b *bundler) load(args api.OnLoadArgs) (api.OnLoadResult, error) {
 		return api.OnLoadResult{}, fmt.Errorf("%s computes the path of an import: write each path out", b.name(args.Path))
 	}
 	if isCode && strings.Contains(source, "sourceMappingURL") {
-		source += "\n//# sourceMappingURL=data:," // only the last one counts
+		source += "\n//# sourceMappingURL=data:application/json,{}" // only the last one counts
 	}
 	return api.OnLoadResult{Contents: &source, Loader: loader, ResolveDir: filepath.Dir(args.Path)}, nil
 }

@@ -79,6 +79,18 @@ func TestBundles(t *testing.T) {
 	}
 }
 
+func TestAnErrorNamesAnOddPathAsItIs(t *testing.T) {
+	const name = "my tools/größe #1 100%.ts"
+	dir := folder(t, map[string]string{name: "\nthrow new Error('no')\nexport default () => 1"})
+	program, _, err := Bundle(dir, filepath.Join(dir, name), nil)
+	if err == nil {
+		_, err = newPool(t).Describe(t.Context(), program, Limits{})
+	}
+	if err == nil || !strings.HasPrefix(err.Error(), name+":2:") {
+		t.Error(err)
+	}
+}
+
 func TestAnUnsavedScriptNeedsNoFolder(t *testing.T) {
 	dir := t.TempDir()
 	path := filepath.Join(dir, "tools", "new.ts")

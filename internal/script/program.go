@@ -7,6 +7,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"net/url"
 	"strings"
 
 	"github.com/go-sourcemap/sourcemap"
@@ -66,6 +67,9 @@ func (p *Program) locate(stack string) *Error {
 			break
 		}
 		if file, _, line, column, ok := origins.Source(line, column-1); ok && file != entryName {
+			if path, err := url.PathUnescape(file); err == nil { // a source map spells paths as URLs
+				file = path
+			}
 			return &Error{File: file, Line: line, Column: column + 1}
 		}
 	}
