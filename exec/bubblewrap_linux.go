@@ -116,8 +116,11 @@ func mounts(l *layout) []string {
 			bind("--bind", path)
 		case r.access == readAccess:
 			bind("--ro-bind", path)
-		case r.isDir:
+		case r.isDir && slices.ContainsFunc(l.paths(), func(other string) bool { return other != path && under(other, path) }):
 			cover(path, "0111")
+		case r.isDir:
+			// Closed, not just empty, or git would take its files for deleted.
+			cover(path, "0000")
 		default:
 			// Bound without device rights, this cannot be opened.
 			steps[path] = []string{"--ro-bind", os.DevNull, path}

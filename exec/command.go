@@ -59,8 +59,15 @@ func (c Command) LookPath() (string, error) {
 	if len(c.Argv) == 0 || c.Argv[0] == "" {
 		return "", errors.New("the program's name is empty")
 	}
-	name := c.Argv[0]
-	if !isBare(name) {
+	path, err := c.find(c.Argv[0])
+	if errors.Is(err, ErrNotFound) && strings.Contains(c.Argv[0], " ") {
+		err = fmt.Errorf("%w; no shell splits it into words, so give the program alone and each argument apart", err)
+	}
+	return path, err
+}
+
+func (c Command) find(name string) (string, error) {
+	if !IsBare(name) {
 		return lookFile(name, c.Dir)
 	}
 	for _, dir := range c.searchPath() {
@@ -71,7 +78,8 @@ func (c Command) LookPath() (string, error) {
 	return "", fmt.Errorf("program %q %w on PATH", name, ErrNotFound)
 }
 
-func isBare(name string) bool { return filepath.Base(name) == name }
+// IsBare reports whether a program is named without a folder, to be found on PATH.
+func IsBare(name string) bool { return filepath.Base(name) == name }
 
 func lookFile(name, dir string) (string, error) {
 	path := name

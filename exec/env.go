@@ -71,15 +71,7 @@ func lookupEnv(env []string, name string) (string, bool) {
 // PathOutside returns a PATH=value pair without the server's entries that lie in the
 // given folders, where a sandboxed command could plant a program. It reports whether any did.
 func PathOutside(folders []string) (pair string, changed bool) {
-	var real []string
-	for _, r := range traceAll(folders) {
-		real = append(real, r.real)
-	}
 	all := Command{}.searchPath()
-	kept := slices.DeleteFunc(slices.Clone(all), func(dir string) bool {
-		r := trace(dir)
-		_, planted := r.linkInside(real)
-		return planted || underAny(r.real, real)
-	})
+	kept := slices.DeleteFunc(slices.Clone(all), func(dir string) bool { return Touches(dir, folders) })
 	return "PATH=" + strings.Join(kept, string(os.PathListSeparator)), len(kept) < len(all)
 }

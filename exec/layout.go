@@ -1,7 +1,6 @@
 package exec
 
 import (
-	"fmt"
 	"maps"
 	"path/filepath"
 	"slices"
@@ -41,13 +40,11 @@ type layout struct {
 func newLayout(p Policy, searchPath, private []string) (*layout, error) {
 	l := &layout{rules: map[string]rule{}, noNetwork: p.NoNetwork}
 	writes, reads := traceAll(p.Write), traceAll(p.Read)
-	for _, r := range writes {
-		l.writable = append(l.writable, r.real)
-	}
+	l.writable = realPaths(writes)
 	var named []string
 	for _, r := range slices.Concat(writes, reads) {
-		if k, ok := r.linkInside(l.writable); ok && !underAny(r.real, l.writable) {
-			return nil, fmt.Errorf("the scope reaches %s through the link %s, which commands could repoint; name the real path instead", r.real, k.path)
+		if err := checkGrant(r, l.writable); err != nil {
+			return nil, err
 		}
 		named = append(named, r.real)
 	}
@@ -70,7 +67,7 @@ func newLayout(p Policy, searchPath, private []string) (*layout, error) {
 	for _, path := range p.Locked {
 		l.lock(path)
 	}
-	for _, r := range traceAll(slices.Concat(p.Hidden, secretPaths())) {
+	for _, r := range traceAll(slices.Concat(p.Hidden, p.Stores, secretPaths())) {
 		l.hide(r)
 	}
 	if len(private) > 0 {
@@ -89,6 +86,14 @@ func traceAll(paths []string) []route {
 		routes[i] = trace(path)
 	}
 	return routes
+}
+
+func realPaths(routes []route) []string {
+	paths := make([]string, len(routes))
+	for i, r := range routes {
+		paths[i] = r.real
+	}
+	return paths
 }
 
 func (l *layout) grant(r route, a access) {

@@ -2,6 +2,7 @@ package exec
 
 import (
 	"errors"
+	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -17,11 +18,12 @@ const (
 // A route is where a path leads and the links that it takes to get there.
 // The links matter because whoever can replace one decides where the path leads.
 type route struct {
-	// real holds no link. It stops at a folder that cannot be entered.
 	real   string
 	links  []link
 	exists bool
 	isDir  bool
+	// broken means that real is only as far as the path could be followed.
+	broken bool
 }
 
 type link struct{ path, target string }
@@ -36,9 +38,13 @@ func trace(path string) route {
 		info, err := os.Lstat(next)
 		if errors.Is(err, fs.ErrPermission) {
 			// Not "absent": a command could lock a folder in one call and unlock it in the next.
+			r.broken = true
 			return r
 		}
-		if err != nil || len(r.links) > maxLinks {
+		if len(r.links) > maxLinks || err != nil && slices.Contains(rest, "..") {
+			return route{real: next, links: r.links, broken: true}
+		}
+		if err != nil {
 			return route{real: filepath.Join(next, filepath.Join(rest...)), links: r.links}
 		}
 		// A junction on Windows is irregular.
@@ -81,6 +87,35 @@ func under(path, folder string) bool {
 
 func underAny(path string, folders []string) bool {
 	return slices.ContainsFunc(folders, func(folder string) bool { return under(path, folder) })
+}
+
+// RealPath returns an absolute path with every link followed. Its end need not exist.
+func RealPath(path string) (string, error) {
+	r := trace(path)
+	if r.broken {
+		return "", fmt.Errorf("%s cannot be followed: a folder on the way is closed, or a link leads nowhere", path)
+	}
+	return r.real, nil
+}
+
+// Touches reports whether path lies in one of the folders or takes a link that does,
+// so that whoever can write to them decides what it leads to.
+func Touches(path string, folders []string) bool {
+	r := trace(path)
+	return insideAny(r.real, folders) || slices.ContainsFunc(r.links, func(k link) bool { return insideAny(filepath.Dir(k.path), folders) })
+}
+
+// checkGrant refuses a route that leaves a writable folder by a link inside it.
+func checkGrant(r route, writable []string) error {
+	for _, folder := range writable {
+		if k, ok := r.linkInside([]string{folder}); ok && !under(r.real, folder) {
+			return fmt.Errorf("the scope reaches %s through the link %s, which commands could repoint; name the real path instead", r.real, k.path)
+		}
+	}
+	if r.broken {
+		return fmt.Errorf("the scope names a path that cannot be followed beyond %s", r.real)
+	}
+	return nil
 }
 
 // Inside reports whether path is folder or lies in it, with links resolved.

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"os"
 	"regexp"
 	"slices"
 	"strings"
@@ -20,10 +21,15 @@ type Policy struct {
 	Read []string
 	// Hidden lists paths that are out of reach, wherever they lie.
 	Hidden []string
+	// Stores are hidden folders that the server makes when it first needs them. One that
+	// a command could reach is made before it starts, since only what exists can be hidden.
+	Stores []string
 	// Locked lists paths that it cannot change, wherever they lie. One that
 	// a command creates is renamed when that command ends.
 	Locked    []string
 	NoNetwork bool
+	// DistrustPath takes the toolchains from the server's PATH even when the command has its own.
+	DistrustPath bool
 	// Home names the private folders. Sandboxes with one name share them until Shutdown.
 	Home string
 }
@@ -82,7 +88,7 @@ func (s *Sandbox) run(ctx context.Context, c Command, opts RunOptions) (Result, 
 	if err != nil {
 		return Result{}, fmt.Errorf("cannot make the sandbox's private folders: %w", err)
 	}
-	l, err := newLayout(s.policy, c.searchPath(), []string{home, temp})
+	l, err := s.layout(c, []string{home, temp})
 	if err != nil {
 		return Result{}, err
 	}
@@ -102,6 +108,27 @@ func (s *Sandbox) run(ctx context.Context, c Command, opts RunOptions) (Result, 
 	}
 	result.Notes = append(result.Notes, setAside(l)...)
 	return result, err
+}
+
+func (s *Sandbox) layout(c Command, private []string) (*layout, error) {
+	if s.policy.DistrustPath {
+		c.Env = nil
+	}
+	l, err := newLayout(s.policy, c.searchPath(), private)
+	if err != nil {
+		return nil, err
+	}
+	made := false
+	for _, r := range traceAll(s.policy.Stores) {
+		// What this process cannot make, the server will put nothing in.
+		if !r.exists && l.accessAt(r.real) != noAccess && os.MkdirAll(r.real, 0o700) == nil {
+			made = true
+		}
+	}
+	if made {
+		return newLayout(s.policy, c.searchPath(), private)
+	}
+	return l, nil
 }
 
 // denial matches what programs print when the system refuses them.

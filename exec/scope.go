@@ -65,12 +65,18 @@ func coveredBy(program, entry string) bool {
 
 // Resolved returns s with the links in its includes followed now, so that
 // repointing one later moves nothing.
-func (s Scope) Resolved() Scope {
-	s.Include = slices.Clone(s.Include)
-	for i, dir := range s.Include {
-		s.Include[i] = trace(dir).real
+func (s Scope) Resolved() (Scope, error) {
+	if s.Include == nil {
+		return s, nil
 	}
-	return s
+	routes := traceAll(s.Include)
+	s.Include = realPaths(routes)
+	for _, r := range routes {
+		if err := checkGrant(r, s.Include); err != nil {
+			return s, err
+		}
+	}
+	return s, nil
 }
 
 // Check returns c ready to run, or an error that names the rule it breaks.
@@ -93,7 +99,10 @@ func (s Scope) checkDir(asked string) (string, error) {
 		dir = filepath.Join(s.Include[0], dir)
 	}
 	// The messages give the path as asked: where a link leads is not the caller's to learn.
-	real := trace(dir).real
+	real, err := RealPath(dir)
+	if err != nil {
+		return "", fmt.Errorf("cwd %w", err)
+	}
 	for _, excluded := range s.Exclude {
 		if Inside(real, excluded) {
 			return "", fmt.Errorf("cwd %s is excluded (exclude: %s)", dir, excluded)
@@ -111,15 +120,12 @@ func (s Scope) checkDir(asked string) (string, error) {
 func (s Scope) checkProgram(c Command) (string, error) {
 	name := c.Argv[0]
 	program, notFound := c.LookPath()
-	if notFound != nil && strings.ContainsAny(name, " \t") {
-		notFound = fmt.Errorf("%w; no shell reads the command, so give the program alone and each argument in args", notFound)
-	}
 	find := func(entry string) string {
 		path, _ := Command{Argv: []string{entry}, Env: c.Env}.LookPath()
 		return path
 	}
 	for _, entry := range s.Disallow {
-		if entry == AnyProgram || isBare(entry) && programName(entry) == programName(name) || notFound == nil && isAlias(program, find(entry)) {
+		if entry == AnyProgram || IsBare(entry) && programName(entry) == programName(name) || notFound == nil && isAlias(program, find(entry)) {
 			return "", fmt.Errorf("program %q is disallowed (disallow: %s)", name, entry)
 		}
 	}

@@ -25,7 +25,7 @@ func TestScopeChecksPrograms(t *testing.T) {
 		{[]string{"git"}, nil, dir + "/bin/git", "bin/git"},
 		{[]string{"git"}, nil, "links/git", "bin/git"},
 		{[]string{"git"}, nil, "./git", "not allowed"},
-		{[]string{"git"}, nil, "git status", "each argument in args"},
+		{[]string{"git"}, nil, "git status", "each argument apart"},
 		{[]string{"git"}, nil, "absent", "not allowed"},
 		{[]string{"xz"}, nil, "unxz", "not allowed"},
 		{[]string{}, nil, "git", "not allowed"},

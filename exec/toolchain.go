@@ -25,10 +25,7 @@ var installationMarks = []string{
 // toolchainRoutes lists what the programs on PATH need to read. Whatever a command
 // could have planted, in or through a writable folder, widens nothing.
 func toolchainRoutes(searchPath, writable []string) []route {
-	t := toolchains{writable: writable, homes: traceAll(homeFolders()), seen: map[string]bool{}}
-	for _, r := range traceAll(systemFolders()) {
-		t.system = append(t.system, r.real)
-	}
+	t := toolchains{writable: writable, system: realPaths(traceAll(systemFolders())), homes: traceAll(homeFolders()), seen: map[string]bool{}}
 	for _, dir := range searchPath {
 		t.addProgramFolder(dir)
 	}
@@ -48,7 +45,7 @@ func (t *toolchains) add(path string) (real string, ok bool) {
 	}
 	t.seen[path] = true
 	r := trace(path)
-	if _, planted := r.linkInside(t.writable); planted || !r.exists || underAny(r.real, t.writable) || t.isPersonal(r.real) {
+	if _, planted := r.linkInside(t.writable); planted || !r.exists || r.broken || underAny(r.real, t.writable) || t.isPersonal(r.real) {
 		return "", false
 	}
 	t.routes = append(t.routes, r)
@@ -124,7 +121,7 @@ func linksIn(dir string) []string {
 		// Only a link to a program counts, not one to a folder or a document.
 		path := filepath.Join(dir, entry.Name())
 		target, _ := os.Readlink(path)
-		if info, err := os.Stat(path); err == nil && info.Mode().IsRegular() && info.Mode()&0o111 != 0 && !isBare(target) {
+		if info, err := os.Stat(path); err == nil && info.Mode().IsRegular() && info.Mode()&0o111 != 0 && !IsBare(target) {
 			names = append(names, entry.Name())
 		}
 	}

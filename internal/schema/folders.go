@@ -3,12 +3,11 @@ package schema
 import (
 	"errors"
 	"fmt"
-	"io/fs"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 
+	"github.com/mcptool/mcptool/exec"
 	"github.com/mcptool/mcptool/internal/value"
 )
 
@@ -48,26 +47,8 @@ func (f *Folders) Resolve(path string) (string, error) {
 // InsideAny reports whether path is one of folders or lies inside one, with all links resolved.
 func InsideAny(folders []string, path string) bool {
 	path, err := RealPath(path)
-	return err == nil && slices.ContainsFunc(folders, func(folder string) bool {
-		folder, err := RealPath(folder)
-		if err != nil {
-			return false
-		}
-		relative, err := filepath.Rel(folder, path)
-		return err == nil && (relative == "." || filepath.IsLocal(relative))
-	})
+	return err == nil && slices.ContainsFunc(folders, func(folder string) bool { return exec.Inside(path, folder) })
 }
 
-// RealPath resolves the links in the part of an absolute path that exists.
-func RealPath(path string) (string, error) {
-	path = filepath.Clean(path)
-	resolved, err := filepath.EvalSymlinks(path)
-	if !errors.Is(err, fs.ErrNotExist) || filepath.Dir(path) == path {
-		return resolved, err
-	}
-	if _, statErr := os.Lstat(path); statErr == nil {
-		return "", err // a link to nowhere: writing to it would create its target
-	}
-	parent, err := RealPath(filepath.Dir(path))
-	return filepath.Join(parent, filepath.Base(path)), err
-}
+// RealPath resolves the links in an absolute path, whose end need not exist.
+func RealPath(path string) (string, error) { return exec.RealPath(filepath.Clean(path)) }

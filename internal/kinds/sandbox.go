@@ -1,0 +1,153 @@
+package kinds
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/mcptool/mcptool/exec"
+	"github.com/mcptool/mcptool/internal/clients"
+)
+
+// A program is the fixed part of what a command tool or an upstream starts.
+type program struct {
+	argv      []string
+	dir       string
+	sandboxed bool
+}
+
+var scriptExtensions = strings.Fields(".sh .bash .zsh .py .js .mjs .cjs .ts .mts .rb .pl .php .lua .awk .jq .go .jar .ps1 .bat .cmd")
+
+// files returns the program and the scripts among its arguments.
+func (p program) files(resolve func(string) string) (files []string) {
+	if path, err := (exec.Command{Argv: p.argv[:1]}).LookPath(); exec.IsBare(p.argv[0]) && err == nil {
+		files = append(files, path)
+	} else if !exec.IsBare(p.argv[0]) {
+		files = append(files, resolve(p.argv[0]))
+	}
+	for _, path := range p.argv[1:] {
+		if !filepath.IsAbs(path) {
+			path = filepath.Join(p.dir, path)
+		}
+		info, err := os.Stat(path)
+		if slices.Contains(scriptExtensions, filepath.Ext(path)) || err == nil && info.Mode().IsRegular() && info.Mode()&0o111 != 0 {
+			files = append(files, path)
+		}
+	}
+	// A command may build a program that is not there yet, if that only ever runs in the sandbox.
+	return slices.DeleteFunc(files, func(path string) bool {
+		_, err := os.Lstat(path)
+		return err != nil && p.sandboxed
+	})
+}
+
+// confine gives j a sandbox. It is made on first use, when all that the file names is known.
+func (e *Env) confine(j *job, write, read []string) {
+	c := &e.commands
+	c.jobs, j.roots = append(c.jobs, j), write
+	if c.locked == nil {
+		c.locked = sync.OnceValue(e.lockedPaths)
+	}
+	j.sandbox = sync.OnceValue(func() *exec.Sandbox {
+		secrets := e.Hidden[len(c.stores):]
+		return exec.NewSandbox(exec.Policy{
+			Write: write, Read: slices.Concat(read, c.read),
+			Hidden: slices.Concat(c.scope.Exclude, secrets), Stores: c.stores,
+			// A secret's file that is not there yet must not be made a link to something else.
+			Locked:    slices.Concat(c.locked(), secrets),
+			NoNetwork: !c.declared.Network.Or(true), DistrustPath: e.File.Location.Untrusted,
+			Home: j.owner.Class.String() + " " + j.owner.Name,
+		})
+	})
+}
+
+// lockedPaths lists the files that decide what runs outside the sandbox, now or at the next start.
+func (e *Env) lockedPaths() []string {
+	location := e.File.Location
+	locked := slices.Concat(e.Watched, e.ReadOnly)
+	if location.Path == "" || location.Discovered {
+		// The next start would find it first.
+		locked = append(locked, location.Resolve("tools.yaml"))
+	}
+	if self, err := os.Executable(); err == nil {
+		locked = append(locked, self)
+	}
+	for _, p := range e.commands.programs {
+		locked = append(locked, p.files(location.Resolve)...)
+	}
+	for _, name := range clients.Names() {
+		client, _ := clients.Find(name)
+		if path, err := client.File(); err == nil {
+			locked = append(locked, path)
+		}
+	}
+	for _, dir := range append([]string{location.Dir}, e.commands.scope.Include...) {
+		for _, name := range []string{".mcp.json", ".vscode/mcp.json", ".cursor/mcp.json", ".codex/config.toml", ".gemini/settings.json"} {
+			locked = append(locked, filepath.Join(dir, name))
+		}
+	}
+	slices.Sort(locked)
+	return slices.Compact(locked)
+}
+
+const givenUp = "reach every file, the token and the network as this user can"
+
+// explainNoSandbox adds what the user can do about a system with no sandbox.
+func (e *Env) explainNoSandbox(j *job, err error) error {
+	switch {
+	case !errors.Is(err, exec.ErrNoSandbox):
+		return err
+	case e.File.Location.Untrusted:
+		return fmt.Errorf("%w, and a file that was only found in the working directory runs no command without one. If you trust it, name it: --config %s", err, e.File.Location.Path)
+	case j.owner.Name == runCommandName:
+		return fmt.Errorf("%w. Start the server with --no-sandbox (or sandbox: false under run_command) to go on without one: commands can then %s", err, givenUp)
+	}
+	return fmt.Errorf("%w. Give the command sandbox: false to go on without one: it can then %s", err, givenUp)
+}
+
+// announceSandbox tells the person what confines commands, and where that falls short.
+func (e *Env) announceSandbox() {
+	c := &e.commands
+	say := func(format string, args ...any) {
+		if notice := fmt.Sprintf(format, args...); !slices.Contains(e.Notices, notice) {
+			e.Notices = append(e.Notices, notice)
+		}
+	}
+	if c.unusable != nil {
+		say("%v", c.unusable)
+	} else if c.unconfined {
+		say("sandbox: none. What run_command starts can %s.", givenUp)
+	}
+	for i, j := range c.jobs {
+		mechanism, err := j.sandbox().Mechanism()
+		if err != nil {
+			j.owner.Reach += "  (refused: no sandbox)"
+			say("%s is refused: %v", j.owner.Name, e.explainNoSandbox(j, err))
+			continue
+		}
+		j.owner.Reach += "  (sandbox: " + mechanism + ")"
+		// Tools in one folder have the same caveats, and a file may have a thousand.
+		if i > 0 && slices.Equal(j.roots, c.jobs[i-1].roots) {
+			continue
+		}
+		if caveats, err := j.sandbox().Caveats(); err != nil {
+			say("%s is refused: %v", j.owner.Name, err)
+		} else {
+			say("%s", strings.Join(append([]string{"sandbox: " + mechanism + "."}, caveats...), " "))
+		}
+	}
+}
+
+// sandboxName is the mechanism that confines this file's commands, or "none".
+func (e *Env) sandboxName() string {
+	if c := &e.commands; len(c.jobs) > 0 && !c.unconfined {
+		if mechanism, err := c.jobs[0].sandbox().Mechanism(); err == nil {
+			return mechanism
+		}
+	}
+	return "none"
+}
