@@ -1,0 +1,114 @@
+//go:build integration && linux
+
+package sandbox
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/mcptool/mcptool/internal/testkit"
+)
+
+// homeWithToolchains installs go, node and python3 as version managers do, and returns the folder and a PATH.
+func homeWithToolchains(t *testing.T) (home, path string) {
+	home = t.TempDir()
+	output := func(program string, args ...string) string {
+		out, err := exec.Command(program, args...).Output()
+		if err != nil {
+			t.Fatalf("%s: %v", program, err)
+		}
+		return strings.TrimSpace(string(out))
+	}
+	errs := []error{os.Chmod(filepath.Dir(home), 0o755), os.WriteFile(home+"/diary", []byte("SECRET"), 0o644)}
+	goroot, _ := filepath.EvalSymlinks(output("go", "env", "GOROOT"))
+	for _, part := range []string{"VERSION", "go.env", "bin", "pkg", "lib", "src"} {
+		errs = append(errs, mirror(goroot+"/"+part, home+"/sdk/go/"+part))
+	}
+	node := output("node", "-p", "process.execPath")
+	errs = append(errs, mirror(node, home+"/.nvm/v/bin/node"))
+	if prefix := filepath.Dir(filepath.Dir(node)); prefix != "/usr" {
+		libraries, _ := filepath.Glob(prefix + "/lib/*.so*")
+		for _, library := range libraries {
+			errs = append(errs, mirror(library, home+"/.nvm/v/lib/"+filepath.Base(library)))
+		}
+	}
+	output("/usr/bin/python3", "-m", "venv", "--without-pip", home+"/venv")
+	packages := output(home+"/venv/bin/python3", "-c", "import site; print(site.getsitepackages()[0])")
+	errs = append(errs, os.WriteFile(packages+"/installed.py", []byte("answer = 42"), 0o644))
+	if err := errors.Join(errs...); err != nil {
+		t.Fatal(err)
+	}
+	return home, home + "/sdk/go/bin:" + home + "/.nvm/v/bin:" + home + "/venv/bin:/usr/bin:/bin"
+}
+
+func TestRealWork(t *testing.T) {
+	home, path := homeWithToolchains(t)
+	eachSetting(t, func(s setting) {
+		p := s.project(testkit.Files{
+			"tools.yaml":   "run_command: { include: [work], network: false }",
+			"work/go.mod":  "module hello\n\ngo 1.22\n",
+			"work/main.go": "package main\n\nfunc main() { println(\"built\") }\n",
+		})
+		p.Env = append(p.Env, "HOME="+home, "PATH="+path)
+		c := s.serve(p)
+		s.wantOutput(c, "git config --global user.name Ada; git config --global user.email ada@example.com", "")
+		s.wantOutput(c, "git init -q; git add .; git commit -qm first; git log --format='%an %s'", "Ada first")
+		s.wantOutput(c, `node -e 'fs.writeFileSync("n", child_process.execSync("echo from")); console.log(fs.readFileSync("n", "utf8") + process.execPath)'`, "from\n"+home)
+		s.wantOutput(c, `python3 -c 'import installed, tempfile, shutil; d = tempfile.mkdtemp(); shutil.move(d, "moved"); print(installed.answer)'`, "42")
+		s.wantOutput(c, "go build -o hello . && ./hello 2>&1 && go env GOROOT", "built\n"+home)
+		if ran := c.Shell("cat " + home + "/diary"); ran.Succeeded() {
+			s.Error("the rest of the home folder is readable")
+		}
+		s.must(c.Close())
+		if left, _ := os.ReadDir(p.Path("../tmp")); len(left) > 0 {
+			s.Errorf("the private folders were left: %v", left)
+		}
+	})
+}
+
+func TestDetachedChildrenEndWithTheCall(t *testing.T) {
+	eachSetting(t, func(s setting) {
+		p := s.project(testkit.Files{"tools.yaml": "run_command: { include: [work] }", "work/f": ""})
+		c := s.serve(p)
+		ended := func() bool { return testkit.WorkingIn(p.Path("work")) == nil }
+		const detach = `rm -f up; (env -i setsid sh -c '(sleep 61 &); touch up; sleep 61' >/dev/null 2>&1 &); until [ -e up ]; do sleep 0.01; done`
+		s.wantOutput(c, detach, "")
+		testkit.Eventually(s.T, "the end of a finished command's children", ended)
+		if ran := c.RunCommand(testkit.Argv(map[string]any{"timeoutMs": 1000}, "sh", "-c", detach+"; sleep 60 & wait")); !ran.TimedOut {
+			s.Errorf("%+v", ran)
+		}
+		testkit.Eventually(s.T, "the end of a timed-out command's children", ended)
+
+		go func() { _, _ = c.Try("run_command", testkit.Argv(nil, "sh", "-c", detach+"; sleep 62")) }()
+		testkit.Eventually(s.T, "the command", func() bool { return slices.Contains(testkit.WorkingIn(p.Path("work")), "sleep 62 ") })
+		s.must(c.Process.Process.Kill())
+		testkit.Eventually(s.T, "the end of a killed server's commands", ended)
+	})
+}
+
+func TestFloodsAreCutWithFlatMemory(t *testing.T) {
+	eachSetting(t, func(s setting) {
+		c := s.serve(s.project(testkit.Files{"tools.yaml": "limits: { output: 64KiB }\nrun_command: { include: [work] }", "work/f": ""}))
+		flood := func(bytes string) (peakKB int) {
+			ran := c.Shell("yes | head -c " + bytes + "; yes | head -c " + bytes + " >&2")
+			if !ran.Succeeded() || !ran.Truncated || len(ran.Stdout) != 64<<10 || len(ran.Stderr) != 64<<10 {
+				s.Fatalf("%d and %d bytes, truncated %v", len(ran.Stdout), len(ran.Stderr), ran.Truncated)
+			}
+			status, err := os.ReadFile(fmt.Sprintf("/proc/%d/status", c.Process.Process.Pid))
+			s.must(err)
+			_, peak, _ := strings.Cut(string(status), "VmHWM:")
+			_, err = fmt.Sscan(peak, &peakKB)
+			s.must(err)
+			return peakKB
+		}
+		if small, large := flood("1M"), flood("200M"); large-small > 30<<10 {
+			s.Errorf("peak memory grew from %d to %d kB", small, large)
+		}
+	})
+}
