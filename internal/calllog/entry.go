@@ -10,6 +10,7 @@ import (
 	"time"
 	"unicode/utf8"
 
+	"github.com/mcptool/mcptool/internal/tool"
 	"github.com/mcptool/mcptool/internal/value"
 )
 
@@ -48,6 +49,7 @@ type Entry struct {
 	Client   string
 	Tool     string
 	Error    bool
+	Code     tool.Code // why it failed
 
 	// Arguments are as the client sent them, valid JSON or not. Result is the MCP result as JSON.
 	Arguments, Result []byte
@@ -104,6 +106,9 @@ func (e Entry) MarshalJSON() ([]byte, error) {
 		{Key: "error", Value: e.Error},
 		{Key: "duration_ms", Value: float64(e.Duration.Microseconds()) / 1000},
 		{Key: "parent", Value: parent},
+	}
+	if e.Code != "" {
+		object = append(object, value.Member{Key: "code", Value: string(e.Code)})
 	}
 	if e.Private {
 		object = append(object, value.Member{Key: "private", Value: true})

@@ -12,6 +12,7 @@ import (
 	"github.com/ncruces/go-sqlite3"
 
 	"github.com/mcptool/mcptool/internal/sqlite"
+	"github.com/mcptool/mcptool/internal/tool"
 )
 
 const fileName = "calls.db"
@@ -30,6 +31,7 @@ var format = sqlite.Format{Version: 1, Schema: `CREATE TABLE calls (
 	private INTEGER NOT NULL,
 	arguments_cut INTEGER NOT NULL,
 	result_cut INTEGER NOT NULL,
+	code TEXT NOT NULL,
 	arguments TEXT,
 	result TEXT
 )`}
@@ -85,7 +87,7 @@ func (f *file) moved() bool {
 // append adds the entries and drops all but the latest Keep, in one transaction.
 func (f *file) append(batch []Entry) error {
 	return f.wrap(sqlite.Write(f.conn, func() error {
-		insert, _, err := f.conn.Prepare(`INSERT INTO calls VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)`)
+		insert, _, err := f.conn.Prepare(`INSERT INTO calls VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)`)
 		if err != nil {
 			return err
 		}
@@ -116,8 +118,9 @@ func bind(insert *sqlite3.Stmt, e *Entry) error {
 		insert.BindBool(10, e.Private),
 		insert.BindInt(11, e.ArgumentsCut),
 		insert.BindInt(12, e.ResultCut),
-		insert.BindRawText(13, e.Arguments),
-		insert.BindRawText(14, e.Result),
+		insert.BindText(13, string(e.Code)),
+		insert.BindRawText(14, e.Arguments),
+		insert.BindRawText(15, e.Result),
 	)
 }
 
@@ -129,7 +132,7 @@ func (f *file) read(query Query) (entries []Entry, last int64, err error) {
 	}
 	defer func() { err = errors.Join(err, f.wrap(f.conn.Exec(`COMMIT`))) }()
 	rows, _, err := f.conn.Prepare(fmt.Sprintf(`SELECT seq, id, parent, time_us, duration_ns, group_slug, caller, client,
-		tool, error, private, arguments_cut, result_cut FROM calls WHERE seq > %d ORDER BY seq DESC`, query.After))
+		tool, error, private, arguments_cut, result_cut, code FROM calls WHERE seq > %d ORDER BY seq DESC`, query.After))
 	if err != nil {
 		return nil, 0, f.wrap(err)
 	}
@@ -150,6 +153,7 @@ func (f *file) read(query Query) (entries []Entry, last int64, err error) {
 			Private:      rows.ColumnBool(10),
 			ArgumentsCut: rows.ColumnInt(11),
 			ResultCut:    rows.ColumnInt(12),
+			Code:         tool.Code(rows.ColumnText(13)),
 		}
 		last = max(last, e.Seq)
 		if query.matches(&e) {

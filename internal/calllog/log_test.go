@@ -62,7 +62,7 @@ func TestEntryReadsBackAsAdded(t *testing.T) {
 	l := newLog(t, t.TempDir())
 	want := Entry{
 		Parent: l.NewID(), ID: l.NewID(), Time: time.UnixMicro(1_800_000_000_123_456), Duration: 1500 * time.Microsecond,
-		Group: "g", Caller: "ada", Client: "c 1.0", Tool: "t\x00\xff", Error: true,
+		Group: "g", Caller: "ada", Client: "c 1.0", Tool: "t\x00\xff", Error: true, Code: "refused",
 		Arguments: []byte(`{"b": 9007199254740993, "a": 1.10}`), Result: []byte(`{"content":[]}`), Seq: 1,
 	}
 	added := want

@@ -74,6 +74,9 @@ func (e *Engine) record(call *tool.Call, own *running, start time.Time, result *
 		ID: calllog.ID(call.ID), Time: start, Duration: time.Since(start), Group: call.Group, Caller: call.Caller.Name,
 		Client: call.Client.Name(), Tool: e.secrets.Mask(call.Name), Error: result.IsError, Private: private,
 	}
+	if result.IsError {
+		entry.Code = result.Err.Code
+	}
 	if call.Parent != nil {
 		entry.Parent = calllog.ID(call.Parent.ID)
 	}

@@ -1,0 +1,53 @@
+package commands
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/urfave/cli/v3"
+
+	"github.com/mcptool/mcptool/internal/calllog"
+	"github.com/mcptool/mcptool/internal/config"
+	"github.com/mcptool/mcptool/internal/importer"
+)
+
+func (a *app) importCallsCommand() *cli.Command {
+	return &cli.Command{
+		Name:  "calls",
+		Usage: "print the logged calls as mocks with tests: an offline stand-in for whatever answered",
+		Description: `mcptool import calls > mocks.yaml
+mcptool import calls --tool 'fs__*' > mocks.yaml
+mcptool serve -c mocks.yaml`,
+		Flags:  append([]cli.Flag{loggedToolFlag()}, fileFlags()...),
+		Action: a.importCalls,
+	}
+}
+
+func (a *app) importCalls(_ context.Context, c *cli.Command) error {
+	location, dir, err := findLog(c)
+	if err != nil {
+		return err
+	}
+	entries, err := calllog.Read(dir, calllog.Query{Tools: c.StringSlice("tool")})
+	if err != nil {
+		return err
+	}
+	// The file only lends its descriptions, so one that is gone or broken is no obstacle.
+	data, _ := config.ReadFile(location.Path)
+	file, _ := config.Parse(location, data)
+	result, err := importer.Calls(entries, file)
+	if err != nil {
+		return err
+	}
+	for _, skipped := range result.Skipped {
+		a.say("warning: skipped %s of %q: %s", count(skipped.Calls, "call"), skipped.Tool, skipped.Why)
+	}
+	if result.Tools == 0 {
+		return fmt.Errorf("the log in %s has no call to import", dir)
+	}
+	if _, err := a.stdout.Write(result.YAML); err != nil {
+		return err
+	}
+	a.say("%s with %s", count(result.Tools, "mock"), count(result.Tests, "test"))
+	return nil
+}

@@ -1,0 +1,232 @@
+package importer
+
+import (
+	"bytes"
+	"cmp"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/mcptool/mcptool/internal/calllog"
+	"github.com/mcptool/mcptool/internal/config"
+	"github.com/mcptool/mcptool/internal/schema"
+	"github.com/mcptool/mcptool/internal/tool"
+	"github.com/mcptool/mcptool/internal/value"
+)
+
+// A CallsResult is a tools.yaml of mocks, and what is not in it.
+type CallsResult struct {
+	YAML         []byte
+	Tools, Tests int
+	Skipped      []SkippedCalls
+}
+
+// SkippedCalls are the calls of one tool that were left out for one reason.
+type SkippedCalls struct {
+	Tool, Why string
+	Calls     int
+}
+
+// A recording is one logged call that a mock can repeat.
+type recording struct {
+	tool, group string
+	nested      bool
+	// refused is set if the arguments were refused, so that they say nothing of the tool's input.
+	refused bool
+	args    value.Object // as sent
+	plain   map[string]any
+	key     string // the same for equal arguments
+	answer  answer
+}
+
+type callsImport struct {
+	file    *config.File
+	skipped map[[2]string]int // by tool and reason
+}
+
+// Calls turns logged calls, oldest first, into mocks that give the same answers, and tests that hold them to it.
+// Tools that file declares keep their descriptions.
+func Calls(entries []calllog.Entry, file *config.File) (*CallsResult, error) {
+	im := callsImport{file, map[[2]string]int{}}
+	recordings := im.read(entries)
+	// The file must stay small enough to serve, and its size shows only once it is printed.
+	for {
+		trial := callsImport{file, maps.Clone(im.skipped)}
+		result, err := trial.print(recordings)
+		if err != nil || len(result.YAML) <= config.MaxFileSize {
+			return result, err
+		}
+		dropped := len(recordings) - int(0.9*float64(len(recordings))*config.MaxFileSize/float64(len(result.YAML)))
+		for _, r := range recordings[:dropped] {
+			im.skip(r.tool, whyTooMany)
+		}
+		recordings = recordings[dropped:]
+	}
+}
+
+const whyTooMany = "a tools.yaml holds 16 MiB, so only the latest calls fit; choose with --tool"
+
+func (im *callsImport) skip(tool, why string) { im.skipped[[2]string{tool, why}]++ }
+
+// read returns the latest calls that may fit into a file, oldest first.
+func (im *callsImport) read(entries []calllog.Entry) (recordings []*recording) {
+	budget := config.MaxFileSize
+	// A call that answered as the next one like it did mostly adds nothing to the file.
+	laterResult := map[[2]string][]byte{}
+	for _, e := range slices.Backward(entries) {
+		if call := [2]string{e.Tool, string(e.Arguments)}; !e.Cut() && !bytes.Equal(laterResult[call], e.Result) {
+			laterResult[call] = e.Result
+			budget -= len(e.Arguments) + len(e.Result)
+		}
+		if budget < 0 {
+			im.skip(e.Tool, whyTooMany)
+		} else if r, why := record(&e); why != "" {
+			im.skip(e.Tool, why)
+		} else {
+			recordings = append(recordings, r)
+		}
+	}
+	slices.Reverse(recordings)
+	return recordings
+}
+
+func record(e *calllog.Entry) (_ *recording, whyNot string) {
+	// An upstream's tool can be called as alias.tool, but is listed as alias__tool.
+	r := &recording{tool: strings.Replace(e.Tool, ".", "__", 1), group: e.Group, nested: e.Parent != 0, refused: e.Code == tool.BadArguments}
+	switch {
+	case e.Code == tool.NotFound:
+		return nil, "there was no such tool"
+	case e.Code == tool.Cancelled:
+		return nil, "cancelled before it answered"
+	case e.Private:
+		return nil, "log: false keeps its arguments and result out of the log"
+	case e.Cut():
+		return nil, "too large for the log, which cut it"
+	case !schema.IsSafeName(r.tool, ""):
+		return nil, "a tools.yaml cannot use this name"
+	}
+	var err error
+	if r.plain, err = value.DecodeObject(e.Arguments); err != nil {
+		return nil, "the arguments are not a JSON object"
+	}
+	key, _ := value.Encode(r.plain)
+	r.key = string(key)
+	r.args, _ = config.ParseJSON(e.Arguments).Value().(value.Object)
+	if len(r.args) != len(r.plain) || depth(r.args) > maxValueDepth {
+		return nil, "the arguments are nested too deeply for a tools.yaml"
+	}
+	var ok bool
+	if r.answer, ok = readAnswer(e.Result); !ok {
+		return nil, "a mock cannot give this result"
+	}
+	return r, ""
+}
+
+func (im *callsImport) print(recordings []*recording) (result *CallsResult, err error) {
+	result = &CallsResult{}
+	var file, tools mapping
+	for _, calls := range groupBy(recordings, func(r *recording) string { return r.tool }) {
+		mock, tests := im.mock(calls)
+		if tests == 0 {
+			continue
+		}
+		tools.add(calls[0].tool, mock)
+		result.Tools, result.Tests = result.Tools+1, result.Tests+tests
+		if calls[0].tool == "get_server_metadata" {
+			file.add("metadata", false)
+		}
+	}
+	file.add("tools", tools)
+	for _, key := range slices.SortedFunc(maps.Keys(im.skipped), func(a, b [2]string) int { return slices.Compare(a[:], b[:]) }) {
+		result.Skipped = append(result.Skipped, SkippedCalls{key[0], key[1], im.skipped[key]})
+	}
+	result.YAML, err = printFile("Mocks made from logged calls by mcptool import calls.\nThey hold what was really sent and answered: read them before you share them.", file)
+	return result, err
+}
+
+// mock declares one tool, with a case for each set of arguments and a test for each answer.
+func (im *callsImport) mock(calls []*recording) (mock mapping, testCount int) {
+	input := inferInput(calls)
+	var cases, tests []any
+	for _, alike := range groupBy(calls, func(r *recording) string { return r.key }) {
+		when, whyNot := input.condition(alike[0])
+		if whyNot != "" {
+			for _, r := range alike {
+				im.skip(r.tool, whyNot)
+			}
+			continue
+		}
+		var mockCase mapping
+		if when != "" {
+			mockCase.add("when", when)
+		}
+		var sequence []any
+		for _, answer := range answersInTurn(alike) {
+			sequence = append(sequence, mapping{answer.mock})
+			tests = append(tests, answer.testOf(alike[0].args))
+		}
+		if len(sequence) == 1 {
+			mockCase = append(mockCase, sequence[0].(mapping)...)
+		} else {
+			mockCase.add("sequence", sequence)
+		}
+		cases = append(cases, mockCase)
+	}
+	mock.add("description", cmp.Or(im.description(calls[0].tool), "Answers as "+calls[0].tool+" did when it was recorded"))
+	if groups := groupsOf(calls); len(groups) > 1 {
+		mock.add("groups", anyList(groups))
+	}
+	mock = append(mock, input.declaration()...)
+	mock.add("mock", cases)
+	mock.add("tests", tests)
+	return mock, len(tests)
+}
+
+// description returns what the file says of a tool, unless that depends on state which the mocks lack.
+func (im *callsImport) description(name string) string {
+	for _, declared := range im.file.Tools {
+		if text := declared.Value.Description.Value; declared.Name.Value == name && !strings.Contains(text, "{{") {
+			return text
+		}
+	}
+	return ""
+}
+
+// answersInTurn returns what calls with the same arguments got. A mock repeats its last answer by itself.
+func answersInTurn(alike []*recording) (answers []answer) {
+	// A mocked script calls nothing, so the turns that it took would go to the client.
+	hasDirect := slices.ContainsFunc(alike, func(r *recording) bool { return !r.nested })
+	for _, r := range alike {
+		if !r.nested || !hasDirect {
+			answers = append(answers, r.answer)
+		}
+	}
+	for len(answers) > 1 && answers[len(answers)-1].logged == answers[len(answers)-2].logged {
+		answers = answers[:len(answers)-1]
+	}
+	return answers
+}
+
+// groupsOf returns the default group, and each other that the tool was called in.
+func groupsOf(calls []*recording) []string {
+	groups := []string{tool.DefaultGroup}
+	for _, r := range calls {
+		if schema.IsSafeName(r.group, "") && !strings.HasPrefix(r.group, "_") && !slices.Contains(groups, r.group) {
+			groups = append(groups, r.group)
+		}
+	}
+	return groups
+}
+
+// groupBy keeps the order in which each key first comes.
+func groupBy(recordings []*recording, key func(*recording) string) (groups [][]*recording) {
+	places := map[string]int{}
+	for _, r := range recordings {
+		place, seen := places[key(r)]
+		if !seen {
+			place, places[key(r)], groups = len(groups), len(groups), append(groups, nil)
+		}
+		groups[place] = append(groups[place], r)
+	}
+	return groups
+}

@@ -1,0 +1,182 @@
+package importer
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/mcptool/mcptool/internal/config"
+	"github.com/mcptool/mcptool/internal/expression"
+	"github.com/mcptool/mcptool/internal/schema"
+	"github.com/mcptool/mcptool/internal/value"
+)
+
+// An inferredInput is what a tool's accepted calls show of its arguments.
+type inferredInput struct {
+	accepted  int
+	arguments []*inferredArgument
+	byName    map[string]*inferredArgument
+	// open is set if input: cannot declare one of the names.
+	open bool
+}
+
+type inferredArgument struct {
+	name             string
+	calls            int
+	types, itemTypes []string
+}
+
+func inferInput(calls []*recording) *inferredInput {
+	in := &inferredInput{byName: map[string]*inferredArgument{}}
+	for _, r := range calls {
+		if r.refused {
+			continue
+		}
+		in.accepted++
+		for _, member := range r.args {
+			argument := in.byName[member.Key]
+			if argument == nil {
+				argument = &inferredArgument{name: member.Key}
+				in.byName[member.Key], in.arguments = argument, append(in.arguments, argument)
+				in.open = in.open || !schema.IsSafeName(member.Key, ".")
+			}
+			argument.calls++
+			argument.types = withType(argument.types, member.Value)
+			items, _ := member.Value.([]any)
+			for _, item := range items {
+				argument.itemTypes = withType(argument.itemTypes, item)
+			}
+		}
+	}
+	return in
+}
+
+func withType(types []string, v any) []string {
+	if slices.Contains(types, typeName(v)) {
+		return types
+	}
+	return append(types, typeName(v))
+}
+
+func typeName(v any) string {
+	switch v.(type) {
+	case nil:
+		return "null"
+	case bool:
+		return "boolean"
+	case string:
+		return "string"
+	case []any:
+		return "array"
+	case value.Object:
+		return "object"
+	}
+	return "number"
+}
+
+func (in *inferredInput) declaration() mapping {
+	if in.open {
+		return mapping{{key: "input_schema", value: mapping{{key: "type", value: "object"}}}}
+	}
+	var fields mapping
+	for _, argument := range in.arguments {
+		field := mapping{{key: "type", value: argument.types[0]}}
+		if len(argument.types) > 1 {
+			field[0].value = anyList(argument.types)
+		}
+		if len(argument.itemTypes) == 1 && argument.itemTypes[0] != "array" {
+			field.add("items", argument.itemTypes[0])
+		} else if slices.Contains(argument.types, "array") {
+			field.add("items", mapping{})
+		}
+		if argument.calls < in.accepted {
+			field.add("optional", true)
+		}
+		if len(field) == 1 && len(argument.types) == 1 {
+			fields.add(argument.name, argument.types[0])
+		} else {
+			fields.add(argument.name, field)
+		}
+	}
+	if fields == nil {
+		return nil
+	}
+	return mapping{{key: "input", value: fields}}
+}
+
+// admits reports whether the declaration lets a call through.
+func (in *inferredInput) admits(r *recording) bool {
+	if in.accepted == 0 || in.open {
+		return in.open
+	}
+	for _, argument := range in.arguments {
+		if _, given := r.plain[argument.name]; !given && argument.calls == in.accepted {
+			return false
+		}
+	}
+	return !slices.ContainsFunc(r.args, func(member value.Member) bool {
+		argument := in.byName[member.Key]
+		items, _ := member.Value.([]any)
+		return argument == nil || !slices.Contains(argument.types, typeName(member.Value)) ||
+			slices.ContainsFunc(items, func(item any) bool { return !slices.Contains(argument.itemTypes, typeName(item)) })
+	})
+}
+
+// condition returns the plainest expression that holds for the call's arguments and no others.
+// It is "" for a tool that takes none.
+func (in *inferredInput) condition(r *recording) (when, whyNot string) {
+	if !in.admits(r) {
+		return "", "the arguments were refused, as the mock's input would refuse them"
+	}
+	if len(in.arguments) == 0 {
+		return "", ""
+	}
+	scope := expression.Scope{Args: map[string]string{}, Open: true}
+	var names, terms []string
+	for _, member := range r.args {
+		scope.Args[member.Key] = ""
+		names, terms = append(names, member.Key), append(terms, member.Key+" == "+expressionLiteral(member.Value))
+	}
+	// Each is tried: a name may be a keyword, and a number or a list too large for a literal.
+	holds := func(source string, reads ...string) bool {
+		compiled := expression.Compile(config.String{Value: source}, scope, &config.Report{})
+		if compiled == nil || !slices.Equal(compiled.Names, reads) {
+			return false
+		}
+		matches, _ := compiled.Holds(context.Background(), expression.Vars{Args: r.plain})
+		return matches
+	}
+	if when = strings.Join(terms, " && "); !in.open && len(terms) == len(in.arguments) && !strings.Contains(when, "== nil") && holds(when, names...) {
+		return when, ""
+	}
+	encoded, _ := value.Encode(r.args)
+	for _, whole := range []string{expressionLiteral(r.args), "fromJSON(" + strconv.Quote(string(encoded)) + ")"} {
+		if when = "$args == " + whole; holds(when, "$args") {
+			return when, ""
+		}
+	}
+	return "", "no expression can match the arguments"
+}
+
+func expressionLiteral(v any) string {
+	var parts []string
+	switch v := v.(type) {
+	case nil:
+		return "nil"
+	case string:
+		return strconv.Quote(v)
+	case []any:
+		for _, item := range v {
+			parts = append(parts, expressionLiteral(item))
+		}
+		return "[" + strings.Join(parts, ", ") + "]"
+	case value.Object:
+		for _, member := range v {
+			parts = append(parts, strconv.Quote(member.Key)+": "+expressionLiteral(member.Value))
+		}
+		return "{" + strings.Join(parts, ", ") + "}"
+	}
+	return fmt.Sprint(v)
+}
