@@ -135,9 +135,12 @@ func (c *Client) Call(ctx context.Context, call Call) (result json.RawMessage, e
 	return result, err
 }
 
-// Close ends the connection, and returns when a child is gone.
+// Close ends the connection, and returns when a child is gone. No call may be under way.
 func (c *Client) Close() {
 	c.mu.Lock()
+	if c.live != nil {
+		c.live.farewells.Wait()
+	}
 	c.stop(errors.New("it is being shut down"))
 	c.mu.Unlock()
 	c.running.Wait()

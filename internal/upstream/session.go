@@ -93,6 +93,7 @@ type session struct {
 	// usable ends when the session takes no more requests, though some may still be answered.
 	usable    context.Context
 	stopUsing context.CancelCauseFunc
+	farewells sync.WaitGroup
 
 	mu       sync.Mutex
 	protocol string
@@ -132,7 +133,10 @@ func (s *session) request(ctx context.Context, r request) (json.RawMessage, erro
 	if err != nil {
 		return nil, err
 	}
-	if err := s.link.send(ctx, m); err != nil && ctx.Err() == nil {
+	if err := s.link.send(ctx, m); err != nil {
+		if statusOf(err) == 0 && !undelivered(err) {
+			s.abandon(m)
+		}
 		return nil, err
 	}
 	for {
@@ -143,18 +147,17 @@ func (s *session) request(ctx context.Context, r request) (json.RawMessage, erro
 			for len(w.progress) > 0 {
 				r.onProgress(<-w.progress)
 			}
-			if ctx.Err() == nil {
-				return a.result, a.err
+			if errors.Is(a.err, errNoAnswer) || ctx.Err() != nil {
+				s.abandon(m)
 			}
+			return a.result, a.err
 		case <-s.ctx.Done():
 			if len(w.answer) == 0 {
 				// Not wrapped: whatever ended the session, this request was delivered.
 				return nil, errors.New(context.Cause(s.ctx).Error())
 			}
 		case <-ctx.Done():
-			if r.method == methodCall {
-				go s.post(methodCancelled, value.Object{{Key: "requestId", Value: id}})
-			}
+			s.abandon(m)
 			return nil, ctx.Err()
 		}
 	}
@@ -187,11 +190,16 @@ func (s *session) notify(ctx context.Context, method string, params value.Object
 	return s.link.send(ctx, m)
 }
 
-// post sends a notification whose loss does no harm.
-func (s *session) post(method string, params value.Object) {
-	ctx, cancel := context.WithTimeout(s.ctx, farewellTimeout)
-	defer cancel()
-	_ = s.notify(ctx, method, params)
+// abandon tells the server to stop a call whose answer nobody will get.
+func (s *session) abandon(m *outgoing) {
+	if m.method != methodCall {
+		return
+	}
+	s.farewells.Go(func() {
+		ctx, cancel := context.WithTimeout(s.ctx, farewellTimeout)
+		defer cancel()
+		_ = s.notify(ctx, methodCancelled, value.Object{{Key: "requestId", Value: m.id}})
+	})
 }
 
 // settle answers a request, unless it has been answered or given up.

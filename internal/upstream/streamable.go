@@ -42,7 +42,9 @@ func (c *Client) dial(ctx context.Context) (*session, error) {
 		return s, err
 	}
 	older := newSession(c.lifetime, c.settings.Version)
-	if openSSE(ctx, older, l.remote) != nil {
+	if sseErr := openSSE(ctx, older, l.remote); errors.Is(sseErr, errForeignEndpoint) {
+		return s, sseErr
+	} else if sseErr != nil {
 		return s, err
 	}
 	s.end(err)

@@ -1,0 +1,116 @@
+package gateway
+
+import (
+	"encoding/json"
+	"fmt"
+	"os"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/mcptool/mcptool/internal/testkit"
+)
+
+func TestPins(t *testing.T) {
+	t.Parallel()
+	p := fronting(t, `command: FAKE(good), pin: {echo: {n: 9007199254740993, owner: "${env:OWNER}"}}`)
+	p.Env = append(p.Env, "OWNER=ada")
+	c := p.Serve()
+	c.Want("up__echo", `{"region":"us"}`, `{"n":9007199254740993,"owner":"ada","region":"us"}`)
+	c.WantError("up__echo", `{"owner":"eve"}`, "fixed")
+	c.WantError("up.echo", `{"Owner":"eve"}`, "fixed")
+	listed, _ := c.ListTools(t.Context(), nil)
+	if published, _ := json.Marshal(listed.Tools); strings.Contains(string(published), "owner") || !strings.Contains(string(published), "region") {
+		t.Errorf("published %s", published)
+	}
+	p.Run("call", "up__echo", "region=us", "--dry-run").Want(0, `echo {"n":9007199254740993,"owner":"ada","region":"us"}`)
+}
+
+func TestAToolWithAMisspeltPinIsNotServed(t *testing.T) {
+	t.Parallel()
+	p := fronting(t, `command: FAKE(good), pin: {echo: {onwer: ada}}`)
+	p.Serve().WantUnknown("up__echo")
+	p.Run("lint", "--connect").Want(1, `no argument "onwer"`, `did you mean "owner"?`)
+}
+
+func TestTheRateLimitIsSharedByAnUpstreamsTools(t *testing.T) {
+	t.Parallel()
+	c := fronting(t, "command: FAKE(good), rate_limit: 2/1h").Serve()
+	c.Call("up__echo", "")
+	c.Call("up__pid", "")
+	c.WantError("up__admin", "", "rate limit")
+}
+
+func TestANameBelongsToOneUpstreamWhoeverIsUp(t *testing.T) {
+	t.Parallel()
+	p := testkit.Tools(t, withFakes(`
+tools: { admin: { expr: '"ours"' } }
+upstreams:
+  all: { command: FAKE(good), prefix: "", tools: ["*"] }
+  named: { command: FAKE(broken), prefix: "", tools: [echo] }`))
+	c := p.Serve()
+	c.Want("admin", "", "ours")
+	c.Call("pid", "")
+	c.WantError("echo", "", `upstream "named"`)
+	if names := c.ToolNames(); slices.Contains(names, "echo") {
+		t.Errorf("listed %v", names)
+	}
+	p.Run("lint", "--connect").Want(1, `all.admin is left out`, `"echo" belongs to the upstream "named"`)
+}
+
+func TestLint(t *testing.T) {
+	t.Parallel()
+	p := testkit.Tools(t, withFakes(`upstreams:
+  up:
+    command: FAKE(good)
+    tools: [echo, ecko, "write_*", up__pid]
+  down: { command: FAKE(broken), tools: [echo] }
+`))
+	p.Run("lint").Want(0)
+	p.Run("lint", "--connect").Want(1, `tools.yaml:4:19: the allowlist entry "ecko" matches no tool`, `did you mean "echo"?`,
+		`"write_*" matches no tool`, `did you mean "pid"?`, "exit status 3", "4 errors")
+	c := p.Serve()
+	testkit.Eventually(t, "the warning", func() bool { return strings.Contains(c.Stderr.String(), "ecko") })
+	fronting(t, "command: FAKE(good)").Run("lint", "--connect").Want(0)
+
+	for upstreams, want := range map[string]string{
+		`a: {command: [x]}`: `"tools" is missing`,
+		`a: {tools: [t]}`:   "either a command or a url",
+		`a: {command: [x], url: "http://h", tools: [t]}`:                                           "either a command or a url",
+		`a: {command: [x], headers: {A: b}, tools: [t]}`:                                           "headers has no effect",
+		`a: {url: "ftp://h", tools: [t]}`:                                                          "http://",
+		`a: {url: "http://h", headers: {"A B": c}, tools: [t]}`:                                    `"A B"`,
+		`a.b: {command: [x], tools: [t]}`:                                                          "cannot name an upstream",
+		`a: {command: [x], prefix: "a.", tools: [t]}`:                                              "clients reject",
+		`a: {command: [x], tools: ["[a"]}`:                                                         "not a glob",
+		`a: {command: [x], tools: ["*", "!rm"]}`:                                                   "can only allow",
+		`a: {command: [x], tools: [t], pin: {u: {k: v}}}`:                                          "does not allow it",
+		`a: {command: [x], tools: [t], pin: {t: v}}`:                                               "arguments and their values",
+		`a: {command: [x], prefix: "", tools: ["*"]}, b: {command: [x], prefix: "", tools: ["*"]}`: "both ask for",
+	} {
+		p.Write("bad.yaml", "upstreams: {"+upstreams+"}")
+		p.Run("lint", "-c", "bad.yaml").Want(1, want)
+	}
+}
+
+func TestNothingStartsAChildUnasked(t *testing.T) {
+	t.Parallel()
+	p := testkit.Tools(t, fmt.Sprintf(`
+upstreams: { up: { command: [%q, init], cwd: child, tools: ["*"] } }
+tools:
+  relay: { script: relay.js, tests: [{ result: 1 }] }
+  local: { expr: "1" }`, testkit.Binary(t)))
+	p.Write("relay.js", `export default { handler: (_, ctx) => ctx.call("up__echo", {}) }`)
+	p.Write("child/.keep", "")
+	started := func() bool { _, err := os.Stat(p.Path("child/tools.yaml")); return err == nil }
+	p.Run("lint").Want(0)
+	p.Run("test").Want(0, "skipped")
+	p.Run("call", "local").Want(0)
+	p.Run("serve").Want(2, "upstreams", "--config")
+	if started() {
+		t.Fatal("the child was started")
+	}
+	if p.Run("lint", "--connect").Want(1); !started() {
+		t.Fatal("this test cannot see a child start")
+	}
+}

@@ -1,0 +1,117 @@
+package kinds
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/mcptool/mcptool/internal/config"
+	"github.com/mcptool/mcptool/internal/schema"
+	"github.com/mcptool/mcptool/internal/script"
+	"github.com/mcptool/mcptool/internal/tool"
+	"github.com/mcptool/mcptool/internal/value"
+)
+
+const (
+	runCodeName = "run_js_code"
+	codeTimeout = 60 * time.Second
+
+	codeLanguage = "`code` is the body of an async ES2022 function: use await, and return the answer. " +
+		"print(...) adds a line to the output. No network, files, timers or imports; nothing is kept between runs."
+
+	gatewayCodeDescription = "Runs JavaScript that calls this server's tools, to chain calls and return only what you need. " + codeLanguage + "\n" +
+		"call_client_tool(name, args) resolves to the tool's structured result, else its text (parsed if a JSON object or array), " +
+		"and throws if the tool fails. Calls run in parallel until awaited. Integers beyond 2^53 are BigInt. " +
+		"search_tools finds tools and their signatures.\n" +
+		`Example: const users = await Promise.all([1, 2].map(id => call_client_tool("get_user", {id}))); return users.map(u => u.name);`
+)
+
+func describedField(name, kind, description string) *schema.Field {
+	return &schema.Field{
+		Name: name, Required: true, Types: []string{kind}, Description: description,
+		Published: value.Object{{Key: "type", Value: kind}, {Key: "description", Value: description}},
+	}
+}
+
+func runCodeTool(code *config.Code, description string) *tool.Tool {
+	return &tool.Tool{
+		Name: runCodeName, Node: code.Node, Title: "Run JavaScript", Description: description,
+		Input:   schema.Object([]*schema.Field{describedField("code", "string", "The function's body")}),
+		Timeout: codeTimeout, Conceals: code.HideTools.Value,
+	}
+}
+
+// companion returns the controls of a tool that only serves run_js_code: it is seen and logged alike.
+func companion(code *config.Code) config.Controls {
+	return config.Controls{Visibility: code.Visibility, Log: code.Log}
+}
+
+func (e *Env) addGatewayCode(code *config.Code) {
+	pool, limits := e.ScriptPool(), e.ScriptLimits()
+	t := runCodeTool(code, gatewayCodeDescription)
+	t.Reach, t.Interactive = "the tools that its caller can call", true
+	t.Run = func(ctx context.Context, call *tool.Call) (any, error) {
+		var printed printout
+		job := script.Job{Program: script.Code(call.Args["code"].(string)), Limits: limits, Print: printed.add}
+		returned, err := pool.Run(ctx, job, func(ctx context.Context, request script.Request) (json.RawMessage, error) {
+			return callFromScript(ctx, call, request)
+		})
+		var result *tool.Result
+		switch {
+		case err != nil && len(printed) == 0 && ctx.Err() != nil:
+			return nil, err
+		case err != nil:
+			result = tool.Failure(e.codeFailure(ctx, err))
+		case returned == nil:
+			result = &tool.Result{Text: "undefined"}
+		default:
+			if result, err = tool.Shape(returned); err != nil {
+				return nil, err
+			}
+		}
+		if len(printed) > 0 {
+			result.Structured = nil // beside it, some clients would drop the printed lines
+		}
+		return printed.appendTo(result), nil
+	}
+	e.Add(t, code.Controls)
+	e.Add(searchTool(code), companion(code))
+}
+
+func (e *Env) codeFailure(ctx context.Context, err error) *tool.Error {
+	switch message := e.Secrets.Mask(err.Error()); {
+	case errors.Is(ctx.Err(), context.DeadlineExceeded):
+		return tool.Errorf(tool.TimedOut, "the script timed out")
+	case ctx.Err() != nil:
+		return tool.Errorf(tool.Cancelled, "the call was cancelled")
+	default:
+		return tool.Errorf(tool.Failed, "%s", message)
+	}
+}
+
+// A printout is the lines that a script printed.
+type printout []string
+
+func (p *printout) add(line string) { *p = append(*p, line) }
+
+// appendTo puts the lines in a content block of their own, after the result's.
+func (p printout) appendTo(result *tool.Result) *tool.Result {
+	if len(p) == 0 {
+		return result
+	}
+	block := func(text string) []byte {
+		return fmt.Appendf(nil, `{"type":"text","text":%s}`, value.AppendString(nil, text))
+	}
+	blocks := [][]byte{block(result.Text), block(strings.Join(p, "\n"))}
+	if result.Content != nil {
+		blocks[0] = result.Content[1 : len(result.Content)-1]
+	}
+	blocks = slices.DeleteFunc(blocks, func(b []byte) bool { return len(b) == 0 })
+	result.Content, result.Text, result.IsJSON = fmt.Appendf(nil, "[%s]", bytes.Join(blocks, []byte(","))), "", false
+	return result
+}

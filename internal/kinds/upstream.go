@@ -1,0 +1,176 @@
+package kinds
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"net/http"
+	"net/url"
+	"os"
+	"strconv"
+	"strings"
+	"time"
+
+	"golang.org/x/net/http/httpguts"
+
+	"github.com/mcptool/mcptool/exec"
+	"github.com/mcptool/mcptool/internal/config"
+	"github.com/mcptool/mcptool/internal/schema"
+	"github.com/mcptool/mcptool/internal/secret"
+	"github.com/mcptool/mcptool/internal/upstream"
+	"github.com/mcptool/mcptool/internal/value"
+)
+
+const (
+	defaultConnectTimeout = 10 * time.Second
+
+	// depthVariable counts the gateways above a child, so that one that names itself does not start itself for ever.
+	depthVariable = "MCPTOOL_GATEWAY_DEPTH"
+	maxGateways   = 4
+)
+
+// A connection is all that decides how an upstream is reached. A reload that leaves it alone leaves the upstream running.
+type connection struct {
+	Alias   string
+	Argv    []secret.Text
+	Dir     string
+	URL     secret.Text
+	Names   []string // of the variables, or of the headers
+	Values  []secret.Text
+	Timeout time.Duration
+	Limit   int
+}
+
+func (e *Env) upstream(alias config.String, u *config.Upstream) *source {
+	s := &source{env: e, alias: alias.Value, declared: u, prefix: u.Prefix.Value}
+	if alias.Given() {
+		e.NeedTrust(alias.Pos, "upstreams")
+		if !schema.IsSafeName(alias.Value, "") {
+			e.Report.Errorf(alias.Pos, "%s cannot name an upstream, as it becomes part of tool names", value.Brief(alias.Value)).Fix("use letters, digits, _ and -")
+		}
+	}
+	if !u.Prefix.Given() && !u.Unprefixed {
+		s.prefix = upstream.SafeName(s.alias) + "__"
+	} else if s.prefix != "" && !schema.IsSafeName(s.prefix, "") {
+		e.Report.Errorf(u.Prefix.Pos, "some clients reject tool names that start with %s", value.Brief(s.prefix)).Fix("use letters, digits, _ and -")
+	}
+	for key, limit := range map[string]config.Duration{"timeout": u.Timeout, "connect_timeout": u.ConnectTimeout} {
+		if limit.Given() && limit.Value == 0 {
+			e.Report.Errorf(limit.Pos, "%s must be above 0", key)
+		}
+	}
+	s.groups, s.when = e.Visibility(u.Visibility)
+	s.limiters = e.Limiters("upstream "+s.alias, u.RateLimit)
+	s.checkAllowlist()
+	s.compilePins()
+
+	c := e.connection(alias, u)
+	s.reach = c.String()
+	key, _ := value.Encode(c)
+	// These outlive this version of the file, so they must not hold on to it.
+	secrets, logger, changed := e.Secrets, e.Logger, e.Changed
+	s.client = Keep(e, "upstream "+string(key), func() *upstream.Client {
+		settings := upstream.Settings{ConnectTimeout: c.Timeout, MaxMessage: c.Limit, Version: e.Version, OnChange: changed, OnFailure: func(error) {}}
+		if !e.Linting {
+			settings.OnFailure = func(err error) {
+				logger.Warn("an upstream is down", "upstream", c.Alias, "error", secrets.Mask(err.Error()))
+			}
+		}
+		if c.Argv != nil {
+			settings.Command = func() (exec.Command, error) { return c.command(secrets) }
+		} else {
+			settings.Endpoint = func() (string, http.Header, error) { return c.endpoint(secrets) }
+		}
+		return upstream.New(settings)
+	}, (*upstream.Client).Close)
+	return s
+}
+
+func (e *Env) connection(alias config.String, u *config.Upstream) *connection {
+	c := &connection{Alias: alias.Value, Timeout: cmp.Or(u.ConnectTimeout.Value, defaultConnectTimeout), Limit: e.Limits.Response}
+	settings, misplaced := u.Env, []string{"headers"}
+	switch local := len(u.Command) > 0; {
+	case local == (u.URL.Value != ""):
+		if !u.Flawed {
+			e.Report.Errorf(alias.Pos, "the upstream %q needs either a command or a url", c.Alias)
+		}
+		return c
+	case local:
+		c.Dir = e.File.Location.Resolve(u.Cwd.Value)
+		for _, argument := range u.Command {
+			argument.Value = config.ExpandHome(argument.Value)
+			c.Argv = append(c.Argv, e.Secret(argument))
+		}
+	default:
+		settings, misplaced = u.Headers, []string{"env", "cwd"}
+		if c.URL = e.Secret(u.URL); !strings.HasPrefix(u.URL.Value, "${") && !isWebScheme(u.URL.Value) {
+			e.Report.Errorf(u.URL.Pos, "the url of the upstream %q must start with http:// or https://", c.Alias)
+		}
+	}
+	for _, key := range misplaced {
+		if node := u.Node.Get(key); node != nil {
+			e.Report.Errorf(node.Pos, "%s has no effect here: env and cwd go with command, and headers with url", key)
+		}
+	}
+	for _, entry := range settings {
+		name := entry.Name.Value
+		if c.Argv == nil && !httpguts.ValidHeaderFieldName(name) || name == "" || strings.Contains(name, "=") {
+			e.Report.Errorf(entry.Name.Pos, "the upstream %q cannot be given a header or variable named %s", c.Alias, value.Brief(name))
+		}
+		c.Names, c.Values = append(c.Names, name), append(c.Values, e.Secret(entry.Value))
+	}
+	return c
+}
+
+func isWebScheme(address string) bool {
+	scheme, _, _ := strings.Cut(strings.ToLower(address), "://")
+	return len(scheme) < len(address) && (scheme == "http" || scheme == "https")
+}
+
+// String leaves out the parts of a URL where keys are kept.
+func (c *connection) String() string {
+	words := make([]string, len(c.Argv))
+	for i, argument := range c.Argv {
+		words[i] = argument.String()
+	}
+	address, _, _ := strings.Cut(c.URL.String(), "?")
+	if parsed, err := url.Parse(address); err == nil && parsed.User != nil {
+		parsed.User = nil
+		address = parsed.String()
+	}
+	return strings.Join(words, " ") + address
+}
+
+func resolveAll(secrets *secret.Vault, texts []secret.Text) (values []string, err error) {
+	values = make([]string, len(texts))
+	for i, text := range texts {
+		if values[i], err = secrets.Resolve(text); err != nil {
+			return nil, err
+		}
+	}
+	return values, nil
+}
+
+func (c *connection) command(secrets *secret.Vault) (exec.Command, error) {
+	depth, _ := strconv.Atoi(os.Getenv(depthVariable))
+	if depth >= maxGateways {
+		return exec.Command{}, fmt.Errorf("gateways are nested more than %d deep: does one name itself as an upstream?", maxGateways)
+	}
+	argv, argvErr := resolveAll(secrets, c.Argv)
+	env, envErr := resolveAll(secrets, c.Values)
+	for i := range env {
+		env[i] = c.Names[i] + "=" + env[i]
+	}
+	env = append(env, depthVariable+"="+strconv.Itoa(depth+1))
+	return exec.Command{Argv: argv, Dir: c.Dir, Env: env}, errors.Join(argvErr, envErr)
+}
+
+func (c *connection) endpoint(secrets *secret.Vault) (string, http.Header, error) {
+	address, addressErr := secrets.Resolve(c.URL)
+	values, valuesErr := resolveAll(secrets, c.Values)
+	headers := make(http.Header, len(values))
+	for i, text := range values {
+		headers.Add(c.Names[i], text)
+	}
+	return address, headers, errors.Join(addressErr, valuesErr)
+}

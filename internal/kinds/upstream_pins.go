@@ -1,0 +1,86 @@
+package kinds
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/mcptool/mcptool/internal/config"
+	"github.com/mcptool/mcptool/internal/secret"
+	"github.com/mcptool/mcptool/internal/upstream"
+	"github.com/mcptool/mcptool/internal/value"
+)
+
+func (s *source) compilePins() {
+	s.pins = map[string]map[string]any{}
+	for _, pin := range s.declared.Pin {
+		switch name := pin.Name.Value; {
+		case strings.ContainsAny(name, "*?"):
+			s.env.Report.Errorf(pin.Name.Pos, "a pin names one tool, and cannot be a glob")
+		case !s.allows(name) && !s.declared.Flawed:
+			s.env.Report.Errorf(pin.Name.Pos, "%q is pinned, but tools does not allow it", name).
+				Fix("write the upstream's own name, without the prefix; %s", value.Suggest(name, config.Strings(s.declared.Tools)))
+		case pin.Value.Expect(config.Mapping, "arguments and their values", s.env.Report):
+			s.pins[name] = s.env.pinned(pin.Value).(map[string]any)
+		}
+	}
+}
+
+// pinned returns a plain value in which each string is a secret.Text.
+func (e *Env) pinned(n *config.Node) any {
+	switch plain := n.Plain().(type) {
+	case string:
+		return e.Secret(n.AsString())
+	case []any:
+		for i, item := range n.Items {
+			plain[i] = e.pinned(item)
+		}
+		return plain
+	case map[string]any:
+		for _, pair := range n.Pairs {
+			plain[pair.Key.Text] = e.pinned(pair.Value)
+		}
+		return plain
+	default:
+		return plain
+	}
+}
+
+func resolvePinned(secrets *secret.Vault, pinned any) (_ any, err error) {
+	switch pinned := pinned.(type) {
+	case secret.Text:
+		return secrets.Resolve(pinned)
+	case []any:
+		items := make([]any, len(pinned))
+		for i := 0; i < len(items) && err == nil; i++ {
+			items[i], err = resolvePinned(secrets, pinned[i])
+		}
+		return items, err
+	case map[string]any:
+		members := make(map[string]any, len(pinned))
+		for key, member := range pinned {
+			if members[key], err = resolvePinned(secrets, member); err != nil {
+				return nil, err
+			}
+		}
+		return members, nil
+	}
+	return pinned, nil
+}
+
+// strayPin finds a pinned argument that the tool lacks. Such a tool is not served: if the name is
+// misspelt, or the upstream has renamed the argument, callers could set what the pin was meant to fix.
+func (s *source) strayPin(t *upstream.Tool) *mismatch {
+	pin, ok := s.declared.Pin.Get(t.Name)
+	if !ok {
+		return nil
+	}
+	names, open := t.Arguments()
+	for _, pair := range pin.Pairs {
+		if !open && !slices.Contains(names, pair.Key.Text) {
+			message := fmt.Sprintf("%s.%s is left out, as it has no argument %q to pin", s.alias, t.Name, pair.Key.Text)
+			return &mismatch{pair.Key.Pos, message, value.Suggest(pair.Key.Text, names)}
+		}
+	}
+	return nil
+}

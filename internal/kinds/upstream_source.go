@@ -1,0 +1,134 @@
+package kinds
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/mcptool/mcptool/internal/config"
+	"github.com/mcptool/mcptool/internal/expression"
+	"github.com/mcptool/mcptool/internal/schema"
+	"github.com/mcptool/mcptool/internal/tool"
+	"github.com/mcptool/mcptool/internal/upstream"
+)
+
+// A source is one upstream as one version of the file sees it.
+type source struct {
+	env      *Env
+	declared *config.Upstream
+	client   *upstream.Client
+	all      []*source // in the order of the file
+
+	alias, prefix, reach string
+	groups               []string
+	when                 *expression.Expr
+	limiters             []*tool.Limiter
+	pins                 map[string]map[string]any
+
+	mu    sync.Mutex
+	offer *offer
+}
+
+// An offer is what the file makes of one listing.
+type offer struct {
+	listing    []*upstream.Tool
+	tools      []*tool.Tool
+	mismatches []mismatch
+}
+
+func (s *source) Start() { s.client.Start() }
+
+func (s *source) Tools() []*tool.Tool { return s.current().tools }
+
+func (s *source) Wait(ctx context.Context, name string) {
+	if name != "" && !s.mayHave(name) {
+		return
+	}
+	if name != "" {
+		s.client.Reconnect(ctx)
+	}
+	_ = s.client.Ready(ctx)
+}
+
+func (s *source) mayHave(name string) bool {
+	if own, dotted := strings.CutPrefix(name, s.alias+"."); dotted && s.allows(own) {
+		return true
+	}
+	return s.claim(name) > 0 || strings.HasPrefix(name, s.prefix) && upstream.IsHashed(name)
+}
+
+func (s *source) Absent(name string) *tool.Tool {
+	if _, listed := s.client.Tools(); listed || !s.mayHave(name) {
+		return nil
+	}
+	t := s.newTool(name)
+	t.Input = schema.FromJSON(nil)
+	t.Run = func(ctx context.Context, _ *tool.Call) (any, error) {
+		if err := s.client.Ready(ctx); err != nil {
+			return nil, s.failure(err)
+		}
+		return nil, fmt.Errorf("the upstream %q has only now connected: call again", s.alias)
+	}
+	return t
+}
+
+func (s *source) newTool(name string) *tool.Tool {
+	return &tool.Tool{
+		Name: name, Kind: "upstream", Node: s.declared.Node, Reach: s.reach, External: true,
+		Groups: s.groups, When: s.when, Limiters: s.limiters, Timeout: s.declared.Timeout.Value,
+	}
+}
+
+func (s *source) failure(err error) error {
+	return fmt.Errorf("the upstream %q failed: %w", s.alias, err)
+}
+
+func (s *source) current() *offer {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	listing, listed := s.client.Tools()
+	if !listed {
+		return &offer{}
+	}
+	if s.offer != nil && slices.Equal(s.offer.listing, listing) {
+		return s.offer
+	}
+	next := s.compile(listing)
+	for _, m := range next.mismatches {
+		if !s.env.Linting && (s.offer == nil || !slices.Contains(s.offer.mismatches, m)) {
+			s.env.Logger.Warn(m.message, "hint", m.hint)
+		}
+	}
+	s.offer = next
+	return next
+}
+
+func (s *source) compile(listing []*upstream.Tool) *offer {
+	o := &offer{listing: listing, mismatches: s.unmatched(listing)}
+	declared, spellings := map[string]bool{}, map[string]int{}
+	for _, t := range s.env.Items {
+		declared[t.Name] = declared[t.Name] || t.Class == tool.Tools && !t.Disabled
+	}
+	allowed := slices.DeleteFunc(slices.Clone(listing), func(t *upstream.Tool) bool { return !s.allows(t.Name) })
+	for _, t := range allowed {
+		spellings[upstream.SafeName(s.prefix+t.Name)]++
+	}
+	for _, t := range allowed {
+		// Of several tools with one safe spelling, only the one that is really spelt so keeps it.
+		name := upstream.SafeName(s.prefix + t.Name)
+		if spellings[name] > 1 && name != s.prefix+t.Name {
+			name = upstream.DistinctName(name, t.Name)
+		}
+		if rival := s.rival(name, declared); rival != "" {
+			message := fmt.Sprintf("%s.%s is left out, as the name %q belongs to %s", s.alias, t.Name, name, rival)
+			o.mismatches = append(o.mismatches, mismatch{s.declared.Pos, message, "give the upstream another prefix, or narrow its tools"})
+		} else if stray := s.strayPin(t); stray != nil {
+			o.mismatches = append(o.mismatches, *stray)
+		} else {
+			o.tools = append(o.tools, s.proxy(name, t))
+		}
+	}
+	return o
+}
