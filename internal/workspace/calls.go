@@ -81,7 +81,7 @@ func expectedResult(t *tool.Tool, entry calllog.Entry) any {
 		return whole.Value()
 	}
 	text := content.Items[0].Get("text").Text
-	if node := config.ParseJSON([]byte(`{"v":` + text + `}`)).Get("v"); node != nil && !node.Quoted && node.Kind != config.Mapping {
+	if node := config.ParseJSON([]byte(text)); node != nil && !node.Quoted && node.Kind != config.Mapping {
 		if encoded, err := node.MarshalJSON(); err == nil && string(encoded) == text {
 			return node.Value()
 		}

@@ -74,8 +74,11 @@ func (w *Workspace) regroup(file *config.File, edit GroupEdit) (changes []splice
 		}
 		changes = append(changes, membership(toolPath(name, "groups"), visibility, edit.Slug, member))
 	}
-	for name := range wanted {
-		return nil, w.NoSuchTool(name)
+	for name, member := range wanted {
+		// A built-in or upstream tool may be named where it is already.
+		if t := w.Served(name); t == nil || member != (t.EveryGroup || slices.Contains(t.Groups, edit.Slug)) {
+			return nil, w.NoSuchTool(name)
+		}
 	}
 	return changes, nil
 }

@@ -13,7 +13,7 @@ export function callsPage(): Page {
   const search = searchBox("Filter by tool, caller or client", draw);
   const group = select("Group", [["", "All groups"], ...workspace.groups.map(({ slug }): [string, string] => [slug, slug])]);
   const errors = h("input", "switch", { type: "checkbox", role: "switch", name: "errors", onchange: draw });
-  const live = h("input", "switch", { type: "checkbox", role: "switch", name: "live", checked: true, onchange: called });
+  const live = h("input", "switch", { type: "checkbox", role: "switch", name: "live", checked: true, onchange: () => called(Infinity) });
   const charts = div("plots");
   const rows = h("tbody");
   const titles = [["Time", ""], ["Tool", ""], ["Result", ""], ["Took", "number"], ["Group", "wide-only"], ["Caller", "wide-only"], ["Client", "wide-only"]];
@@ -64,9 +64,11 @@ export function callsPage(): Page {
     draw();
   }
 
-  async function called() {
+  async function called(last: number) {
     await loading;
-    if (live.checked) await load();
+    if (!live.checked) return;
+    if (last < (calls.at(-1)?.seq ?? 0)) calls = []; // the log was deleted, and has started again
+    await load();
   }
 
   table.hidden = true;

@@ -64,7 +64,7 @@ async function follow() {
     else if (!document.hidden) {
       const pulse = await ask("pulse", {});
       if (pulse.revision !== workspace.revision) await reload();
-      if (pulse.calls !== lastCall) await page?.called?.();
+      if (pulse.calls !== lastCall) await page?.called?.(pulse.calls);
       lastCall = pulse.calls;
     }
     outage = undefined;

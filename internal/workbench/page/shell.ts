@@ -8,8 +8,8 @@ export interface View {
   element: HTMLElement;
   /** Called when the file, a script or the state has changed. */
   refresh?(): unknown;
-  /** Called when calls were logged. */
-  called?(): unknown;
+  /** Called when calls were logged, with the place of the last in the log. */
+  called?(last: number): unknown;
   save?(): unknown;
   run?(): unknown;
 }
@@ -77,7 +77,7 @@ export function listAndDetail(side: Child, drawList: (current: string) => void, 
       drawList(current);
       return view.refresh();
     },
-    called: () => view?.called?.(),
+    called: (last) => view?.called?.(last),
     save: () => view?.save?.(),
     run: () => view?.run?.(),
   };
