@@ -1,0 +1,92 @@
+package http_test
+
+import (
+	"context"
+	"net/http"
+	"net/url"
+	"regexp"
+	"testing"
+
+	sdkauth "github.com/modelcontextprotocol/go-sdk/auth"
+	"github.com/modelcontextprotocol/go-sdk/mcp"
+	"github.com/modelcontextprotocol/go-sdk/oauthex"
+
+	"github.com/mcptool/mcptool/internal/testkit"
+	"github.com/mcptool/mcptool/tunnel/tunneltest"
+)
+
+// approve connects the official Go client through the tunnel by OAuth, and returns its access token.
+func approve(t *testing.T, edge *tunneltest.Edge, token string) (*testkit.Client, string) {
+	t.Helper()
+	web := edge.Client()
+	web.CheckRedirect = func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }
+	handler, err := sdkauth.NewAuthorizationCodeHandler(&sdkauth.AuthorizationCodeHandlerConfig{
+		Client: web,
+		DynamicClientRegistrationConfig: &sdkauth.DynamicClientRegistrationConfig{
+			Metadata: &oauthex.ClientRegistrationMetadata{ClientName: "Hosted\x1b[2J", RedirectURIs: []string{"https://client.example/back"}},
+		},
+		AuthorizationCodeFetcher: func(_ context.Context, args *sdkauth.AuthorizationArgs) (*sdkauth.AuthorizationResult, error) {
+			response, err := web.PostForm(args.URL, url.Values{"token": {token}})
+			if err != nil {
+				return nil, err
+			}
+			defer response.Body.Close()
+			back, err := response.Location()
+			if err != nil {
+				return nil, err
+			}
+			return &sdkauth.AuthorizationResult{Code: back.Query().Get("code"), State: back.Query().Get("state"), Iss: back.Query().Get("iss")}, nil
+		},
+	})
+	if err != nil {
+		t.Fatal(err)
+	}
+	transport := &mcp.StreamableClientTransport{Endpoint: tunneltest.URL + "/mcp", HTTPClient: web, OAuthHandler: handler, MaxRetries: -1}
+	client := testkit.Connect(t, transport, testkit.ClientOptions{Version: testkit.Stateless})
+	source, _ := handler.TokenSource(t.Context())
+	granted, err := source.Token()
+	if err != nil {
+		t.Fatal(err)
+	}
+	return client, granted.AccessToken
+}
+
+func TestOAuthThroughTheTunnel(t *testing.T) {
+	p := testkit.Tools(t, shop)
+	edge := useEdge(t, p, tunneltest.Authtoken)
+	s := p.ServeHTTP("--tunnel")
+	client, access := approve(t, edge, s.Token)
+	client.Want("whoami", "", `{"claims":{},"name":"owner"}`)
+	grant := s.As(access)
+	grant.Do("POST /api/write?group=writers", "").Want(200)
+	grant.Do("POST /api/write?group=*", "").Want(404)
+	for _, route := range ownerRoutes {
+		grant.Do(route, "").Want(403)
+	}
+
+	listed := p.Run("token", "list").Want(0, `"Hosted[2J", approved by owner`).Stdout
+	for _, end := range [][]string{{"token", "revoke", regexp.MustCompile(`oauth-\w+`).FindString(listed)}, {"token", "refresh"}} {
+		streams := openStreams(grant)
+		p.Run(end...).Want(0)
+		for range cap(streams) {
+			receive(t, "the grant's streams to end", streams)
+		}
+		grant.Do("POST /api/add", sum).Want(401)
+		if end[1] == "revoke" {
+			_, grant.Token = approve(t, edge, s.Token)
+		}
+	}
+	p.Run("token", "list").Want(0, "no tokens")
+}
+
+func TestOnlyOAuthsMachineRoutesTakeForeignOrigins(t *testing.T) {
+	s := testkit.Tools(t, shop).ServeHTTP("--public-url", "https://tools.example").As("")
+	const foreign = "Origin: https://inspector.example"
+	found := s.Do("GET /.well-known/oauth-protected-resource/mcp", "", foreign).Want(200, `"resource":"https://tools.example/mcp"`)
+	if found.Header.Get("Access-Control-Allow-Origin") != "*" {
+		t.Errorf("got %v", found.Header)
+	}
+	s.Do("OPTIONS /oauth/token", "", foreign).Want(204)
+	s.Do("POST /oauth/authorize", "", foreign).Want(403)
+	s.Do("GET /.well-known/oauth-authorization-server", "", "Host: other.example").Want(403)
+}
