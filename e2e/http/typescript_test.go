@@ -86,7 +86,7 @@ func do(t *testing.T, tab context.Context, steps ...chromedp.Action[chromedp.Voi
 
 func wantText(t *testing.T, tab context.Context, selector, want string) {
 	t.Helper()
-	if got, err := chromedp.Run(tab, chromedp.Text(selector)); err != nil || !strings.Contains(got, want) {
+	if got, err := chromedp.Run(tab, chromedp.Text(chromedp.CSS(selector))); err != nil || !strings.Contains(got, want) {
 		t.Fatalf("%s shows %q (%v), want %q", selector, got, err, want)
 	}
 }
@@ -103,12 +103,12 @@ func TestTypeScriptClientIsApprovedInABrowser(t *testing.T) {
 	do(t, tab, chromedp.Navigate(n.send("").want("visit ")))
 	wantText(t, tab, "#client", "<i>Example</i> client")
 	wantText(t, tab, "#redirect", "/callback")
-	do(t, tab, chromedp.Click("#deny"), chromedp.WaitVisible("#back"))
+	do(t, tab, chromedp.Click(chromedp.CSS("#deny")), chromedp.WaitVisible(chromedp.CSS("#back")))
 	n.want("failed access_denied")
 
-	do(t, tab, chromedp.Navigate(n.send("").want("visit ")), chromedp.SendKeys("#token", "wrong"), chromedp.Click("#approve"))
+	do(t, tab, chromedp.Navigate(n.send("").want("visit ")), chromedp.SendKeys(chromedp.CSS("#token"), "wrong"), chromedp.Click(chromedp.CSS("#approve")))
 	wantText(t, tab, "#problem", "wrong, revoked")
-	do(t, tab, chromedp.SendKeys("#token", token+"\r"), chromedp.WaitVisible("#back"))
+	do(t, tab, chromedp.SendKeys(chromedp.CSS("#token"), token+"\r"), chromedp.WaitVisible(chromedp.CSS("#back")))
 	n.want("approved")
 	n.send("").want("called " + ada)
 

@@ -54,17 +54,7 @@ func (h *HTTP) Serve(ctx context.Context, local *net.TCPListener, tunnel net.Lis
 	var servers []*http.Server
 	failed := make(chan error, 2)
 	start := func(listener net.Listener, via entrance) {
-		var unused unusedConns
-		server := &http.Server{
-			ConnState:         unused.track,
-			Handler:           http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) { h.route(w, r, via) }),
-			ReadHeaderTimeout: headerTimeout,
-			ReadTimeout:       requestTimeout,
-			IdleTimeout:       idleTimeout,
-			MaxHeaderBytes:    maxHeaderBytes,
-			ErrorLog:          slog.NewLogLogger(h.options.Log.Handler(), slog.LevelWarn),
-		}
-		server.RegisterOnShutdown(unused.close)
+		server := h.newServer(via)
 		servers = append(servers, server)
 		go func() { failed <- server.Serve(listener) }()
 	}
@@ -85,6 +75,21 @@ func (h *HTTP) Serve(ctx context.Context, local *net.TCPListener, tunnel net.Lis
 	}
 	h.drain(servers)
 	return err
+}
+
+func (h *HTTP) newServer(via entrance) *http.Server {
+	var unused unusedConns
+	server := &http.Server{
+		Handler:           http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) { h.route(w, r, via) }),
+		ConnState:         unused.track,
+		ReadHeaderTimeout: headerTimeout,
+		ReadTimeout:       requestTimeout,
+		IdleTimeout:       idleTimeout,
+		MaxHeaderBytes:    maxHeaderBytes,
+		ErrorLog:          slog.NewLogLogger(h.options.Log.Handler(), slog.LevelWarn),
+	}
+	server.RegisterOnShutdown(unused.close)
+	return server
 }
 
 func (h *HTTP) drain(servers []*http.Server) {
@@ -126,18 +131,24 @@ func (u *unusedConns) close() {
 
 // An impatientListener drops clients that stop reading. The server's own
 // WriteTimeout cannot do that, as it would end every long stream too.
-type impatientListener struct{ *net.TCPListener }
+type impatientListener struct{ net.Listener }
 
 func (l impatientListener) Accept() (net.Conn, error) {
-	conn, err := l.AcceptTCP()
+	conn, err := l.Listener.Accept()
 	if err != nil {
 		return nil, err
 	}
-	return &impatientConn{TCPConn: conn}, nil
+	return &impatientConn{conn}, nil
 }
 
-type impatientConn struct {
-	*net.TCPConn
+type impatientConn struct{ net.Conn }
+
+// CloseWrite lets a refusal reach a client that is still sending.
+func (c *impatientConn) CloseWrite() error {
+	if tcp, ok := c.Conn.(*net.TCPConn); ok {
+		return tcp.CloseWrite()
+	}
+	return nil
 }
 
 func (c *impatientConn) Write(data []byte) (written int, err error) {
@@ -145,7 +156,7 @@ func (c *impatientConn) Write(data []byte) (written int, err error) {
 	for written < len(data) && err == nil {
 		_ = c.SetWriteDeadline(time.Now().Add(stallTimeout)) // It fails only when Write will.
 		var n int
-		n, err = c.TCPConn.Write(data[written:min(written+step, len(data))])
+		n, err = c.Conn.Write(data[written:min(written+step, len(data))])
 		written += n
 	}
 	return written, err

@@ -1,0 +1,58 @@
+package main
+
+import (
+	"strings"
+	"time"
+)
+
+func init() {
+	register("http/session", func(b *Bench) {
+		b.compareHTTP((*HTTP).Session, "mcp-go", AtLeast(2).Floor(1.3))
+	})
+	register("http/2026-07-28", func(b *Bench) {
+		b.compareHTTP((*HTTP).Stateless, "mcp-go", AtLeast(2).Floor(1))
+	})
+	register("http/rest", func(b *Bench) {
+		b.compareHTTP((*HTTP).REST, "bare net/http", AtLeast(0.7))
+	})
+	register("http/revocation", func(b *Bench) {
+		b.Env = append(b.Env, "MCPTOOL_TOKEN=")
+		dir := b.Tools(echoTools)
+		h := b.Listen(dir)
+		refresh := func() string {
+			return strings.TrimSpace(string(must(b.Command(dir, b.Binary, "token", "refresh").Output())))
+		}
+		h.Token = refresh()
+		slowest := 0.0
+		for range 10 {
+			stream := h.dial()
+			check(stream.write("GET", "/sse", "", nil))
+			must(stream.reader.ReadString('?'))
+			h.Token = refresh()
+			start := time.Now()
+			for line := ""; line != "0\r\n"; { // the last chunk
+				line = must(stream.reader.ReadString('\n'))
+			}
+			slowest = max(slowest, milliseconds(time.Since(start)))
+		}
+		b.Value("token refresh to closed stream, slowest of 10", slowest, "ms", AtMost(1000))
+	})
+}
+
+// compareHTTP measures echo with the token check, validation and the call log on. The peer has none of them.
+func (b *Bench) compareHTTP(client func(*HTTP, Call) Op, peerName string, target Target) {
+	var rates, cpu []func() float64
+	for _, h := range []*HTTP{b.Listen(b.Tools(echoTools)), b.ListenPeer()} {
+		ops := Clients(16, func(call Call) Op { return client(h, call) }, echo)
+		rates = append(rates, func() float64 { return b.Rate(ops...) })
+		cpu = append(cpu, func() float64 {
+			before, start := h.CPU(), time.Now()
+			calls := b.Rate(ops...) * time.Since(start).Seconds()
+			return float64((h.CPU() - before).Microseconds()) / calls
+		})
+	}
+	rate := b.Alternate(rates...)
+	b.Ratio("16 connections", rate[0], peerName, rate[1], "calls/s", target)
+	cost := b.Alternate(cpu...)
+	b.Ratio("CPU a call", cost[0], peerName, cost[1], "µs", Target{})
+}

@@ -1,0 +1,179 @@
+package server
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"log/slog"
+	"net"
+	"net/http"
+	"strings"
+	"testing"
+	"testing/synctest"
+	"time"
+
+	"github.com/mcptool/mcptool/internal/engine"
+	"github.com/mcptool/mcptool/internal/schema"
+	"github.com/mcptool/mcptool/internal/tool"
+)
+
+// A pipeServer is an HTTP server in memory, so that its clocks can be those of a synctest bubble.
+type pipeServer struct {
+	*HTTP
+	t      *testing.T
+	server *http.Server
+	conns  chan net.Conn
+	client *http.Client
+}
+
+func (p *pipeServer) Accept() (net.Conn, error) {
+	if conn, ok := <-p.conns; ok {
+		return conn, nil
+	}
+	return nil, net.ErrClosed
+}
+
+func (p *pipeServer) Close() error {
+	close(p.conns)
+	return nil
+}
+
+func (p *pipeServer) Addr() net.Addr { return &net.TCPAddr{} }
+
+func (p *pipeServer) dial() net.Conn {
+	ours, theirs := net.Pipe()
+	p.conns <- theirs
+	return ours
+}
+
+func withPipeServer(t *testing.T, test func(*testing.T, *pipeServer)) {
+	synctest.Test(t, func(t *testing.T) {
+		slow := &tool.Tool{Name: "slow", Input: schema.Object(nil), Timeout: time.Hour, Run: func(ctx context.Context, _ *tool.Call) (any, error) {
+			return "finished", tool.Sleep(ctx, 10*time.Minute)
+		}}
+		e := engine.NewFixed(engine.Options{}, "test", "", []*tool.Tool{slow})
+		defer e.Close()
+		p := &pipeServer{HTTP: NewHTTP(e, HTTPOptions{Log: slog.New(slog.DiscardHandler)}), t: t, conns: make(chan net.Conn)}
+		p.client = &http.Client{Transport: &http.Transport{DialContext: func(context.Context, string, string) (net.Conn, error) { return p.dial(), nil }}}
+		p.server = p.newServer(viaLoopback)
+		go func() { _ = p.server.Serve(impatientListener{p}) }()
+		defer p.halt()
+		defer p.server.Close()
+		test(t, p)
+	})
+}
+
+func (p *pipeServer) send(method, path, session, body string) *http.Response {
+	request, _ := http.NewRequest(method, "http://localhost"+path, strings.NewReader(body))
+	request.Header = http.Header{"Content-Type": {"application/json"}, "Accept": {"*/*"}, "Mcp-Session-Id": {session}}
+	response, err := p.client.Do(request)
+	if err != nil {
+		p.t.Fatal(err)
+	}
+	return response
+}
+
+func (p *pipeServer) post(path, session, body string) (answer, newSession string) {
+	response := p.send(http.MethodPost, path, session, body)
+	defer response.Body.Close()
+	data, _ := io.ReadAll(response.Body)
+	return string(data), response.Header.Get("Mcp-Session-Id")
+}
+
+func (p *pipeServer) initialize() string {
+	_, session := p.post("/mcp", "", `{"jsonrpc":"2.0","id":0,"method":"initialize","params":{"protocolVersion":"2025-11-25"}}`)
+	return session
+}
+
+func (p *pipeServer) isAlive(session string) bool {
+	answer, _ := p.post("/mcp", session, `{"jsonrpc":"2.0","id":1,"method":"ping"}`)
+	return strings.Contains(answer, `"result"`)
+}
+
+func TestOnlyIdleSessionsExpire(t *testing.T) {
+	withPipeServer(t, func(t *testing.T, p *pipeServer) {
+		idle, used, streaming := p.initialize(), p.initialize(), p.initialize()
+		stream := p.send(http.MethodGet, "/mcp", streaming, "")
+		heard := make(chan string)
+		go func() {
+			data, _ := io.ReadAll(stream.Body)
+			heard <- string(data)
+		}()
+		for range 3 {
+			time.Sleep(sessionIdle - time.Second)
+			if !p.isAlive(used) {
+				t.Fatal("a session in use expired")
+			}
+		}
+		if p.isAlive(idle) || !p.isAlive(streaming) {
+			t.Error("a session must expire if and only if it has no stream")
+		}
+		stream.Body.Close()
+		if beats := strings.Count(<-heard, ":\n\n"); beats < int(2*sessionIdle/heartbeatInterval) {
+			t.Errorf("the stream had %d heartbeats", beats)
+		}
+		time.Sleep(sessionIdle + time.Second)
+		if open := p.sessions.Load(); open != 0 {
+			t.Errorf("%d sessions are left", open)
+		}
+	})
+}
+
+func TestSlowClientsAreDropped(t *testing.T) {
+	for name, c := range map[string]struct {
+		sent string
+		wait time.Duration
+	}{
+		"silent":          {"", headerTimeout},
+		"unfinished head": {"POST /mcp HTTP/1.1\r\n", headerTimeout},
+		"unfinished body": {"POST /api/slow HTTP/1.1\r\nHost: localhost\r\nContent-Length: 9\r\n\r\n{", requestTimeout + stallTimeout},
+		"never reading":   {"GET /sse HTTP/1.1\r\nHost: localhost\r\n\r\n", stallTimeout},
+	} {
+		t.Run(name, func(t *testing.T) {
+			withPipeServer(t, func(t *testing.T, p *pipeServer) {
+				conn := p.dial()
+				fmt.Fprint(conn, c.sent)
+				time.Sleep(c.wait + time.Second)
+				_ = conn.SetReadDeadline(time.Now().Add(time.Millisecond))
+				if n, err := conn.Read(make([]byte, 1)); err != io.EOF || p.sessions.Load() != 0 {
+					t.Errorf("the connection is still held: %d, %v", n, err)
+				}
+			})
+		})
+	}
+}
+
+const callSlow = `{"jsonrpc":"2.0","id":1,"method":"tools/call","params":{"name":"slow"}}`
+
+func TestTimeoutsLeaveALongCallAlone(t *testing.T) {
+	withPipeServer(t, func(t *testing.T, p *pipeServer) {
+		for _, request := range [][3]string{{"/api/slow"}, {"/mcp", "", callSlow}, {"/mcp", p.initialize(), callSlow}} {
+			if answer, _ := p.post(request[0], request[1], request[2]); !strings.Contains(answer, "finished") {
+				t.Errorf("%v: got %q", request, answer)
+			}
+		}
+	})
+}
+
+func TestDrainingGivesUpOnALongCall(t *testing.T) {
+	withPipeServer(t, func(t *testing.T, p *pipeServer) {
+		answers := make(chan string, 3)
+		for _, request := range [][3]string{{"/api/slow"}, {"/mcp", "", callSlow}, {"/mcp", p.initialize(), callSlow}} {
+			go func() {
+				answer, _ := p.post(request[0], request[1], request[2])
+				answers <- answer
+			}()
+		}
+		synctest.Wait()
+		start := time.Now()
+		p.drain([]*http.Server{p.server})
+		if took := time.Since(start); took < drainTimeout || took > drainTimeout+time.Second {
+			t.Errorf("draining took %s", took)
+		}
+		for range cap(answers) {
+			if answer := <-answers; !strings.Contains(answer, "cancelled") {
+				t.Errorf("a caller was told %q", answer)
+			}
+		}
+	})
+}
