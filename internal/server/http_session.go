@@ -10,8 +10,12 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 )
 
-// sessionIdle is how long a session outlives its last request or stream.
-const sessionIdle = time.Hour
+const (
+	// sessionIdle is how long a session outlives its last request or stream.
+	sessionIdle = time.Hour
+	// farewell lets the calls of an ended session say that they were cancelled: a closed one sends nothing.
+	farewell = 100 * time.Millisecond
+)
 
 // sessionKey finds the *session in the context of the SDK's handlers.
 type sessionKey struct{}
@@ -72,7 +76,7 @@ func (t *tenant) followSessions(next mcp.MethodHandler) mcp.MethodHandler {
 		if method == "initialize" && err == nil {
 			if theirs := request.GetSession().(*mcp.ServerSession); theirs.ID() != "" && !s.initialized.Swap(true) {
 				t.keepSession(theirs.ID(), s)
-				context.AfterFunc(s.life, func() { theirs.Close() })
+				context.AfterFunc(s.life, func() { time.AfterFunc(farewell, func() { theirs.Close() }) })
 			}
 		}
 		return result, err
