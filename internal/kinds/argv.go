@@ -112,6 +112,8 @@ func (x *argvExpansion) add(element argvElement, item argvItem) (present bool, e
 		return true, nil
 	}
 	var text strings.Builder
+	// first is the expression that decides how the element starts, if one does.
+	var first *expression.Expr
 	for _, part := range element.template {
 		var v any = part.Text
 		if part.Expr != nil {
@@ -136,9 +138,12 @@ func (x *argvExpansion) add(element argvElement, item argvItem) (present bool, e
 		if err != nil {
 			return false, err
 		}
+		if text.Len() == 0 && part.Expr != nil {
+			first = part.Expr
+		}
 		text.WriteString(piece)
 	}
-	x.addValue(element.template[0].Expr, text.String())
+	x.addValue(first, text.String())
 	return true, nil
 }
 
