@@ -57,6 +57,7 @@ func withPipeServer(t *testing.T, test func(*testing.T, *pipeServer)) {
 		p.client = &http.Client{Transport: &http.Transport{DialContext: func(context.Context, string, string) (net.Conn, error) { return p.dial(), nil }}}
 		p.server = p.newServer(viaLoopback)
 		go func() { _ = p.server.Serve(impatientListener{p}) }()
+		defer time.Sleep(2 * farewell)
 		defer p.halt()
 		defer p.server.Close()
 		test(t, p)
