@@ -103,7 +103,9 @@ func judge(ctx context.Context, call *tool.Call, test *config.Test, result *tool
 	}
 	got := Inner(call.Tool, result)
 	if want := test.Result.Plain(); test.Result != nil && !value.Equal(want, got) {
-		if whole, _ := value.Decode(result.Append(nil)); !value.Equal(want, whole) {
+		// A client cannot tell the number 5 from the text 5, so neither does a test.
+		written, _ := test.Result.MarshalJSON()
+		if whole, _ := value.Decode(result.Append(nil)); !value.Equal(want, whole) && string(written) != result.AllText() {
 			return fmt.Sprintf("expected %s\n     got %s", shown(want), shown(got))
 		}
 	}
