@@ -6,8 +6,13 @@ spec:
   replicas: {{ .Values.replicas }}
   {{- $stateless := or .Values.stateless (gt (int .Values.replicas) 1) }}
   strategy:
+    {{- if and $stateless (not .Values.persistence.enabled) }}
+    type: RollingUpdate
+    rollingUpdate: { maxSurge: 25%, maxUnavailable: 0 }
+    {{- else }}
     # Two pods at once would each hold half the sessions, or both want the volume.
-    type: {{ and $stateless (not .Values.persistence.enabled) | ternary "RollingUpdate" "Recreate" }}
+    type: Recreate
+    {{- end }}
   selector:
     matchLabels:
       {{- include "mcptool.selector" . | nindent 6 }}
