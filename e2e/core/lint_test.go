@@ -21,6 +21,8 @@ func TestLintNamesThePlaceAndTheCause(t *testing.T) {
 		"repeated key":         {head + "    expr: 1\n    expr: 2\n", "4:5", "given twice"},
 		"second document":      {"name: a\n---\nname: b\n", "2:1", "second document"},
 		"tab":                  {"tools:\n\tt: {}\n", "2:1", "tab"},
+		"fence":                {"```yaml\nname: a\n```\n", "1:1", "Markdown fence"},
+		"no-break space":       {"name:\u00a0a\n\ntools: {}\n", "1:6", "no-break space"},
 		"tag":                  {head + "    input: {done: boolean}\n    expr: !done\n", "4:11", "YAML tag"},
 		"spaced tag":           {head + "    input: {done: boolean}\n    expr: ! done\n", "4:11", "YAML tag"},
 		"cut at a comment":     {head + "    input: {xs: {items: number}}\n    expr: map(xs, # * 2)\n", "4:", "as a comment"},

@@ -19,11 +19,14 @@ type trap struct {
 	hint    string
 }
 
+const pastedHint = "it often comes with text pasted from a web page: use ordinary spaces"
+
 func syntaxTraps() []trap {
 	const value = `(?:^\s*- |: )\s*`
 	return []trap{
 		{``, `^ *(\t)`, "a tab is used to indent", "YAML indents with spaces only"},
-		{``, `^ *(\x{a0})`, "a no-break space is used to indent", "it often comes with text pasted from a web page: use ordinary spaces"},
+		{``, `^ *(\x{a0})`, "a no-break space is used to indent", pastedHint},
+		{``, "^(```)", "this line is a Markdown fence", "remove it, and the one that closes it"},
 		{`escape|hexdecimal`, `"[^"]*?(\\)`, "a backslash in double quotes starts an escape", `use 'single quotes' for a Windows path or a regular expression`},
 		{``, value + `(\{\{)`, "a value that starts with {{ is read by YAML as a mapping", `put the whole value in quotes: "{{ name }}"`},
 		{``, `: +\[[^"']*?(\{\{|\$\{)`, "inside [ ], YAML reads { as the start of a mapping", `put the element in quotes: "{{ name }}"`},
@@ -42,6 +45,13 @@ func reportSyntax(err error, report *Report) {
 	line := brokenLine(report, complaint)
 	if parts := regexp.MustCompile(`^line \d+: (.*)`).FindStringSubmatch(complaint); parts != nil {
 		complaint = parts[1]
+	}
+	// The parser takes such a line for the start of a long value, and complains only further down.
+	if found := regexp.MustCompile(`(?m)^[ -]*[\w.-]+:(\x{a0})`).FindStringSubmatchIndex(report.text); found != nil {
+		if at := advance(Pos{1, 1}, report.text[:found[2]]); at.Line <= line {
+			report.Errorf(at, "a no-break space follows the colon").Fix("%s", pastedHint)
+			return
+		}
 	}
 	text := report.line(line)
 	for _, trap := range syntaxTraps() {
