@@ -70,7 +70,9 @@ func (s *summary) print(ctx context.Context) {
 		row("Control", local+"/mcp/_control")
 	}
 	row("Health", best+"/health")
-	row("Token", strings.TrimSpace(token+" "+aboutToken))
+	if row("Token", cmp.Or(token, aboutToken)); token != "" {
+		row("", aboutToken)
+	}
 
 	fmt.Fprintf(&out, "\nFor a client's configuration (or run: mcptool install CLIENT --url %s/mcp):\n\n", best)
 	entry := value.Object{{Key: "type", Value: "http"}, {Key: "url", Value: best + "/mcp"}}
@@ -102,7 +104,7 @@ func (s *summary) token(ctx context.Context) (token, about string) {
 		if err != nil {
 			return "", err.Error()
 		}
-		return owner.Token, "\n           kept in " + owner.Place.String()
+		return owner.Token, "kept in " + owner.Place.String()
 	case s.store.OwnerToken != "":
 		return "", "the value of " + auth.TokenVariable
 	case s.made != nil:
