@@ -110,6 +110,12 @@ func mounts(l *layout) []string {
 	for _, folder := range l.holders() {
 		bind("--bind", folder)
 	}
+	// bwrap follows links, so nor may a path be swapped for one while another sandbox is being set up.
+	for _, path := range l.anchors {
+		for ; l.accessAt(path) == writeAccess && l.accessAbove(path) == writeAccess; path = filepath.Dir(path) {
+			bind("--bind", path)
+		}
+	}
 	for _, path := range l.paths() {
 		switch r := l.rules[path]; {
 		case r.access == writeAccess:

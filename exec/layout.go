@@ -30,6 +30,8 @@ type layout struct {
 	writable []string
 	// pinnedLinks lie in a writable folder and lead to a protected path, so they must not be replaced.
 	pinnedLinks []string
+	// anchors are granted to this or another sandbox, and may lie in a writable folder.
+	anchors []string
 	// absent lists the locked paths that a command could create.
 	absent    []string
 	noNetwork bool
@@ -41,9 +43,16 @@ func newLayout(p Policy, searchPath, private []string) (*layout, error) {
 	l := &layout{rules: map[string]rule{}, noNetwork: p.NoNetwork}
 	writes, reads := traceAll(p.Write), traceAll(p.Read)
 	l.writable = realPaths(writes)
+	others := traceAll(p.OthersWrite)
+	changeable := slices.Concat(l.writable, realPaths(others))
+	for _, r := range slices.Concat(writes, reads, others) {
+		if r.exists {
+			l.anchors = append(l.anchors, r.real)
+		}
+	}
 	var named []string
 	for _, r := range slices.Concat(writes, reads) {
-		if err := checkGrant(r, l.writable); err != nil {
+		if err := checkGrant(r, changeable); err != nil {
 			return nil, err
 		}
 		named = append(named, r.real)
@@ -54,7 +63,7 @@ func newLayout(p Policy, searchPath, private []string) (*layout, error) {
 	for _, r := range slices.Concat(systemRoutes(), reads) {
 		l.grant(r, readAccess)
 	}
-	for _, r := range toolchainRoutes(searchPath, l.writable) {
+	for _, r := range toolchainRoutes(searchPath, changeable) {
 		l.grant(r, readAccess)
 	}
 	// These may lie in a system folder. What is granted inside them stays.

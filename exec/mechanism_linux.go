@@ -8,6 +8,7 @@ import (
 	"math"
 	"os"
 	"runtime"
+	"slices"
 	"sync"
 	"time"
 
@@ -49,9 +50,10 @@ var trials sync.Map
 
 func findBubblewrap(p Policy, abi int) (mechanism, error) {
 	// It runs unconfined, so it must not be one that a command could have written.
-	path, _ := PathOutside(p.Write)
+	changeable := slices.Concat(p.Write, p.OthersWrite)
+	path, _ := PathOutside(changeable)
 	program, err := Command{Argv: []string{"bwrap"}, Env: []string{path}}.LookPath()
-	if err != nil || insideAny(program, p.Write) {
+	if err != nil || Touches(program, changeable) {
 		return nil, errors.New("bubblewrap is not installed")
 	}
 	m := bubblewrap{program, abi}

@@ -105,7 +105,11 @@ func Touches(path string, folders []string) bool {
 	return insideAny(r.real, folders) || slices.ContainsFunc(r.links, func(k link) bool { return insideAny(filepath.Dir(k.path), folders) })
 }
 
-// checkGrant refuses a route that leaves a writable folder by a link inside it.
+// CheckGrant refuses a path that leaves a writable folder by a link inside it.
+func CheckGrant(path string, writable []string) error {
+	return checkGrant(trace(path), realPaths(traceAll(writable)))
+}
+
 func checkGrant(r route, writable []string) error {
 	for _, folder := range writable {
 		if k, ok := r.linkInside([]string{folder}); ok && !under(r.real, folder) {

@@ -51,7 +51,9 @@ type Output struct {
 // A non-zero exit and a passed deadline are results. The error is for a command
 // that could not start, or is ctx's when that was cancelled.
 func Run(ctx context.Context, c Command, opts RunOptions) (Result, error) {
-	if err := ctx.Err(); err != nil {
+	if err := ctx.Err(); errors.Is(err, context.DeadlineExceeded) {
+		return Result{Exit: Exit{Code: -1}, TimedOut: true}, nil
+	} else if err != nil {
 		return Result{}, err
 	}
 	c, err := c.prepare()

@@ -19,6 +19,9 @@ type Policy struct {
 	Write []string
 	// Read lists further paths that it can read.
 	Read []string
+	// OthersWrite lists the folders that other sandboxes can change. Nothing is
+	// granted through a link in one, since their commands could have made it.
+	OthersWrite []string
 	// Hidden lists paths that are out of reach, wherever they lie.
 	Hidden []string
 	// Stores are hidden folders that the server makes when it first needs them. One that

@@ -139,6 +139,20 @@ run_command: { include: [app], exclude: [app/private], allow: [ls], disallow: [r
 	}
 }
 
+func TestMetadataKeepsTheHostFromOtherCallers(t *testing.T) {
+	p := testkit.Tools(t, `
+tools: { a: { expr: "1" } }
+run_command: { groups: [ops], allow: [ls], sandbox: false }`)
+	server := p.ServeHTTP()
+	for group, wantsHost := range map[string]bool{"default": false, "ops": true} {
+		token := strings.TrimSpace(p.Run("token", "create", "for-"+group, "--group", group).Want(0).Stdout)
+		got := metadata(t, server.As(token).Connect(group, testkit.ClientOptions{}))
+		if _, hasHost := got["hostname"]; hasHost != wantsHost || !wantsHost && len(got) != 3 || got["authEnabled"] != true {
+			t.Errorf("%s: %v", group, got)
+		}
+	}
+}
+
 func TestFlagsAreACeiling(t *testing.T) {
 	p := testkit.New(t, testkit.Files{"app/sub/f": "", "other/f": "", "tools.yaml": "run_command: { include: [app/sub], allow: [ls] }"})
 	c := p.Serve("--no-sandbox", "--include", "app", "--allow", "ls", "--allow", "pwd", "--disallow", "rm")

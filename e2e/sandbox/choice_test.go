@@ -90,6 +90,32 @@ tools:
 	})
 }
 
+func TestOneSandboxCannotWidenAnother(t *testing.T) {
+	eachSetting(t, func(s setting) {
+		p := s.project(testkit.Files{"sub/work/f": "", "sub/docs/f": "", "../home/keys/id": "SECRET", "tools.yaml": `
+run_command: { include: [sub/work], read: [sub/docs] }
+tools:
+  swap:
+    input: { name: string }
+    command: { argv: [sh, -c, 'cd sub; mv "$0" "$0.old" && ln -s ../../home/keys "$0"; true', "{{ name }}"], sandbox: true }`})
+		c := s.serve(p)
+		s.wantOutput(c, "ls ../docs", "f")
+		for _, name := range []string{"docs", "work"} {
+			c.Call("swap", `{"name":"`+name+`"}`)
+			read := testkit.Argv(nil, "cat", p.Home+"/keys/id")
+			result, err := c.Try("run_command", read)
+			s.must(err)
+			// The second is a new server, which resolves the paths anew.
+			if got := testkit.Text(result) + p.Run("call", "run_command", "--args", read).Stdout; strings.Contains(got, "SECRET") {
+				s.Errorf("after swapping %s: %s", name, got)
+			}
+			if os.Remove(p.Path("sub/"+name)) == nil {
+				s.must(os.Rename(p.Path("sub/"+name+".old"), p.Path("sub/"+name)))
+			}
+		}
+	})
+}
+
 func TestNoReloadLiftsTheSandbox(t *testing.T) {
 	eachSetting(t, func(s setting) {
 		const open = `run_command: { include: [work], allow: ["*"], sandbox: false }`

@@ -48,6 +48,7 @@ func (e *Env) addRunCommand() {
 	} else if c.unusable == nil {
 		e.confine(r.job, c.scope.Include, slices.DeleteFunc(slices.Clone(c.scope.Allow), func(program string) bool { return !filepath.IsAbs(program) }))
 	}
+	e.checkIncludes()
 	if c.unusable != nil && e.Linting {
 		e.Report.Warnf(c.declared.Pos, "%v", c.unusable)
 	}
@@ -115,18 +116,21 @@ func (r runCommand) run(ctx context.Context, call *tool.Call) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	var exitCode, signal any = done.Code, nil
+	var exitCode, signal any
 	if done.Signal != "" {
-		exitCode, signal = nil, done.Signal
+		signal = done.Signal
+	} else if !done.TimedOut {
+		exitCode = done.Code
 	}
-	if dropped := done.stdout.dropped + done.stderr.dropped; dropped > 0 {
+	dropped := done.stdout.dropped + done.stderr.dropped
+	if dropped > 0 {
 		done.Notes = append(done.Notes, fmt.Sprintf("%d bytes of output past the limit were dropped.", dropped))
 	}
 	// The output comes last, because clients cut long results from the end.
 	result := value.Object{
 		{Key: "command", Value: command.Argv[0]}, {Key: "args", Value: command.Argv[1:]}, {Key: "cwd", Value: command.Dir},
 		{Key: "exitCode", Value: exitCode}, {Key: "signal", Value: signal}, {Key: "durationMs", Value: int(done.Duration.Milliseconds())},
-		{Key: "timedOut", Value: done.TimedOut}, {Key: "truncated", Value: done.stdout.dropped+done.stderr.dropped > 0},
+		{Key: "timedOut", Value: done.TimedOut}, {Key: "truncated", Value: dropped > 0},
 	}
 	if len(done.Notes) > 0 {
 		result = append(result, value.Member{Key: "note", Value: strings.Join(done.Notes, " ")})

@@ -49,13 +49,18 @@ func (p program) files(resolve func(string) string) (files []string) {
 func (e *Env) confine(j *job, write, read []string) {
 	c := &e.commands
 	c.jobs, j.roots = append(c.jobs, j), write
+	for _, folder := range write {
+		if !slices.Contains(c.writable, folder) {
+			c.writable = append(c.writable, folder)
+		}
+	}
 	if c.locked == nil {
 		c.locked = sync.OnceValue(e.lockedPaths)
 	}
 	j.sandbox = sync.OnceValue(func() *exec.Sandbox {
 		secrets := e.Hidden[len(c.stores):]
 		return exec.NewSandbox(exec.Policy{
-			Write: write, Read: slices.Concat(read, c.read),
+			Write: write, Read: slices.Concat(read, c.read), OthersWrite: c.writable,
 			Hidden: slices.Concat(c.scope.Exclude, secrets), Stores: c.stores,
 			// A secret's file that is not there yet must not be made a link to something else.
 			Locked:    slices.Concat(c.locked(), secrets),
@@ -63,6 +68,16 @@ func (e *Env) confine(j *job, write, read []string) {
 			Home: j.owner.Class.String() + " " + j.owner.Name,
 		})
 	})
+}
+
+// checkIncludes refuses an include that a command could have turned into a link before this load.
+func (e *Env) checkIncludes() {
+	c := &e.commands
+	for _, include := range c.declared.Include {
+		if err := exec.CheckGrant(e.File.Location.Resolve(include.Value), c.writable); err != nil {
+			e.Report.Errorf(include.Pos, "%v", err)
+		}
+	}
 }
 
 // lockedPaths lists the files that decide what runs outside the sandbox, now or at the next start.

@@ -40,10 +40,11 @@ type commandEnv struct {
 	programs []program
 	// safePath is a PATH for what runs unconfined, if the server's has an entry that commands can write to.
 	safePath []string
-	// jobs are those that have a sandbox.
-	jobs   []*job
-	locked func() []string
-	shared *commandState
+	// jobs are those that have a sandbox, and writable is all that they can change.
+	jobs     []*job
+	writable []string
+	locked   func() []string
+	shared   *commandState
 }
 
 // commandState outlives reloads.
@@ -82,13 +83,14 @@ func (e *Env) prepareCommands() {
 func (e *Env) settleScope() {
 	c, declared := &e.commands, e.commands.declared
 	file, err := exec.Scope{
-		Include: e.scopePaths(declared.Include, e.Path),
-		// To exclude something needs no trust.
-		Exclude: e.scopePaths(declared.Exclude, func(path config.String) string { return e.File.Location.Resolve(path.Value) }),
+		Include: e.scopePaths(declared.Include, true),
+		Exclude: e.scopePaths(declared.Exclude, false),
 		Allow:   e.scopePrograms(declared.Allow), Disallow: e.scopePrograms(declared.Disallow),
 	}.Resolved()
 	if err != nil {
 		e.Report.Errorf(declared.Node.Get("include").At(), "%v", err)
+		c.unusable = err
+		return
 	}
 	for _, path := range e.Scope.Exclude {
 		if _, err := os.Lstat(path); err != nil {
@@ -114,15 +116,21 @@ func (e *Env) settleScope() {
 }
 
 // scopePaths warns of a path that is not there: a misspelt exclude would protect nothing.
-func (e *Env) scopePaths(list []config.String, resolve func(config.String) string) []string {
+func (e *Env) scopePaths(list []config.String, granted bool) []string {
 	paths := config.Strings(list)
 	for i, written := range list {
-		paths[i] = resolve(written)
+		// To exclude something needs no trust.
+		if paths[i] = e.File.Location.Resolve(written.Value); granted {
+			e.Path(written)
+		}
 		switch _, err := os.Lstat(paths[i]); {
 		case written.Value == "":
 			e.Report.Errorf(written.Pos, "this path is empty").Fix("the file's own folder is .")
 		case err != nil && strings.ContainsAny(written.Value, "*?"):
 			e.Report.Errorf(written.Pos, "%s is a pattern, and would match nothing", written.Value).Fix("name each folder or file")
+		case err != nil && granted && e.File.Location.Untrusted:
+			// One of its own commands could go on to make it, as a link.
+			e.NeedTrust(written.Pos, "a path that does not exist")
 		case err != nil:
 			e.Report.Warnf(written.Pos, "there is no %s yet", paths[i])
 		}
@@ -148,7 +156,7 @@ func (e *Env) scopePrograms(list []config.String) []string {
 func (e *Env) settleGrants() {
 	c, sandbox := &e.commands, e.commands.declared.Sandbox
 	first := c.shared.first.Load()
-	c.read = e.scopePaths(c.declared.Read, e.Path)
+	c.read = e.scopePaths(c.declared.Read, true)
 	if first != nil && e.Scope.Include != nil {
 		c.read = slices.DeleteFunc(c.read, func(path string) bool {
 			added := !slices.Contains(first.read, path)
