@@ -6,9 +6,12 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"net/url"
 	"os"
 	"path/filepath"
+	"regexp"
 	"runtime"
+	"strings"
 
 	"golang.ngrok.com/ngrok/v2"
 	"gopkg.in/yaml.v3"
@@ -57,9 +60,10 @@ func readAgentConfig() (agentConfig, error) {
 			ServerAddr string      `yaml:"server_addr"`
 			RootCAs    string      `yaml:"root_cas"`
 		}
-		if yaml.Unmarshal(data, &file) != nil {
-			// The parser's message can quote the authtoken.
-			return agentConfig{}, fmt.Errorf("%s is not a YAML mapping of ngrok's settings; correct or remove it", path)
+		if err := yaml.Unmarshal(data, &file); err != nil {
+			// The rest of the parser's message can quote the authtoken.
+			line := cmp.Or(regexp.MustCompile(`line \d+`).FindString(err.Error()), "the start")
+			return agentConfig{}, fmt.Errorf("%s is not valid YAML for ngrok near %s; check the indentation there, with plain spaces only", path, line)
 		}
 		return agentConfig{
 			path:       path,
@@ -78,6 +82,9 @@ func (c agentConfig) options() ([]ngrok.AgentOption, error) {
 		options = append(options, ngrok.WithAgentConnectURL(c.ConnectURL))
 	}
 	if c.ProxyURL != "" {
+		if proxy, err := url.Parse(c.ProxyURL); err != nil || !strings.HasPrefix(proxy.Scheme, "socks5") {
+			return nil, fmt.Errorf("proxy_url in %s must be a socks5:// URL, as ngrok's SDK can use no other proxy", c.path)
+		}
 		options = append(options, ngrok.WithProxyURL(c.ProxyURL))
 	}
 	if c.ConnectCAs == "" || c.ConnectCAs == "trusted" {

@@ -167,6 +167,14 @@ func TestUnreachableEdgeIsAnError(t *testing.T) {
 	}
 }
 
+func TestProxyThatCannotBeUsedIsNotBypassed(t *testing.T) {
+	edge := newEdge(t, "")
+	writeAgentConfig(t, edge.AgentConfig(tunneltest.Authtoken)+"  proxy_url: http://me:password@proxy.example\n")
+	if _, err := open(t, edge, Options{}); err == nil || !strings.Contains(err.Error(), "socks5://") || strings.Contains(err.Error(), "password") {
+		t.Errorf("got %v", err)
+	}
+}
+
 func TestAgentConfigAsItIsSaved(t *testing.T) {
 	newEdge(t, "")
 	for _, content := range []string{
