@@ -1,7 +1,186 @@
 package commands
 
 import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"path/filepath"
+	"slices"
+	"strings"
+
 	"github.com/urfave/cli/v3"
+
+	"github.com/mcptool/mcptool/internal/clients"
+	"github.com/mcptool/mcptool/internal/config"
+	"github.com/mcptool/mcptool/internal/secret"
 )
 
-func (a *app) installCommand() *cli.Command { return nil }
+func (a *app) installCommand() *cli.Command {
+	return &cli.Command{
+		Name:      "install",
+		Usage:     "add this server to a client's configuration",
+		ArgsUsage: strings.Join(clients.Names(), "|"),
+		Description: `mcptool install claude-code
+mcptool install cursor -c shop.yaml --name shop
+mcptool install codex --url https://tools.example.com/mcp
+mcptool install vscode --remove`,
+		Flags: []cli.Flag{
+			configFlag(),
+			&cli.StringFlag{Name: "name", Usage: "the entry's `NAME` (default: the name in the file, or its folder's)"},
+			&cli.StringFlag{Name: "url", Usage: "connect to the running server at `URL`, in place of launching one"},
+			&cli.BoolFlag{Name: "print", Usage: "print the entry and change nothing"},
+			&cli.BoolFlag{Name: "remove", Usage: "take the entry out"},
+		},
+		ShellComplete: func(ctx context.Context, c *cli.Command) {
+			if c.Args().Present() {
+				cli.DefaultCompleteWithFlags(ctx, c)
+			} else {
+				fmt.Fprintln(a.stdout, strings.Join(clients.Names(), "\n"))
+			}
+		},
+		Action: func(ctx context.Context, c *cli.Command) error {
+			if c.NArg() != 1 {
+				return usageError(c, "name one client: %s", strings.Join(clients.Names(), ", "))
+			}
+			if c.Bool("print") && c.Bool("remove") {
+				return usageError(c, "give --print or --remove, not both")
+			}
+			client, err := clients.Find(c.Args().First())
+			if err != nil {
+				return err
+			}
+			server, err := a.serverToInstall(ctx, c)
+			switch {
+			case err != nil:
+				return err
+			case c.Bool("print"):
+				return a.printEntry(client, server)
+			case c.Bool("remove"):
+				return a.removeEntry(client, server)
+			}
+			return a.addEntry(client, server)
+		},
+	}
+}
+
+func (a *app) serverToInstall(ctx context.Context, c *cli.Command) (server clients.Server, err error) {
+	server = clients.Server{Name: c.String("name"), Chosen: c.IsSet("name")}
+	if slug := clients.Slug(server.Name); server.Chosen && slug != server.Name {
+		return server, usageError(c, "--name takes up to 64 letters, digits, - and _, such as %s", slug)
+	}
+	switch {
+	case c.IsSet("url"):
+		server.Name = cmp.Or(server.Name, "mcptool")
+		server.URL, err = clients.Endpoint(c.String("url"))
+		return server, err
+	case server.Chosen && c.Bool("remove"):
+		return server, nil // its file may be gone
+	}
+	o, err := a.open(ctx, c, purpose{})
+	if err != nil {
+		return server, err
+	}
+	defer o.close()
+	// Clients hide why a server did not start, so this is the place to hear it.
+	if err := o.Report().Err(); err != nil {
+		if c.Bool("remove") {
+			return server, usageError(c, "%s cannot be loaded, so say which entry to remove with --name", o.Options().Location.Name)
+		}
+		return server, err
+	}
+	file := o.Now().File
+	if server.Config = file.Location.Path; server.Config == "" {
+		return server, errors.New(noFileHint)
+	}
+	server.Name = cmp.Or(server.Name, clients.Slug(cmp.Or(file.Name.Value, nameFromPath(server.Config))))
+	server.Variables = slices.Compact(slices.Sorted(slices.Values(secretVariables(file.Node))))
+	return server, nil
+}
+
+func nameFromPath(path string) string {
+	if stem, _, _ := strings.Cut(filepath.Base(path), "."); stem != "tools" {
+		return stem
+	}
+	return filepath.Base(filepath.Dir(path))
+}
+
+// secretVariables returns the NAME of each ${env:NAME} below node.
+func secretVariables(node *config.Node) (names []string) {
+	if node == nil {
+		return nil
+	}
+	parts, _ := secret.Parse(node.Text)
+	for _, part := range parts {
+		if part.Env != "" {
+			names = append(names, part.Env)
+		}
+	}
+	for _, item := range node.Items {
+		names = append(names, secretVariables(item)...)
+	}
+	for _, pair := range node.Pairs {
+		names = append(names, secretVariables(pair.Value)...)
+	}
+	return names
+}
+
+func (a *app) printEntry(client clients.Client, server clients.Server) error {
+	text, err := client.Print(server)
+	if err != nil {
+		return err
+	}
+	if file, err := client.File(); err == nil {
+		a.say("For %s:", file)
+	}
+	_, err = fmt.Fprint(a.stdout, text)
+	return err
+}
+
+func (a *app) addEntry(client clients.Client, server clients.Server) error {
+	outcome, err := client.Install(server)
+	switch {
+	case err != nil:
+		return err
+	case !outcome.Changed:
+		a.say("%s is up to date in %s.", server.Name, outcome.File)
+	case outcome.Existed:
+		a.say("Updated %s in %s.", server.Name, outcome.File)
+	default:
+		a.say("Added %s to %s.", server.Name, outcome.File)
+	}
+	a.sayBackup(outcome)
+	switch {
+	case len(outcome.Missing) > 0:
+		a.say("%s passes no variables on. Add these to the entry's env: %s.", client.Name, strings.Join(outcome.Missing, ", "))
+	case client.Sealed():
+	case server.URL != "":
+		a.say("Set %s where %s starts, to a token from mcptool token create on the server.", server.TokenVariable(), client.Name)
+	case len(server.Variables) > 0:
+		a.say("Set these where %s starts: %s.", client.Name, strings.Join(server.Variables, ", "))
+	}
+	if outcome.Changed {
+		a.say("Next, %s.", client.Next)
+	}
+	return nil
+}
+
+func (a *app) removeEntry(client clients.Client, server clients.Server) error {
+	outcome, err := client.Remove(server)
+	switch {
+	case err != nil:
+		return err
+	case outcome.Changed:
+		a.say("Removed %s from %s.", server.Name, outcome.File)
+	default:
+		a.say("There is no %s in %s.", server.Name, outcome.File)
+	}
+	a.sayBackup(outcome)
+	return nil
+}
+
+func (a *app) sayBackup(outcome clients.Outcome) {
+	if outcome.Backup != "" {
+		a.say("The file as it was: %s", outcome.Backup)
+	}
+}

@@ -4,6 +4,30 @@ import (
 	"context"
 
 	"github.com/mcptool/mcptool/internal/engine"
+	"github.com/mcptool/mcptool/internal/telemetry"
+	"github.com/mcptool/mcptool/internal/tool"
 )
 
-func (a *app) startTelemetry(context.Context, *engine.Options) (stop func()) { return func() {} }
+var methods = [...]string{tool.Tools: telemetry.CallTool, tool.Prompts: telemetry.GetPrompt, tool.Resources: telemetry.ReadResource}
+
+// startTelemetry has every call recorded, if the environment asks for that.
+func (a *app) startTelemetry(ctx context.Context, options *engine.Options) (stop func()) {
+	recorder := telemetry.Start(ctx, a.Version, options.Logger)
+	if recorder == nil {
+		return func() {}
+	}
+	options.Trace = func(ctx context.Context, call *tool.Call) (context.Context, func(*tool.Result)) {
+		ctx, end := recorder.Begin(ctx, methods[call.Class], call.Meta)
+		return ctx, func(result *tool.Result) {
+			var name, failure string
+			if call.Tool != nil {
+				name = call.Tool.Name
+			}
+			if result.Err != nil {
+				failure = string(result.Err.Code)
+			}
+			end(name, failure)
+		}
+	}
+	return recorder.Close
+}

@@ -2,6 +2,7 @@ package telemetry
 
 import (
 	"context"
+	"strings"
 	"time"
 
 	"go.opentelemetry.io/otel/attribute"
@@ -11,64 +12,73 @@ import (
 	"go.opentelemetry.io/otel/trace"
 )
 
-// An Operation is one call, in the terms of OpenTelemetry's conventions for MCP.
-type Operation struct {
-	Method string // tools/call, prompts/get or resources/read
-	Name   string // as declared; empty when nothing has the name that was asked for
+// The methods that are recorded.
+const (
+	CallTool     = "tools/call"
+	GetPrompt    = "prompts/get"
+	ReadResource = "resources/read"
+)
 
-	// The caller's W3C trace context. A call made by another call continues that one instead.
-	TraceParent, TraceState string
-}
-
-// Begin opens an operation's span. Call end with the class of the failure, or "" after a success.
-func (r *Recorder) Begin(ctx context.Context, op Operation) (traced context.Context, end func(failure string)) {
+// Begin opens the span of one request, below the span of ctx or else the trace context in the request's _meta.
+//
+// end takes the declared name of what answered, "" if nothing has the name that was asked for, and the class of
+// the failure, "" after a success.
+func (r *Recorder) Begin(ctx context.Context, method string, meta map[string]any) (_ context.Context, end func(name, failure string)) {
 	started := time.Now()
-	name, attributes := op.describe()
 	var span trace.Span
 	if r.tracer != nil {
 		kind := trace.SpanKindInternal
 		if !trace.SpanContextFromContext(ctx).IsValid() {
-			kind = trace.SpanKindServer
-			ctx = propagation.TraceContext{}.Extract(ctx,
-				propagation.MapCarrier{"traceparent": op.TraceParent, "tracestate": op.TraceState})
+			kind, ctx = trace.SpanKindServer, extract(ctx, meta)
 		}
-		ctx, span = r.tracer.Start(ctx, name, trace.WithSpanKind(kind), trace.WithAttributes(attributes...))
+		ctx, span = r.tracer.Start(ctx, method, trace.WithSpanKind(kind))
 	}
-	return ctx, func(failure string) {
-		if r.durations != nil {
-			if failure != "" {
-				attributes = append(attributes, attribute.String("error.type", failure))
-			}
-			r.durations.Record(ctx, time.Since(started).Seconds(), metric.WithAttributeSet(attribute.NewSet(attributes...)))
-		}
+	return ctx, func(name, failure string) {
+		attributes := describe(method, name)
 		if span != nil {
+			span.SetName(strings.TrimSpace(method + " " + name))
+			span.SetAttributes(attributes...)
 			if failure != "" {
 				fail(span, failure)
 			}
 			span.End()
 		}
+		if r.durations != nil {
+			if failure != "" {
+				attributes = append(attributes, errorType.String(failure))
+			}
+			r.durations.Record(ctx, time.Since(started).Seconds(), metric.WithAttributeSet(attribute.NewSet(attributes...)))
+		}
 	}
 }
 
-func (op Operation) describe() (spanName string, attributes []attribute.KeyValue) {
-	attributes = append(make([]attribute.KeyValue, 0, 4), attribute.String("mcp.method.name", op.Method))
-	if op.Name == "" {
-		return op.Method, attributes
+func extract(ctx context.Context, meta map[string]any) context.Context {
+	parent, _ := meta["traceparent"].(string)
+	if parent == "" {
+		return ctx
 	}
-	switch op.Method {
-	case "tools/call":
-		attributes = append(attributes,
-			attribute.String("gen_ai.operation.name", "execute_tool"), attribute.String("gen_ai.tool.name", op.Name))
-	case "prompts/get":
-		attributes = append(attributes, attribute.String("gen_ai.prompt.name", op.Name))
-	default:
-		// Not mcp.resource.uri, which holds the arguments of a template.
-		attributes = append(attributes, attribute.String("mcptool.resource.name", op.Name))
-	}
-	return op.Method + " " + op.Name, attributes
+	state, _ := meta["tracestate"].(string)
+	return propagation.TraceContext{}.Extract(ctx, propagation.MapCarrier{"traceparent": parent, "tracestate": state})
 }
+
+// describe follows OpenTelemetry's conventions for MCP.
+func describe(method, name string) []attribute.KeyValue {
+	attributes := append(make([]attribute.KeyValue, 0, 4), attribute.String("mcp.method.name", method))
+	switch {
+	case name == "":
+		return attributes
+	case method == CallTool:
+		return append(attributes, attribute.String("gen_ai.operation.name", "execute_tool"), attribute.String("gen_ai.tool.name", name))
+	case method == GetPrompt:
+		return append(attributes, attribute.String("gen_ai.prompt.name", name))
+	}
+	// Not mcp.resource.uri, which holds the arguments of a template.
+	return append(attributes, attribute.String("mcptool.resource.name", name))
+}
+
+const errorType = attribute.Key("error.type")
 
 func fail(span trace.Span, class string) {
-	span.SetAttributes(attribute.String("error.type", class))
+	span.SetAttributes(errorType.String(class))
 	span.SetStatus(codes.Error, "")
 }
