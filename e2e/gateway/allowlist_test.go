@@ -114,3 +114,38 @@ tools:
 		t.Fatal("this test cannot see a child start")
 	}
 }
+
+func TestWhatIsOutOfViewCannotBeReached(t *testing.T) {
+	t.Parallel()
+	upstream := newServer()
+	p := testkit.Tools(t, strings.ReplaceAll(`
+code: { mode: gateway, groups: [default, staff] }
+upstreams:
+  up: { url: URL, tools: [echo] }
+  staff: { url: URL, tools: [admin], groups: [staff] }
+  paid: { url: URL, tools: [admin], when: '$caller.claims.tier == "paid"' }
+  down: { command: [no-such-program], tools: [admin], groups: [staff] }
+tools:
+  relay: { script: relay.js, input: { name: string } }`, "URL", fmt.Sprintf("%q", listen(t, upstream.handler("sessions")).URL)))
+	p.Write("relay.js", `export default { handler: ({ name }, ctx) => ctx.call(name, {}) }`)
+	server := p.ServeHTTP()
+	visitor := func(flags ...string) testkit.Visitor {
+		return server.As(strings.TrimSpace(p.Run(append([]string{"token", "create"}, flags...)...).Want(0).Stdout))
+	}
+	guest := visitor("guest")
+	c := guest.Connect("", testkit.ClientOptions{})
+	for _, name := range []string{"admin", "up__admin", "up.admin", "up.Echo", "staff__admin", "staff.admin", "paid__admin", "paid.admin", "down__admin"} {
+		c.WantUnknown(name)
+		guest.Do("POST /api/"+name, "{}").Want(404)
+		c.WantError("run_js_code", code(fmt.Sprintf("await call_client_tool(%q)", name)), "unknown tool")
+		c.WantError("relay", fmt.Sprintf(`{"name":%q}`, name), "unknown tool")
+	}
+	guest.Do("POST /api/staff__admin?group=staff", "{}").Want(403)
+	if found := c.Call("search_tools", `{"query":"admin"}`); strings.Contains(found, "admin") || upstream.calls.Load() != 0 {
+		t.Fatalf("the upstream got %d calls, and search found %s", upstream.calls.Load(), found)
+	}
+
+	guest.Do("POST /api/up.echo", `{"n":9007199254740993}`).Want(200, `"structuredContent":{"n":9007199254740993}`)
+	visitor("customer", "--claim", "tier=paid").Connect("", testkit.ClientOptions{}).Want("relay", `{"name":"paid.admin"}`, "the admin tool ran")
+	visitor("clerk", "--group", "staff").Connect("staff", testkit.ClientOptions{}).Want("run_js_code", code(`return call_client_tool("staff__admin")`), "the admin tool ran")
+}
