@@ -73,6 +73,7 @@ func TestARoughServerIsListedOnceAndSafely(t *testing.T) {
 {"jsonrpc":"2.0","id":2,"method":"tools/call","params":{"name":"up__everything"}}
 `, "serve", "-c", "tools.yaml")
 	raw.Want(0, everyKindOfContent)
+	p.ServeHTTP().Do("POST /api/up__everything", "{}").Want(200, everyKindOfContent)
 }
 
 func TestACrashedChildComesBack(t *testing.T) {
@@ -160,6 +161,26 @@ upstreams:
 	c.Call("changed__pid", "")
 	c.Call("kept__echo", "")
 	c.WantUnknown("kept__admin")
+}
+
+func TestARestartWithTheSameToolsTellsNoClient(t *testing.T) {
+	t.Parallel()
+	file := withFakes(`upstreams: {up: {command: FAKE(good), tools: [pid, crash, "grow*"], env: {LEVEL: %d}}}`)
+	p := testkit.Tools(t, fmt.Sprintf(file, 1))
+	var changes atomic.Int64
+	c := p.ServeWith(testkit.ClientOptions{ClientOptions: mcp.ClientOptions{
+		ToolListChangedHandler: func(context.Context, *mcp.ToolListChangedRequest) { changes.Add(1) },
+	}})
+	c.ToolNames()
+	c.WantError("up__crash", "")
+	pid := c.Call("up__pid", "")
+	p.Write("tools.yaml", fmt.Sprintf(file, 2))
+	waitUntilGone(t, pid)
+	c.Call("up__grow", "")
+	testkit.Eventually(t, "the one real change", func() bool { return changes.Load() > 0 && slices.Contains(c.ToolNames(), "up__grown") })
+	if n := changes.Load(); n != 1 {
+		t.Errorf("%d notifications", n)
+	}
 }
 
 func TestNoChildOutlivesTheServer(t *testing.T) {

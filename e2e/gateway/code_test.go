@@ -1,10 +1,12 @@
 package gateway
 
 import (
+	"context"
 	"encoding/json"
 	"fmt"
 	"slices"
 	"strings"
+	"sync"
 	"testing"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
@@ -55,6 +57,50 @@ func TestScriptsCallEveryKindOfTool(t *testing.T) {
 		c.WantError("run_js_code", code(`await new Promise(() => {})`))
 		c.WantError("run_js_code", code(`const a = []; for (;;) a.push(new Array(1e5).fill(1))`), "memory")
 	})
+}
+
+func TestAConfirmationInsideAScriptRepeatsNoCall(t *testing.T) {
+	testkit.BothGenerations(t, func(t *testing.T, version string) {
+		t.Parallel()
+		c := testkit.Tools(t, `
+code: gateway
+tools:
+  next: { mock: { sequence: [first, second, third] } }
+  guarded: { mock: accepted, confirm: true }`).ServeWith(testkit.ClientOptions{Version: version, ClientOptions: mcp.ClientOptions{
+			ElicitationHandler: func(context.Context, *mcp.ElicitRequest) (*mcp.ElicitResult, error) {
+				return &mcp.ElicitResult{Action: "accept"}, nil
+			},
+		}})
+		c.Want("run_js_code", code(`const all = []; for (const name of ["next", "guarded", "next"]) all.push(await call_client_tool(name)); return all.join()`), "first,accepted,second")
+	})
+}
+
+func TestRunawayScriptsEndWhileOtherCallsGoOn(t *testing.T) {
+	t.Parallel()
+	p := testkit.Tools(t, `
+code: gateway
+tools:
+  briefly: { script: briefly.js, input: { code: string }, timeout: 1s }`)
+	p.Write("briefly.js", `export default { handler: (args, ctx) => ctx.call("run_js_code", args) }`)
+	c := p.Serve()
+	var running sync.WaitGroup
+	for _, body := range []string{
+		`for (;;) { try { for (;;) {} } catch {} }`,
+		`for (;;) await 0`,
+		`for (;;) new Promise(() => { for (;;) {} })`,
+		`const f = () => f() + 1; return f()`,
+		`return /^(a+)+$/.test("a".repeat(50) + "b")`,
+		`return Array.prototype.includes.call({ length: 2 ** 53 - 1 }, 1)`,
+	} {
+		running.Go(func() {
+			if result, err := c.Try("briefly", code(body)); err != nil || !result.IsError {
+				t.Errorf("%s: %v, %v", body, result, err)
+			}
+		})
+	}
+	c.Want("run_js_code", code("return 1"), "1")
+	running.Wait()
+	c.Want("run_js_code", code("return 2"), "2")
 }
 
 func blocks(t *testing.T, c *testkit.Client, body string) (texts []string, result *mcp.CallToolResult) {

@@ -177,6 +177,24 @@ func TestAServerThatComesBackIsUsedAgain(t *testing.T) {
 	}
 }
 
+func TestAServerThatGoesBackToSessionsIsFollowed(t *testing.T) {
+	t.Parallel()
+	var current atomic.Pointer[http.Handler]
+	current.Store(new(newServer().handler("stateless")))
+	server := listen(t, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) { (*current.Load()).ServeHTTP(w, r) }))
+	c := fronting(t, fmt.Sprintf("url: %q", server.URL)).Serve()
+	c.Call("up__echo", "")
+	older := newServer().handler("sessions")
+	current.Store(new(http.Handler(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if r.Header.Get("Mcp-Protocol-Version") == testkit.Stateless {
+			http.Error(w, "unsupported protocol version", http.StatusBadRequest)
+			return
+		}
+		older.ServeHTTP(w, r)
+	}))))
+	c.Call("up__echo", "")
+}
+
 func TestACallWhoseAnswerIsLostIsNotRepeated(t *testing.T) {
 	t.Parallel()
 	server := newServer()

@@ -13,14 +13,15 @@ import (
 	"sync"
 	"time"
 
-	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
-
 	"github.com/mcptool/mcptool/exec"
 )
 
 // slowStart is how long a child may go on starting after callers have stopped waiting for it.
 // Its first run often downloads it, and would never finish if it were killed each time.
 const slowStart = 2 * time.Minute
+
+// relistEvery serves remote servers that are redeployed and have no way to say so.
+const relistEvery = 10 * time.Minute
 
 // Settings say how to reach one server. Exactly one of Command and Endpoint is set.
 type Settings struct {
@@ -233,24 +234,30 @@ func (c *Client) connect() (*session, error) {
 
 // follow keeps the listing fresh for as long as the session can be used, and returns why it no longer can.
 func (c *Client) follow(s *session) error {
-	for {
+	var stale <-chan time.Time
+	if c.settings.Endpoint != nil {
+		stale = time.Tick(relistEvery)
+	}
+	for retry := (backoff{}); ; {
 		select {
 		case <-s.usable.Done():
 			return context.Cause(s.usable)
+		case <-stale:
 		case <-s.toolsChanged:
 		}
 		ctx, cancel := context.WithTimeout(s.usable, c.settings.ConnectTimeout)
 		err := c.list(ctx, s)
 		cancel()
-		// The pause also keeps a server that announces a change on every listing from taking a core.
-		pause := shortestPause / 5
-		if _, refused := errors.AsType[*jsonrpc.Error](err); err != nil && !refused {
-			pause = time.Second
+		if err != nil {
+			retry.wait(s.usable)
 			s.relist()
+			continue
 		}
+		retry = backoff{}
+		// This keeps a server that announces a change on every listing from taking a core.
 		select {
 		case <-s.usable.Done():
-		case <-time.After(pause):
+		case <-time.After(shortestPause / 5):
 		}
 	}
 }

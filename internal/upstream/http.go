@@ -100,11 +100,12 @@ func explain(response *http.Response) string {
 	if to, err := response.Location(); err == nil {
 		return "it redirects to " + to.Scheme + "://" + to.Host + to.Path + ", which is not followed"
 	}
-	body, _ := io.ReadAll(io.LimitReader(response.Body, 4096))
-	detail := strings.Join(strings.Fields(string(body)), " ")
+	// A long body is left out rather than cut: half of an echoed secret would not be masked.
+	body, _ := io.ReadAll(io.LimitReader(response.Body, keptOutput))
+	detail := strings.TrimSpace(string(body))
 	if message := value.Members(value.Members(body)["error"])["message"]; message != nil {
 		detail, _ = value.Text(value.Plain(message))
-	} else if mediaType(response) == "text/html" {
+	} else if mediaType(response) == "text/html" || len(body) == keptOutput {
 		detail = ""
 	}
 	if response.StatusCode == http.StatusUnauthorized {

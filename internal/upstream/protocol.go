@@ -20,6 +20,8 @@ const (
 	statelessRevision = "2026-07-28"
 
 	methodInitialize = "initialize"
+	methodDiscover   = "server/discover"
+	methodList       = "tools/list"
 	methodCall       = "tools/call"
 	methodCancelled  = "notifications/cancelled"
 
@@ -67,7 +69,7 @@ type greeting struct {
 func (s *session) decode(ctx context.Context, r request, into any) error {
 	result, err := s.request(ctx, r)
 	if err == nil && json.Unmarshal(result, into) != nil {
-		return fmt.Errorf("its answer to %s is not MCP: %s", r.method, value.Shorten(string(result), 200))
+		return fmt.Errorf("its answer to %s is not MCP", r.method)
 	}
 	return err
 }
@@ -93,7 +95,7 @@ var errOlderRevision = errors.New("it does not speak MCP " + statelessRevision)
 func (s *session) discover(ctx context.Context) error {
 	s.speak(statelessRevision)
 	var hello greeting
-	if err := s.decode(ctx, request{method: "server/discover"}, &hello); err != nil {
+	if err := s.decode(ctx, request{method: methodDiscover}, &hello); err != nil {
 		return err
 	}
 	if !slices.Contains(hello.SupportedVersions, statelessRevision) {
@@ -121,7 +123,7 @@ func (s *session) subscribe() {
 func (s *session) listTools(ctx context.Context) ([]*Tool, error) {
 	var tools []*Tool
 	names, cursors := map[string]bool{}, map[string]bool{"": true}
-	for r := (request{method: "tools/list"}); ; {
+	for r := (request{method: methodList}); ; {
 		var page struct {
 			Tools      []json.RawMessage `json:"tools"`
 			NextCursor string            `json:"nextCursor"`

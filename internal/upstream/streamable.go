@@ -98,15 +98,19 @@ func (l *streamable) send(ctx context.Context, m *outgoing) error {
 	return nil
 }
 
-// diagnose ends the session if err shows that the server is gone or has forgotten it.
-// That is 404 by the protocol, but many servers say 400, so a ping tells that from a bad request.
+// diagnose retires the session if err shows that the server is gone, has forgotten it, or now speaks
+// another revision. Many servers say that with 400, so a second request tells it from a bad one.
 func (l *streamable) diagnose(ctx context.Context, m *outgoing, err error) error {
-	gone := undelivered(err)
-	if status := statusOf(err); l.id.Load() != nil && status == http.StatusNotFound {
+	gone, status := undelivered(err), statusOf(err)
+	if status == http.StatusNotFound && l.id.Load() != nil {
 		gone = true
-	} else if l.id.Load() != nil && status == http.StatusBadRequest && m.id != 0 && m.method != "ping" {
-		_, pingErr := l.session.request(ctx, request{method: "ping"})
-		gone = statusOf(pingErr) == status || l.session.usable.Err() != nil
+	} else if status == http.StatusBadRequest && (m.method == methodCall || m.method == methodList) {
+		probe := request{method: "ping"}
+		if l.session.stateless() {
+			probe.method = methodDiscover
+		}
+		_, probeErr := l.session.request(ctx, probe)
+		gone = statusOf(probeErr) == status || l.session.usable.Err() != nil
 	}
 	if !gone {
 		return err
