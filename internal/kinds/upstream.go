@@ -9,6 +9,7 @@ import (
 	"os"
 	"strconv"
 	"strings"
+	"sync/atomic"
 	"time"
 
 	"golang.org/x/net/http/httpguts"
@@ -63,6 +64,7 @@ func (e *Env) upstream(alias config.String, u *config.Upstream) *source {
 	s.limiters = e.Limiters("upstream "+s.alias, u.RateLimit)
 	s.checkAllowlist()
 	s.compilePins()
+	s.lastListing = Keep(e, "upstream listing "+s.alias, func() *atomic.Pointer[[]*upstream.Tool] { return new(atomic.Pointer[[]*upstream.Tool]) }, nil)
 
 	c := e.connection(alias, u)
 	s.reach = c.String()

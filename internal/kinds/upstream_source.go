@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 
 	"github.com/mcptool/mcptool/internal/config"
 	"github.com/mcptool/mcptool/internal/expression"
@@ -27,6 +28,9 @@ type source struct {
 	limiters             []*tool.Limiter
 	pins                 map[string]map[string]any
 
+	// lastListing is that of the alias, whichever settings it had then.
+	lastListing *atomic.Pointer[[]*upstream.Tool]
+
 	mu    sync.Mutex
 	offer *offer
 }
@@ -36,6 +40,9 @@ type offer struct {
 	listing    []*upstream.Tool
 	tools      []*tool.Tool
 	mismatches []mismatch
+	// provisional is set while a restarted upstream connects: its tools stay listed as they were,
+	// so that clients hear only of real changes.
+	provisional bool
 }
 
 func (s *source) Start() { s.client.Start() }
@@ -65,13 +72,21 @@ func (s *source) Absent(name string) *tool.Tool {
 	}
 	t := s.newTool(name)
 	t.Input = schema.FromJSON(nil)
-	t.Run = func(ctx context.Context, _ *tool.Call) (any, error) {
-		if err := s.client.Ready(ctx); err != nil {
-			return nil, s.failure(err)
-		}
-		return nil, fmt.Errorf("the upstream %q has only now connected: call again", s.alias)
-	}
+	t.Run = s.runOnceConnected
 	return t
+}
+
+// runOnceConnected serves a stand-in, by the definition that the upstream turns out to have.
+func (s *source) runOnceConnected(ctx context.Context, call *tool.Call) (any, error) {
+	if err := s.client.Ready(ctx); err != nil {
+		return nil, s.failure(err)
+	}
+	for _, t := range s.Tools() {
+		if t.Name == call.Tool.Name || slices.Contains(t.Aliases, call.Tool.Name) {
+			return t.Run(ctx, call)
+		}
+	}
+	return nil, fmt.Errorf("the upstream %q has no tool %q now", s.alias, call.Tool.Name)
 }
 
 func (s *source) newTool(name string) *tool.Tool {
@@ -90,12 +105,24 @@ func (s *source) current() *offer {
 	defer s.mu.Unlock()
 	listing, listed := s.client.Tools()
 	if !listed {
-		return &offer{}
+		last := s.lastListing.Load()
+		if last == nil || s.client.Failed() {
+			return &offer{}
+		}
+		listing = *last
 	}
-	if s.offer != nil && slices.Equal(s.offer.listing, listing) {
+	if s.offer != nil && s.offer.provisional != listed && slices.Equal(s.offer.listing, listing) {
 		return s.offer
 	}
 	next := s.compile(listing)
+	if listed {
+		s.lastListing.Store(&next.listing)
+	} else {
+		next.provisional, next.mismatches = true, nil
+		for _, t := range next.tools {
+			t.Run = s.runOnceConnected
+		}
+	}
 	for _, m := range next.mismatches {
 		if !s.env.Linting && (s.offer == nil || !slices.Contains(s.offer.mismatches, m)) {
 			s.env.Logger.Warn(m.message, "hint", m.hint)

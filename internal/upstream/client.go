@@ -32,7 +32,7 @@ type Settings struct {
 	ConnectTimeout time.Duration
 	MaxMessage     int    // bytes
 	Version        string // mcptool's own
-	// OnChange is called after Tools has changed, and OnFailure when a connection is lost or cannot be made.
+	// OnChange is called after Tools or Failed has changed, and OnFailure when a connection is lost or cannot be made.
 	OnChange  func()
 	OnFailure func(error)
 }
@@ -105,12 +105,16 @@ func (c *Client) Ready(ctx context.Context) error {
 	return cmp.Or(c.failure, err)
 }
 
-// Reconnect tries again now, if the server's tools are still unknown after a failure.
-func (c *Client) Reconnect(ctx context.Context) {
+// Failed reports whether connecting has been tried, and has never worked.
+func (c *Client) Failed() bool {
 	c.mu.Lock()
-	failed := !c.listed && c.failure != nil
-	c.mu.Unlock()
-	if failed {
+	defer c.mu.Unlock()
+	return !c.listed && c.failure != nil
+}
+
+// Reconnect tries again now, if connecting has Failed.
+func (c *Client) Reconnect(ctx context.Context) {
+	if c.Failed() {
 		_, _ = c.session(ctx)
 	}
 }
@@ -196,6 +200,8 @@ func (c *Client) supervise() {
 		close(finished.done)
 		if err == nil {
 			reported, err = "", c.follow(s)
+		} else if finished == c.first {
+			c.settings.OnChange()
 		}
 		if c.lifetime.Err() == nil && err.Error() != reported {
 			reported = err.Error()

@@ -87,6 +87,9 @@ func (r *remote) do(ctx context.Context, method, address string, headers http.He
 		if dial, ok := errors.AsType[*net.OpError](err); ok && dial.Op == "dial" {
 			return nil, notDelivered{dial}
 		}
+		if errors.Is(err, io.EOF) {
+			return nil, errNoAnswer
+		}
 		return nil, wrapped.Err
 	}
 	if response.StatusCode < http.StatusMultipleChoices {

@@ -64,6 +64,9 @@ func (l *streamable) headers(accept string) http.Header {
 
 func (l *streamable) send(ctx context.Context, m *outgoing) error {
 	headers := l.headers("application/json, " + eventStreamType)
+	if m.method != methodCall {
+		headers["Idempotency-Key"] = nil // not sent: it lets net/http try again if a pooled connection has died
+	}
 	if l.session.stateless() {
 		if m.method == methodCancelled {
 			return nil // closing the request's stream has said so
