@@ -1,7 +1,125 @@
 package commands
 
 import (
+	"context"
+	"fmt"
+	"net/http"
+	"os"
+	"path/filepath"
+	"strings"
+	"time"
+
 	"github.com/urfave/cli/v3"
+
+	"github.com/mcptool/mcptool/internal/config"
+	"github.com/mcptool/mcptool/internal/importer"
+	"github.com/mcptool/mcptool/internal/request"
 )
 
-func (a *app) importCommand() *cli.Command { return nil }
+const fetchTimeout = 2 * time.Minute
+
+func (a *app) importCommand() *cli.Command {
+	return &cli.Command{
+		Name:     "import",
+		Usage:    "print a tools.yaml made from an API's description, or from logged calls",
+		Commands: []*cli.Command{a.importOpenAPICommand(), a.importCallsCommand()},
+	}
+}
+
+func (a *app) importOpenAPICommand() *cli.Command {
+	return &cli.Command{
+		Name:      "openapi",
+		Usage:     "print the operations of an OpenAPI 3 or Swagger 2 document as http tools",
+		ArgsUsage: "FILE|URL|-",
+		Description: `mcptool import openapi openapi.yaml > tools.yaml       every GET
+mcptool import openapi openapi.yaml --tag issues --all
+mcptool import openapi https://example.com/openapi.json --operation 'list_*' --operation 'POST /issues'`,
+		Flags: []cli.Flag{
+			&cli.StringSliceFlag{Name: "operation", Usage: "take the operations whose id, tool name or METHOD /path matches `GLOB`"},
+			&cli.BoolFlag{Name: "all", Usage: "take every method, not only GET"},
+			&cli.StringSliceFlag{Name: "tag", Usage: "take only operations with this `TAG`"},
+			&cli.StringFlag{Name: "base-url", Usage: "use this `URL` in place of the document's servers"},
+		},
+		Action: a.importOpenAPI,
+	}
+}
+
+func (a *app) importOpenAPI(ctx context.Context, c *cli.Command) error {
+	options := importer.OpenAPIOptions{All: c.Bool("all"), Operations: c.StringSlice("operation"), Tags: c.StringSlice("tag"), BaseURL: c.String("base-url")}
+	if c.NArg() != 1 {
+		return usageError(c, "name one document: a file, a URL, or - for standard input")
+	}
+	if options.All && len(options.Operations) > 0 {
+		return usageError(c, "--all takes every operation, and --operation only some: give one of them")
+	}
+	name := c.Args().First()
+	var source importer.Source
+	var err error
+	switch {
+	case name == "-":
+		name = "standard input"
+		source.Data, err = importer.ReadDocument(a.stdin)
+	case strings.Contains(name, "://"):
+		source, err = a.fetchDocument(ctx, name)
+		name, _, _ = strings.Cut(request.WithoutUser(name), "?")
+	default:
+		var folder *os.Root
+		if source, folder, err = openDocument(config.ExpandHome(name)); folder != nil {
+			defer folder.Close()
+		}
+	}
+	var result *importer.OpenAPIResult
+	if err == nil {
+		result, err = importer.OpenAPI(source, options)
+	}
+	if err != nil {
+		return fmt.Errorf("cannot import %s: %w", name, err)
+	}
+	if _, err := a.stdout.Write(result.YAML); err != nil {
+		return err
+	}
+	for _, skipped := range result.Skipped {
+		a.say("warning: skipped %s", skipped)
+	}
+	if summary := count(result.Tools, "tool"); result.Unchosen == 0 {
+		a.say("%s", summary)
+	} else {
+		a.say("%s; %s not chosen (see --operation, --tag and --all)", summary, count(result.Unchosen, "operation"))
+	}
+	return nil
+}
+
+// openDocument also opens the document's folder, which not even a link can lead out of.
+func openDocument(path string) (importer.Source, *os.Root, error) {
+	file, err := os.Open(path)
+	if err != nil {
+		return importer.Source{}, nil, err
+	}
+	defer file.Close()
+	source := importer.Source{Name: filepath.Base(path)}
+	if source.Data, err = importer.ReadDocument(file); err != nil {
+		return source, nil, err
+	}
+	folder, err := os.OpenRoot(filepath.Dir(path))
+	if err == nil {
+		source.Folder = folder.FS()
+	}
+	return source, folder, err
+}
+
+func (a *app) fetchDocument(ctx context.Context, address string) (importer.Source, error) {
+	ctx, cancel := context.WithTimeout(ctx, fetchTimeout)
+	defer cancel()
+	response, err := request.Send(ctx, request.Request{
+		Method: http.MethodGet, URL: address, AnyOrigin: true,
+		Header: http.Header{"Accept": {"application/json, application/yaml, */*;q=0.5"}, "User-Agent": {"mcptool/" + a.Version}},
+	}, importer.MaxDocumentSize)
+	if err != nil {
+		return importer.Source{}, err
+	}
+	if response.Status != http.StatusOK {
+		return importer.Source{}, fmt.Errorf("the server answered %s", response.StatusLine())
+	}
+	text, err := response.Text()
+	return importer.Source{Data: text, URL: response.URL}, err
+}

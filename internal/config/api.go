@@ -13,16 +13,17 @@ type API struct {
 // HTTP is the http kind.
 type HTTP struct {
 	Decl
-	API          String `key:"api" doc:"The name of an entry of apis."`
-	Request      String `key:"request,required,short" doc:"METHOD /path on an api, or METHOD https://host/path. Each {name} is an argument."`
-	Path         *Node  `key:"path" shape:"fields" doc:"Types for the path's arguments."`
-	Query        *Node  `key:"query" shape:"fields" doc:"Arguments sent in the query."`
-	Header       *Node  `key:"header" shape:"fields" doc:"Arguments sent as headers."`
-	Body         *Node  `key:"body" shape:"fields" doc:"Arguments sent as a JSON body."`
-	Form         *Node  `key:"form" shape:"fields" doc:"Arguments sent as a form."`
-	Set          *Node  `key:"set" doc:"Body values that the caller can neither see nor change."`
-	Select       String `key:"select" doc:"An expression over $result that trims the answer."`
-	Unrestricted Bool   `key:"unrestricted" doc:"Admits that none of the API's restrictions applies to this operation."`
+	API          String      `key:"api" doc:"The name of an entry of apis."`
+	Request      String      `key:"request,required,short" doc:"METHOD /path on an api, or METHOD https://host/path. Each {name} is an argument."`
+	Path         *Node       `key:"path" shape:"fields" doc:"Types for the path's arguments."`
+	Query        *Node       `key:"query" shape:"fields" doc:"Arguments sent in the query."`
+	Header       *Node       `key:"header" shape:"fields" doc:"Arguments sent as headers."`
+	Headers      Map[String] `key:"headers" doc:"Fixed headers of this request, beside the api's. Values may hold secrets."`
+	Body         *Node       `key:"body" shape:"fields" doc:"Arguments sent as a JSON body."`
+	Form         *Node       `key:"form" shape:"fields" doc:"Arguments sent as a form."`
+	Set          *Node       `key:"set" doc:"Body values that the caller can neither see nor change."`
+	Select       String      `key:"select" doc:"An expression over $result that trims the answer."`
+	Unrestricted Bool        `key:"unrestricted" doc:"Admits that none of the API's restrictions applies to this operation."`
 }
 
 // SSM is the ssm kind.

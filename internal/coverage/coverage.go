@@ -5,13 +5,29 @@ package coverage
 import (
 	"bytes"
 	"encoding/json"
+	"errors"
 	"strconv"
+
+	fastjson "github.com/segmentio/encoding/json"
+
+	"github.com/mcptool/mcptool/internal/value"
 )
 
 // Wrap returns {"coverage": {...}, "result": result} as compact JSON, keeping
 // the result's key order and digits. truncated says that the source held more
 // than result does. It fails only if result is not JSON.
 func Wrap(result []byte, truncated bool, budget int) (json.RawMessage, error) {
+	if !IsJSON(result) {
+		return nil, errors.New("the result is not JSON")
+	}
+	return WrapValid(result, truncated, budget), nil
+}
+
+// IsJSON reports whether text is one JSON value, no deeper than clients can parse.
+func IsJSON(text []byte) bool { return !value.TooDeep(text) && fastjson.Valid(text) }
+
+// WrapValid is Wrap for a result that is known to be JSON.
+func WrapValid(result []byte, truncated bool, budget int) json.RawMessage {
 	size, arrays := measure(result)
 
 	head := make([]byte, 0, 256)
@@ -37,10 +53,30 @@ func Wrap(result []byte, truncated bool, budget int) (json.RawMessage, error) {
 	}
 	head = append(head, `},"result":`...)
 
-	out := bytes.NewBuffer(append(make([]byte, 0, len(head)+len(result)+1), head...))
-	if err := json.Compact(out, result); err != nil {
-		return nil, err
+	out := append(make([]byte, 0, len(head)+size+1), head...)
+	if size == len(result) {
+		return append(append(out, result...), '}')
 	}
-	out.WriteByte('}')
-	return out.Bytes(), nil
+	for tokens := fastjson.NewTokenizer(result); tokens.Next(); {
+		out = append(out, tokens.Value...)
+	}
+	return append(out, '}')
+}
+
+const schemaHead = `{"type":"object","properties":{"coverage":{"type":"object","properties":{` +
+	`"truncated":{"type":"boolean"},"bytes":{"type":"integer"},"over_budget":{"type":"boolean"},` +
+	`"items":{"type":"object","description":"The length of each array in the whole result"}}},"result":`
+
+// Schema returns the JSON Schema of the envelope around a result's compact schema, which may be nil.
+func Schema(inner json.RawMessage) json.RawMessage {
+	if inner == nil {
+		inner = []byte("{}")
+	}
+	// Unless it has an identity of its own, the result's references now start from the envelope.
+	if value.Members(inner)["$id"] == nil {
+		for _, end := range []string{"/", `"`} {
+			inner = bytes.ReplaceAll(inner, []byte(`"$ref":"#`+end), []byte(`"$ref":"#/properties/result`+end))
+		}
+	}
+	return json.RawMessage(schemaHead + string(inner) + `},"required":["coverage","result"]}`)
 }

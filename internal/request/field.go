@@ -24,8 +24,8 @@ func (f *Field) refuse(format string, args ...any) *ArgumentError {
 	return &ArgumentError{Name: f.Name, Reason: fmt.Sprintf(format, args...)}
 }
 
-// checkAllowed refuses nothing as well as the wrong thing: an API that gets no filter returns everything.
-func (f *Field) checkAllowed(v any) error {
+// CheckAllowed refuses nothing as well as the wrong thing: an API that gets no filter returns everything.
+func (f *Field) CheckAllowed(v any) error {
 	if f.Allowed == nil {
 		return nil
 	}

@@ -25,6 +25,19 @@ func IsManagedHeader(name string) bool {
 	return slices.Contains([]string{"Host", "Content-Length", "Transfer-Encoding", "Accept-Encoding", "Connection", "Upgrade", "Te", "Trailer"}, http.CanonicalHeaderKey(name))
 }
 
+// WithoutUser drops the user and password from a URL, which need not be valid.
+func WithoutUser(address string) string {
+	scheme, rest, _ := strings.Cut(address, "://")
+	for strings.Contains(rest, "@") {
+		if authority, _, _ := strings.Cut(blankSecrets(rest), "/"); !strings.Contains(authority, "@") {
+			break
+		}
+		_, rest, _ = strings.Cut(rest, "@")
+		address = scheme + "://" + rest
+	}
+	return address
+}
+
 // CheckBase says why paths cannot be added to a URL, if they cannot.
 func CheckBase(text string) error {
 	route, err := ParseRoute(text)

@@ -43,11 +43,11 @@ func (o *Operation) Build(args map[string]any, secrets Secrets) (Request, error)
 	for i := range o.Fields {
 		f := &o.Fields[i]
 		v, given := args[f.Name]
-		err := f.checkAllowed(v)
+		err := f.CheckAllowed(v)
 		switch {
 		case err != nil:
 		case f.Place == Path:
-			_, err = f.inURL(v, o.Route.inPath(f.Name))
+			_, err = f.inURL(v, o.Route.inPath(f.Wire))
 		case f.Place == Body && given:
 			members = append(members, value.Member{Key: f.Wire, Value: v})
 		case v == nil:
@@ -83,8 +83,8 @@ func (o *Operation) Build(args map[string]any, secrets Secrets) (Request, error)
 
 func (o *Operation) url(args map[string]any, query pairs, secrets Secrets) (string, error) {
 	address, err := o.Route.expand(secrets, func(name string, inPath bool) (string, error) {
-		i := slices.IndexFunc(o.Fields, func(f Field) bool { return f.Name == name })
-		return o.Fields[i].inURL(args[name], inPath)
+		i := slices.IndexFunc(o.Fields, func(f Field) bool { return f.Place == Path && f.Wire == name })
+		return o.Fields[i].inURL(args[o.Fields[i].Name], inPath)
 	})
 	if err != nil {
 		return "", err

@@ -39,6 +39,16 @@ func (r *Response) IsText() bool {
 	return charset != "" && charset != "binary" || utf8.Valid(r.Body) && bytes.IndexByte(r.Body, 0) < 0
 }
 
+// MayBeJSON reports whether the body's text is declared as JSON, or starts as
+// an object or a list does: many APIs call their JSON text/plain or text/html.
+func (r *Response) MayBeJSON(text []byte) bool {
+	if text = bytes.TrimLeft(text, " \t\r\n"); len(text) > 0 && (text[0] == '{' || text[0] == '[') {
+		return true
+	}
+	mediaType, _ := r.MediaType()
+	return strings.HasSuffix(mediaType, "json")
+}
+
 // Text returns the body as UTF-8, decoded from its declared charset.
 func (r *Response) Text() ([]byte, error) {
 	_, charset := r.MediaType()

@@ -10,7 +10,7 @@ import (
 func urlOf(route *Route, value string, slash bool, secrets Secrets) (string, error) {
 	operation, args := Operation{Route: route}, map[string]any{}
 	for _, name := range route.Arguments() {
-		operation.Fields, args[name] = append(operation.Fields, Field{Name: name, Place: Path, Slash: slash}), value
+		operation.Fields, args[name] = append(operation.Fields, Field{Name: name, Wire: name, Place: Path, Slash: slash}), value
 	}
 	request, err := operation.Build(args, secrets)
 	return request.URL, err

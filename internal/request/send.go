@@ -5,11 +5,14 @@ package request
 import (
 	"bytes"
 	"context"
+	"encoding/base64"
 	"errors"
 	"fmt"
 	"io"
+	"maps"
 	"net/http"
 	"net/url"
+	"slices"
 	"strconv"
 	"strings"
 	"sync"
@@ -32,11 +35,41 @@ type Request struct {
 	URL    string
 	Header http.Header
 	Body   []byte
+	// BeforeRetry, if set, holds up each further attempt. Its error ends the attempts.
+	BeforeRetry func(context.Context) error
+	// AnyOrigin follows redirects wherever they lead. It is for a request with no credential in its headers.
+	AnyOrigin bool
+}
+
+// String returns the request as a person checks it.
+func (r Request) String() string {
+	text := r.Method + " " + r.URL
+	for _, name := range slices.Sorted(maps.Keys(r.Header)) {
+		text += "\n" + name + ": " + r.Header.Get(name)
+	}
+	if len(r.Body) > 0 {
+		text += "\n\n" + string(r.Body)
+	}
+	return text
+}
+
+// BasicCredential returns the user and password of the URL as they are sent, or "".
+func (r Request) BasicCredential() string {
+	if !strings.Contains(r.URL, "@") {
+		return ""
+	}
+	target, err := url.Parse(r.URL)
+	if err != nil || target.User == nil {
+		return ""
+	}
+	password, _ := target.User.Password()
+	return base64.StdEncoding.EncodeToString([]byte(target.User.Username() + ":" + password))
 }
 
 // Response is a whole answer. From status 300 up, Body holds only the start.
 type Response struct {
 	Status int
+	URL    *url.URL // after redirects
 	Header http.Header
 	Body   []byte
 }
@@ -61,6 +94,10 @@ func checkRedirect(next *http.Request, via []*http.Request) error {
 	if first.Method != http.MethodGet && first.Method != http.MethodHead || origin(next.URL) != origin(first.URL) {
 		return http.ErrUseLastResponse
 	}
+	return followAnywhere(next, via)
+}
+
+func followAnywhere(next *http.Request, via []*http.Request) error {
 	if len(via) > maxRedirects {
 		return fmt.Errorf("stopped after %d redirects", maxRedirects)
 	}
@@ -102,6 +139,9 @@ func Send(ctx context.Context, request Request, limit int64) (*Response, error) 
 		case <-ctx.Done():
 			return nil, ctx.Err()
 		}
+		if request.BeforeRetry != nil && request.BeforeRetry(ctx) != nil {
+			return response, nil
+		}
 	}
 }
 
@@ -139,7 +179,11 @@ func sendOnce(ctx context.Context, request Request, limit int64) (*Response, err
 			outgoing.GetBody = func() (io.ReadCloser, error) { return io.NopCloser(bytes.NewReader(request.Body)), nil }
 		}
 	}
-	answer, err := client().Do(outgoing.WithContext(ctx))
+	sender := client()
+	if request.AnyOrigin {
+		sender = &http.Client{Transport: sender.Transport, CheckRedirect: followAnywhere}
+	}
+	answer, err := sender.Do(outgoing.WithContext(ctx))
 	if err != nil {
 		if withURL, ok := errors.AsType[*url.Error](err); ok {
 			err = withURL.Err
@@ -148,7 +192,7 @@ func sendOnce(ctx context.Context, request Request, limit int64) (*Response, err
 	}
 	defer answer.Body.Close()
 
-	response := &Response{Status: answer.StatusCode, Header: answer.Header}
+	response := &Response{Status: answer.StatusCode, URL: answer.Request.URL, Header: answer.Header}
 	switch {
 	case request.Method == http.MethodHead:
 	case response.Status >= http.StatusMultipleChoices:

@@ -1,0 +1,115 @@
+package kinds
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"encoding/base64"
+	"errors"
+	"fmt"
+	"net/http"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/mcptool/mcptool/internal/coverage"
+	"github.com/mcptool/mcptool/internal/request"
+	"github.com/mcptool/mcptool/internal/tool"
+	"github.com/mcptool/mcptool/internal/value"
+)
+
+// maxFailureText is how much of the body of a failed request is shown.
+const maxFailureText = 2000
+
+func (h *httpTool) failure(response *request.Response) *tool.Error {
+	failure := tool.Errorf(tool.Failed, "the API answered %s", response.StatusLine())
+	if location := response.Header.Get("Location"); location != "" && response.Status < http.StatusBadRequest {
+		// The query of a redirect is often a signature that opens the target.
+		location, _, _ = strings.Cut(h.Secrets.Mask(location), "?")
+		failure.Message += " to " + value.Shorten(request.WithoutUser(location), maxFailureText) + "; only a GET or HEAD is redirected, and only within its origin"
+		if !request.Safe(h.Method) {
+			failure.Message += ". The request may have taken effect"
+		}
+		return failure
+	}
+	wait, told := response.RetryAfter()
+	if told {
+		failure.Message += fmt.Sprintf(" (retry in %s)", wait.Round(time.Second))
+	}
+	if response.Status == http.StatusTooManyRequests {
+		failure.Code, failure.RetryAfter = tool.RateLimited, wait
+	}
+	if text, err := response.Text(); err == nil && response.IsText() && len(bytes.TrimSpace(text)) > 0 {
+		if coverage.IsJSON(text) {
+			text = h.Secrets.MaskJSON(text)
+		}
+		failure.Message += ": " + value.Shorten(strings.TrimSpace(h.Secrets.Mask(string(text))), maxFailureText)
+	}
+	return failure
+}
+
+// answer masks first, so that select cannot reshape a secret and the coverage counts what is sent.
+func (h *httpTool) answer(ctx context.Context, call *tool.Call, response *request.Response) (*tool.Result, error) {
+	if len(response.Body) == 0 {
+		return h.enveloped([]byte("null"), response), nil
+	}
+	if !response.IsText() {
+		return h.binary(response)
+	}
+	result, err := response.Text()
+	if err != nil {
+		return nil, err
+	}
+	if response.MayBeJSON(result) && coverage.IsJSON(result) {
+		result = h.Secrets.MaskJSON(result)
+	} else {
+		result = value.AppendString(nil, h.Secrets.Mask(string(result)))
+	}
+	if h.selector != nil {
+		if result, err = h.selectFrom(ctx, call, result); err != nil {
+			return nil, err
+		}
+	}
+	return h.enveloped(result, response), nil
+}
+
+func (h *httpTool) selectFrom(ctx context.Context, call *tool.Call, whole []byte) (_ []byte, err error) {
+	vars := call.Vars()
+	if vars.Result, err = value.Decode(whole); err != nil {
+		return nil, err
+	}
+	selected, err := h.selector.Eval(ctx, vars)
+	if err != nil {
+		return nil, err
+	}
+	return value.Encode(selected)
+}
+
+func (h *httpTool) enveloped(result []byte, response *request.Response) *tool.Result {
+	envelope := coverage.WrapValid(result, response.Partial(), h.Limits.ResultBudget)
+	return &tool.Result{Text: string(envelope), Structured: envelope, IsJSON: true}
+}
+
+// binary sends the body as a block of its own, after an envelope that describes it.
+func (h *httpTool) binary(response *request.Response) (*tool.Result, error) {
+	mediaType, _ := response.MediaType()
+	if mediaType = cmp.Or(mediaType, "application/octet-stream"); mediaType == "application/octet-stream" {
+		mediaType, _, _ = strings.Cut(http.DetectContentType(response.Body), ";")
+	}
+	if h.selector != nil {
+		return nil, fmt.Errorf("the answer is %s, which select cannot read", mediaType)
+	}
+	// Once it is base64, nothing would find it.
+	if raw := string(response.Body); h.Secrets.Mask(raw) != raw {
+		return nil, errors.New("the answer is binary and holds a secret, so it is withheld")
+	}
+	described, _ := value.Encode(value.Object{{Key: "mimeType", Value: mediaType}, {Key: "bytes", Value: len(response.Body)}})
+	result := h.enveloped(described, response)
+	data := base64.StdEncoding.EncodeToString(response.Body)
+	block := map[string]any{"type": "resource", "resource": map[string]any{"uri": "mcptool://response", "mimeType": mediaType, "blob": data}}
+	if family, _, _ := strings.Cut(mediaType, "/"); slices.Contains([]string{"image", "audio"}, family) {
+		block = map[string]any{"type": family, "mimeType": mediaType, "data": data}
+	}
+	content, err := value.Encode([]any{value.Object{{Key: "type", Value: "text"}, {Key: "text", Value: result.Text}}, block})
+	return &tool.Result{Content: content, Structured: result.Structured}, err
+}

@@ -1,0 +1,145 @@
+package kinds
+
+import (
+	"net/http"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/mcptool/mcptool/internal/config"
+	"github.com/mcptool/mcptool/internal/request"
+	"github.com/mcptool/mcptool/internal/secret"
+	"github.com/mcptool/mcptool/internal/tool"
+	"github.com/mcptool/mcptool/internal/value"
+)
+
+type apiEnv struct {
+	byName map[string]*api
+	// incomplete is set when a mistake hides some tool's arguments.
+	incomplete bool
+}
+
+// An api is what the tools of one entry of apis: share.
+type api struct {
+	*config.API
+	name           string
+	base           string // "" if base_url is wrong
+	headers, query []request.Fixed
+	limiters       []*tool.Limiter
+
+	arguments  []string        // of all its tools
+	restricted map[string]bool // the keys of restrict that some argument has
+}
+
+func (e *Env) prepareAPIs() {
+	e.apis = apiEnv{byName: make(map[string]*api, len(e.File.APIs))}
+	for _, entry := range e.File.APIs {
+		declared := entry.Value
+		a := &api{API: declared, name: entry.Name.Value, headers: e.fixedHeaders(declared.Headers), restricted: map[string]bool{}}
+		e.apis.byName[a.name] = a
+		if base := strings.TrimSpace(declared.BaseURL.Value); declared.BaseURL.Given() {
+			if err := request.CheckBase(base); err != nil {
+				e.Report.Errorf(declared.BaseURL.Pos, "%v", err)
+			} else {
+				a.base = strings.TrimRight(base, "/")
+				e.fixedText(declared.BaseURL)
+			}
+		}
+		for _, parameter := range declared.Query {
+			a.query = append(a.query, request.Fixed{Name: parameter.Name.Value, Value: e.fixedText(parameter.Value)})
+		}
+		for _, rule := range declared.Restrict {
+			e.checkGlobs(rule, declared.Flawed)
+		}
+		a.limiters = e.Limiters("api "+a.name, declared.RateLimit)
+	}
+}
+
+func (e *Env) checkGlobs(rule config.Entry[[]config.String], flawed bool) {
+	if len(rule.Value) == 0 && !flawed {
+		e.Report.Errorf(rule.Name.Pos, "this restriction allows no value").Fix("list the values, or globs such as shop-*")
+	}
+	for _, glob := range rule.Value {
+		if _, err := path.Match(glob.Value, ""); err != nil {
+			e.Report.Errorf(glob.Pos, "%q is not a glob", glob.Value).Fix(`close each [, or write \[ for the character`)
+		} else if strings.Contains(glob.Value, "**") {
+			e.Report.Warnf(glob.Pos, "** matches no more than *, which never matches /").Fix("give a glob for each depth: docs/*, docs/*/*")
+		} else if strings.Contains(glob.Value, "${") || strings.Contains(glob.Value, "{{") {
+			e.Report.Errorf(glob.Pos, "a glob takes no secret or template").Fix("for a rule that depends on the caller or the state, use require")
+		}
+	}
+}
+
+func (e *Env) finishAPIs() {
+	for _, entry := range e.File.APIs {
+		a := e.apis.byName[entry.Name.Value]
+		for _, rule := range a.Restrict {
+			if !a.restricted[rule.Name.Value] && !e.apis.incomplete {
+				slices.Sort(a.arguments)
+				e.Report.Errorf(rule.Name.Pos, "no tool of the api %q has the argument %q, so this restricts nothing", a.name, rule.Name.Value).
+					Fix("%s", value.Suggest(rule.Name.Value, slices.Compact(a.arguments)))
+			}
+		}
+	}
+}
+
+// allowed returns the globs of each restriction that names the field.
+func (a *api) allowed(field request.Field) (allowed [][]string) {
+	a.arguments = append(a.arguments, field.Name)
+	for _, rule := range a.Restrict {
+		if key := rule.Name.Value; key == field.Name || key == field.Wire || field.Place == request.Header && strings.EqualFold(key, field.Wire) {
+			a.restricted[key], allowed = true, append(allowed, config.Strings(rule.Value))
+		}
+	}
+	return allowed
+}
+
+func (e *Env) fixedHeaders(declared config.Map[config.String]) (headers []request.Fixed) {
+	for _, header := range declared {
+		name := http.CanonicalHeaderKey(header.Name.Value)
+		if slices.ContainsFunc(headers, func(other request.Fixed) bool { return other.Name == name }) {
+			e.Report.Errorf(header.Name.Pos, "the header %s is given twice", name)
+		}
+		if text := header.Value.Value; text == "string" || text == "integer" {
+			e.Report.Warnf(header.Value.Pos, "this sends the word %q", text).Fix("headers holds fixed values; an argument goes under a tool's header")
+		}
+		e.checkHeaderName(header.Name.Value, header.Name.Pos)
+		headers = append(headers, request.Fixed{Name: name, Value: strings.TrimSpace(e.fixedText(header.Value))})
+	}
+	return headers
+}
+
+func (e *Env) checkHeaderName(name string, at config.Pos) {
+	if !request.IsToken(name) {
+		e.Report.Errorf(at, "%s cannot name a header", value.Brief(name))
+	} else if request.IsManagedHeader(name) {
+		e.Report.Errorf(at, "the header %s is set for each request, and cannot be declared", name)
+	}
+}
+
+// fixedText declares the secrets in a text that is sent as written, and warns of what only looks as if it were expanded.
+func (e *Env) fixedText(text config.String) string {
+	for _, part := range e.Secret(text) {
+		if _, after, found := strings.Cut(part.Literal, "${"); found {
+			name, _, _ := strings.Cut(after, "}")
+			e.Report.Warnf(text.Pos, "${%s} is sent as it is", name).Fix("a secret is written ${env:%[1]s}, and an argument in a path {%[1]s}", name)
+		} else if strings.Contains(part.Literal, "{{") {
+			e.Report.Warnf(text.Pos, "templates are not expanded here").Fix("declare an argument under query, header, body or form")
+		}
+	}
+	return text.Value
+}
+
+// resolveSecrets expands a text that fixedText has seen.
+func (e *Env) resolveSecrets(written string) (string, error) {
+	text, err := secret.Parse(written)
+	if err != nil {
+		return "", err
+	}
+	for i, part := range text {
+		if part.File != "" {
+			text[i].File = e.File.Location.Resolve(part.File)
+		}
+	}
+	return e.Secrets.Resolve(text)
+}
