@@ -57,7 +57,7 @@ func (e *editing) extras(c *cli.Command) httpExtras {
 	return httpExtras{
 		adjust:  startAnywhere(c),
 		control: func(o *opened) *engine.Engine { return control.New(e.of(o)) },
-		ready:   func(o *opened, local, _ string) { e.of(o).ServedAt(local) },
+		ready:   func(o *opened, local, public string) { e.of(o).ServedAt(local, public) },
 	}
 }
 

@@ -33,8 +33,8 @@ func (a *app) serveWorkbench(ctx context.Context, c *cli.Command) error {
 		bench = workbench.New(edits.of(o), guard)
 		return bench
 	}
-	extras.ready = func(o *opened, local, _ string) {
-		edits.of(o).ServedAt(local)
+	extras.ready = func(o *opened, local, public string) {
+		edits.of(o).ServedAt(local, public)
 		link := local + bench.LaunchPath()
 		o.say("The workbench is at this link, which works once:\n  %s", link)
 		if !c.Bool("no-open") {

@@ -7,7 +7,6 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
-	"os"
 	"testing"
 	"time"
 
@@ -15,6 +14,7 @@ import (
 	"github.com/chromedp/chromedp/kb"
 
 	"github.com/mcptool/mcptool/internal/testkit"
+	tabs "github.com/mcptool/mcptool/internal/testkit/browser"
 )
 
 // A browser is real Chromium on the workbench, driven by mouse and keyboard.
@@ -28,14 +28,7 @@ type browser struct {
 func open(t *testing.T, p *testkit.Project, flags ...string) *browser {
 	t.Helper()
 	server := p.Listen(append([]string{"ui", "--no-open"}, flags...)...)
-	options := append(chromedp.DefaultExecAllocatorOptions[:], chromedp.NoInheritEnv, chromedp.Env(p.Env...), chromedp.WindowSize(1360, 900),
-		chromedp.WSURLReadTimeout(2*testkit.Patience), chromedp.Flag("disable-component-update", true), chromedp.Flag("disable-quic", true),
-		chromedp.Flag("host-resolver-rules", "MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"))
-	if os.Geteuid() == 0 {
-		options = append(options, chromedp.NoSandbox)
-	}
-	ctx, stop := chromedp.NewExecAllocator(context.Background(), options...)
-	ctx, closeTab := chromedp.NewContext(ctx)
+	ctx, stop := context.WithCancel(tabs.New(t))
 	messages, done := chromedp.Console(ctx), make(chan struct{})
 	go func() {
 		defer close(done)
@@ -49,13 +42,11 @@ func open(t *testing.T, p *testkit.Project, flags ...string) *browser {
 		}
 	}()
 	t.Cleanup(func() {
-		_ = chromedp.Cancel(ctx)
-		closeTab()
 		stop()
 		<-done
 	})
 	b := &browser{t, ctx, server}
-	b.do(chromedp.Navigate(server.URL + launchPath(t, server)))
+	b.do(chromedp.EmulateViewport(1360, 800), chromedp.Navigate(server.URL+launchPath(t, server)))
 	b.see("#status", "")
 	return b
 }

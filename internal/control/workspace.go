@@ -45,8 +45,12 @@ func describeTable(table store.Table) object {
 }
 
 func (e endpoint) describeGroup(slug string, tools any) object {
-	answer := object{"slug": slug, "url": e.space.URL(slug), "tools": tools}
-	if strings.HasPrefix(e.space.URL(slug), "/") {
+	local, public := e.space.URLs(slug)
+	answer := object{"slug": slug, "url": local, "tools": tools}
+	if public != "" {
+		answer["publicUrl"] = public
+	}
+	if strings.HasPrefix(local, "/") {
 		answer["note"] = "This server is on stdio, so url is only a path. A client can launch: mcptool serve --config " + e.space.Location().Path + " --group " + slug
 	}
 	return answer

@@ -22,7 +22,8 @@ func (b *Workbench) listGroup(ctx context.Context, input named) (any, error) {
 	if input.Name != tool.DefaultGroup {
 		name += "-" + input.Name
 	}
-	server := clients.Server{Name: clients.Slug(name), URL: b.space.URL(input.Name)}
+	local, _ := b.space.URLs(input.Name)
+	server := clients.Server{Name: clients.Slug(name), URL: local}
 	configurations := map[string]string{}
 	for _, name := range clients.Names() {
 		client, _ := clients.Find(name)

@@ -157,7 +157,7 @@ func (w *Workspace) edit(ctx context.Context, change func(*splice.Document) (*sp
 			document, err = change(document)
 		}
 		if broken, ok := errors.AsType[splice.SyntaxError](err); ok {
-			return nil, refusal(problemsOf(broken.Report, inFile))
+			return nil, fmt.Errorf("line %d would no longer parse: does it use a YAML anchor that this edit removes?", broken.Problems()[0].Line)
 		} else if err != nil {
 			return nil, err
 		}

@@ -43,6 +43,7 @@ type GroupSummary struct {
 	Slug        string `json:"slug"`
 	Description string `json:"description"`
 	URL         string `json:"url"`
+	PublicURL   string `json:"publicUrl,omitempty"`
 	Tools       int    `json:"tools"`
 }
 
@@ -117,7 +118,8 @@ func (w *Workspace) Overview(ctx context.Context) Overview {
 		o.Tools = append(o.Tools, summary)
 	}
 	for _, slug := range world.Groups {
-		summary := GroupSummary{Slug: slug, URL: w.URL(slug), Tools: members[slug]}
+		summary := GroupSummary{Slug: slug, Tools: members[slug]}
+		summary.URL, summary.PublicURL = w.URLs(slug)
 		if group, ok := world.File.Groups.Get(slug); ok {
 			summary.Description = group.Description.Value
 		}

@@ -31,7 +31,7 @@ type shared struct {
 	owner   *tool.Caller
 	editing chan struct{}
 	parsed  atomic.Pointer[parsedFile]
-	baseURL atomic.Value
+	bases   atomic.Pointer[[2]string] // of the local and the public URL
 }
 
 // New returns the workspace of e's file. Tools are run as owner.
@@ -42,16 +42,25 @@ func New(e *engine.Engine, owner *tool.Caller) *Workspace {
 // Confined returns the same workspace for someone who may not gain the host.
 func (w *Workspace) Confined() *Workspace { return &Workspace{shared: w.shared, confined: true} }
 
-// ServedAt records the base URL of the HTTP server.
-func (w *Workspace) ServedAt(url string) { w.baseURL.Store(strings.TrimSuffix(url, "/")) }
+// ServedAt records the base URLs of the HTTP server. public may be "".
+func (w *Workspace) ServedAt(local, public string) {
+	w.bases.Store(&[2]string{local, strings.TrimSuffix(public, "/")})
+}
 
-// URL returns a group's endpoint, or only its path when HTTP is not served.
-func (w *Workspace) URL(group string) string {
-	base, _ := w.baseURL.Load().(string)
+// URLs returns a group's endpoint. local is only a path when HTTP is not served, and public may be "".
+func (w *Workspace) URLs(group string) (local, public string) {
+	path := "/mcp/" + group
 	if group == tool.DefaultGroup {
-		return base + "/mcp"
+		path = "/mcp"
 	}
-	return base + "/mcp/" + group
+	switch bases := w.bases.Load(); {
+	case bases == nil:
+		return path, ""
+	case bases[1] == "":
+		return bases[0] + path, ""
+	default:
+		return bases[0] + path, bases[1] + path
+	}
 }
 
 // Location says where the file is.

@@ -23,7 +23,7 @@ export interface ToolSummary {
   loadError?: string;
 }
 
-export interface Group { slug: string; description: string; url: string; tools: number }
+export interface Group { slug: string; description: string; url: string; publicUrl?: string; tools: number }
 export interface Column { name: string; type: string }
 export interface Table { name: string; columns: Column[] }
 

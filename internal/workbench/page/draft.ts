@@ -44,6 +44,7 @@ export class Draft {
   private base = absent;
   private disk = absent;
   private sending?: string;
+  private remembered = false;
 
   constructor(id: string, label: string, language: Language, changed: () => void, suggest: Suggester) {
     this.id = id;
@@ -54,6 +55,7 @@ export class Draft {
     if (unsaved) {
       this.base = this.disk = unsaved.base;
       this.editor.text = unsaved.text;
+      this.remembered = true;
     }
   }
 
@@ -117,7 +119,9 @@ export class Draft {
   }
 
   private settle() {
-    remember(this.id, this.dirty ? { base: this.base, text: this.editor.text } : undefined);
+    // An editor with nothing unsaved leaves alone what another tab has stored.
+    if (this.dirty || this.remembered) remember(this.id, this.dirty ? { base: this.base, text: this.editor.text } : undefined);
+    this.remembered = this.dirty;
     const gone = this.disk.version === "";
     fill(this.conflict, this.conflicted && notice("warn", `This was ${gone ? "deleted" : "changed"} on disk while you were editing it.`,
       !gone && button("Compare", () => this.compare()),

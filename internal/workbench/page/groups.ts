@@ -21,9 +21,11 @@ function create() {
   });
 }
 
+const endpoint = (url: string, tag = "") => div("address", span("grow mono clip", url), tag && badge(tag, "warn"), copyButton("the URL", () => url));
+
 let chosenClient = "claude-code";
 
-function connectCard({ slug, url }: Group, { configurations, tokenVariable }: Listing) {
+function connectCard({ slug, url, publicUrl }: Group, { configurations, tokenVariable }: Listing) {
   const client = select("Client", Object.keys(configurations).map((name) => [name, name]), chosenClient);
   const shown = div("");
   const draw = () => {
@@ -33,7 +35,7 @@ function connectCard({ slug, url }: Group, { configurations, tokenVariable }: Li
   client.onchange = draw;
   draw();
   return card("Connect", [client, copyButton("the configuration", () => configurations[client.value])],
-    div("stack pad", div("address", span("grow mono clip", url), copyButton("the URL", () => url)), shown,
+    div("stack pad", endpoint(url), publicUrl && endpoint(publicUrl, "public"), shown,
       h("p", "muted", {}, "Set ", h("code", "", {}, tokenVariable), " to a token made by ", h("code", "", {}, `mcptool token create NAME --group ${slug}`))));
 }
 
@@ -84,7 +86,6 @@ function groupView(group: Group): View {
 
   const remove = () => prompt(`Delete the group ${slug}?`, "Its endpoint stops answering. Its tools stay in the file; those in no other group are served nowhere.", "Delete", async () => {
     await ask("group/delete", { name: slug });
-    go("groups");
     await reload();
   }, "danger");
   const showJSON = () => dialog("wide", `tools/list of ${slug}`, div("pad scroll", textOrJSON(listing?.tools ?? "")));

@@ -20,14 +20,14 @@ export class Problems {
     fill(this.element, div("summary muted", "Checking…"));
   }
 
-  checkSoon() {
+  checkSoon(delay = 250) {
     const turn = ++this.turn;
     clearTimeout(this.timer);
     this.timer = setTimeout(async () => {
       if (!this.element.isConnected) return;
       const problems = await this.check().catch((error): Problem[] => [{ part: "file", file: "", message: describe(error) }]);
       if (turn === this.turn) this.show(problems);
-    }, 250);
+    }, delay);
   }
 
   show(problems: Problem[]) {

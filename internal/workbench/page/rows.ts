@@ -77,7 +77,6 @@ export function rowsView(name: string, addColumns: () => unknown): View {
 
   const drop = () => prompt(`Drop the table ${name}?`, `It is removed from ${workspace.file}, and its ${count(shown?.total ?? 0, "row")} deleted for good.`, "Drop", async () => {
     await ask("table/drop", { name });
-    go("tables");
     await reload();
   }, "danger");
 

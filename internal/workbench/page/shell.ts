@@ -41,7 +41,8 @@ export const address = (page: string, name = "") => `#/${page}${name && "/" + en
 export const groupName = (slug: string) => (slug === "*" ? "all" : slug);
 
 export function go(page: string, name = "") {
-  location.hash = address(page, name);
+  if (location.hash === address(page, name)) dispatchEvent(new Event("hashchange"));
+  else location.hash = address(page, name);
 }
 
 export function item(page: string, name: string, current: string, title: Child, detail: Child, classes = "") {

@@ -104,7 +104,7 @@ export function toolView(name: string, redrawList: () => void): View {
     actions.hidden = !editable;
     runner.describe(detail, tool);
     drawHeading();
-    problems.checkSoon();
+    problems.checkSoon(tool ? undefined : 0); // a new tool gets its script's editor from the check
   }
 
   function save() {

@@ -29,7 +29,9 @@ func scanFlow(text string, open int) (*collection, error) {
 			e.colon, e.value, e.end = next+1, next+1, next+1
 			start := skipSpace(text, e.colon)
 			if end := skipValue(text, start); end > start {
-				e.value, e.end = start, end
+				if e.value, e.end = start, end; text[start] == '&' {
+					e.value = min(end, skipProperties(text, start))
+				}
 			}
 		}
 		c.add(e)

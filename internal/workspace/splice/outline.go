@@ -26,7 +26,7 @@ type entry struct {
 	start  int // of the key; in a block, of the key's line
 	key    int
 	keyEnd int
-	colon  int // just after it
+	colon  int // just after it, or after the anchor that follows it: an anchor outlives its value
 	value  int // in a block, the start of the next line when the value begins below the key
 	end    int // of the value; in a block, the start of the line after it
 	below  bool
@@ -152,6 +152,9 @@ func (d *Document) block(n *yaml.Node, limit int) (*collection, error) {
 			e.value = e.colon + len(marginOf(d.text[e.colon:]))
 			if next := nextLine(d.text, e.colon); valueBelow().MatchString(d.text[e.colon:next]) {
 				e.value, e.below = next, true
+			} else if d.text[e.value] == '&' {
+				e.value = skipProperties(d.text, e.value)
+				e.colon = len(strings.TrimRight(d.text[:e.value], " \t"))
 			}
 		}
 		c.add(e)

@@ -36,6 +36,8 @@ func TestEdits(t *testing.T) {
 		"kept blanks":     {"tools:\n  a:\n    mock: |+\n      x\n\n", set("tools.b", "expr: 2"), "tools:\n  a:\n    mock: |+\n      x\n\n  b:\n    expr: 2\n"},
 		"next's comment":  {"tools:\n  a:\n    expr: 1\n    # a's\n\n  # b's\n  b: {}\n", set("tools.a", "expr: 2"), "tools:\n  a:\n    expr: 2\n\n  # b's\n  b: {}\n"},
 		"anchor stays":    {"tools:\n  a: &x # c\n    expr: 1\n  b: *x\n", set("tools.a", "expr: 2").Shared(), "tools:\n  a: &x # c\n    expr: 2\n  b: *x\n"},
+		"inline anchor":   {"tools:\n  a: &x {expr: 1}\n  b: *x\n", set("tools.a", "expr: 2").Shared(), "tools:\n  a: &x\n    expr: 2\n  b: *x\n"},
+		"anchor in flow":  {"{a: &x {n: 1}, b: *x}", set("a", "{n: 2}").Shared(), "{a: &x {n: 2}, b: *x}"},
 		"key on an alias": {"x-a: &x {expr: 1}\ntools:\n  b: *x # c\n", SetValue(at("tools.b.enabled"), false), "x-a: &x {expr: 1}\ntools:\n  b: # c\n    <<: *x\n    enabled: false\n"},
 		"alias in flow":   {"x-a: &x {expr: 1}\ntools: {b: *x}\n", SetValue(at("tools.b.enabled"), false), "x-a: &x {expr: 1}\ntools: {b: { <<: *x, enabled: false }}\n"},
 		"value's comment": {"tools:\n  a:\n    enabled: true # why\n", SetValue(at("tools.a.enabled"), false), "tools:\n  a:\n    enabled: false # why\n"},
@@ -72,7 +74,7 @@ func TestRefusals(t *testing.T) {
 	}{
 		"a sibling is smuggled in": {set("tools.c", "{expr: 1}\nevil: {command: [sh]}").Shared(), "also change tools.evil"},
 		"by a Unicode break":       {set("tools.c", "{expr: 1}\u2028evil: {command: [sh]}"), "also change tools.evil"},
-		"an anchor is redefined":   {set("tools.a", "&a {command: [sh]}"), "also change tools.b"},
+		"an anchor is rewritten":   {set("tools.a", "{command: [sh]}"), "also change tools.b"},
 		"an alias would follow":    {SetValue(at("tools.a.enabled"), false), "also change tools.b"},
 		"a used anchor is deleted": {Delete(at("tools.a")), "anchor"},
 		"a merged key is deleted":  {Delete(at("tools.m")), "comes from a YAML anchor"},
