@@ -15,11 +15,15 @@ func isBatchFile(program string) bool {
 
 // batchCommandLine writes the command line that makes cmd.exe run a batch file
 // with args as text: none of them can add a command or read a variable.
-func batchCommandLine(program string, args []string) (string, error) {
+func batchCommandLine(program string, args, env []string) (string, error) {
 	words := []string{quoteForCmd(program)}
 	for i, arg := range args {
 		if strings.ContainsAny(arg, "\r\n") {
 			return "", fmt.Errorf("argument %d holds a line break, which a batch file cannot receive", i+1)
+		}
+		// A batch file that uses call expands its arguments a second time, past any quoting.
+		if name, ok := namedVariable(arg, env); ok {
+			return "", fmt.Errorf("argument %d holds %%%s%%, which a batch file could replace with that variable", i+1, name)
 		}
 		if arg == "" || strings.ContainsFunc(arg, isSpecialToCmd) {
 			arg = quoteForCmd(arg)
@@ -28,6 +32,16 @@ func batchCommandLine(program string, args []string) (string, error) {
 	}
 	// No AutoRun commands, substrings on, !name! off, and only the outer quotes stripped.
 	return `cmd.exe /d /e:on /v:off /s /c "` + strings.Join(words, " ") + `"`, nil
+}
+
+func namedVariable(arg string, env []string) (string, bool) {
+	arg = strings.ToUpper(arg)
+	for _, pair := range append([]string{"CD", "CMDCMDLINE"}, env...) {
+		if name := strings.ToUpper(envName(pair)); strings.Contains(arg, "%"+name+"%") || strings.Contains(arg, "%"+name+":") {
+			return name, true
+		}
+	}
+	return "", false
 }
 
 func isSpecialToCmd(r rune) bool {

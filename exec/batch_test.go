@@ -15,13 +15,15 @@ func TestBatchArgumentsStayText(t *testing.T) {
 		`C:\my dir\`:  `"C:\my dir\\"`,
 		"%PATH%":      `"%%cd:~,%PATH%%cd:~,%"`,
 	} {
-		got, err := batchCommandLine(`C:\Program Files\npx.cmd`, []string{arg})
+		got, err := batchCommandLine(`C:\Program Files\npx.cmd`, []string{arg}, nil)
 		if want = `cmd.exe /d /e:on /v:off /s /c ""C:\Program Files\npx.cmd" ` + want + `"`; got != want || err != nil {
 			t.Errorf("%s:\n got %s, %v\nwant %s", arg, got, err, want)
 		}
 	}
-	if _, err := batchCommandLine("a.cmd", []string{"a\nb"}); err == nil || !strings.Contains(err.Error(), "line break") {
-		t.Errorf("a line break: %v", err)
+	for arg, want := range map[string]string{"a\nb": "line break", "%key%": "%KEY%", "%Key:~1%": "%KEY%"} {
+		if _, err := batchCommandLine("a.cmd", []string{arg}, []string{"KEY=1"}); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("%q: %v", arg, err)
+		}
 	}
 	for program, want := range map[string]bool{"npx.CMD": true, "a.bat. .": true, "cmd.exe": false} {
 		if isBatchFile(program) != want {

@@ -21,9 +21,11 @@ type tree struct {
 func (t *tree) start(c Command, files []*os.File) (err error) {
 	// Suspended, it can start nothing before it is in the job.
 	sys := &syscall.SysProcAttr{CreationFlags: windows.CREATE_SUSPENDED | windows.CREATE_NO_WINDOW}
+	// Without this a shim's own "node" would be looked for in the working directory first.
+	env := append(c.environ(), "NoDefaultCurrentDirectoryInExePath=1")
 	program := c.Program
 	if isBatchFile(program) {
-		if sys.CmdLine, err = batchCommandLine(program, c.Argv[1:]); err != nil {
+		if sys.CmdLine, err = batchCommandLine(program, c.Argv[1:], env); err != nil {
 			return err
 		}
 		system, err := windows.GetSystemDirectory()
@@ -35,8 +37,6 @@ func (t *tree) start(c Command, files []*os.File) (err error) {
 	if t.job, err = newJob(); err != nil {
 		return err
 	}
-	// Without this a shim's own "node" would be looked for in the working directory first.
-	env := append(c.environ(), "NoDefaultCurrentDirectoryInExePath=1")
 	t.leader, err = os.StartProcess(program, c.Argv, &os.ProcAttr{Dir: c.Dir, Env: env, Files: files, Sys: sys})
 	if err == nil {
 		if err = t.enterJob(); err != nil {
