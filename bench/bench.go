@@ -12,9 +12,6 @@ import (
 // token is the owner's token of every server that a row starts.
 const token = "bench-0123456789abcdef0123456789abcdef"
 
-// rowTimeout ends the processes of a row that hangs.
-const rowTimeout = 15 * time.Minute
-
 // A Bench is one row's run. Its processes and files are gone when the row returns.
 // Its methods end the row on any failure, so call them from the row's own goroutine.
 type Bench struct {
@@ -47,7 +44,7 @@ func must[T any](v T, err error) T {
 func runRow(ctx context.Context, s settings, parent string, row func(*Bench)) (passed bool) {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
-	defer time.AfterFunc(rowTimeout, cancel).Stop()
+	defer time.AfterFunc(s.Timeout, cancel).Stop()
 	b := &Bench{settings: s, ctx: ctx}
 	defer func() {
 		for _, cleanup := range slices.Backward(b.cleanups) {

@@ -57,29 +57,13 @@ func (b *Bench) awaitListener(addr string, cmd *exec.Cmd) *HTTP {
 }
 
 // Session returns an Op that makes the call in an MCP session, on a connection of its own.
-func (h *HTTP) Session(call Call) Op {
-	conn := h.dial()
-	return conn.calls(must(conn.openSession()), call, call.params(""))
-}
+func (h *HTTP) Session(call Call) Op { return must(h.dial().session())(call) }
 
 // Stateless is Session for revision 2026-07-28.
-func (h *HTTP) Stateless(call Call) Op {
-	const meta = `,"_meta":{"io.modelcontextprotocol/protocolVersion":"2026-07-28","io.modelcontextprotocol/clientCapabilities":{},` +
-		`"io.modelcontextprotocol/clientInfo":{"name":"bench","version":"1"}}`
-	return h.dial().calls("Mcp-Protocol-Version: 2026-07-28\r\nMcp-Method: tools/call\r\nMcp-Name: "+call.Tool+"\r\n", call, call.params(meta))
-}
+func (h *HTTP) Stateless(call Call) Op { return h.dial().stateless(call) }
 
 // REST is Session for POST /api/TOOL.
-func (h *HTTP) REST(call Call) Op {
-	conn, path, body := h.dial(), "/api/"+call.Tool, []byte(call.Args)
-	return func() error {
-		answer, err := conn.send(http.MethodPost, path, "", body)
-		if err != nil {
-			return err
-		}
-		return call.verify(answer)
-	}
-}
+func (h *HTTP) REST(call Call) Op { return h.dial().rest(call) }
 
 // Get returns an Op that fetches path, and wants the answer to hold want.
 func (h *HTTP) Get(path, want string) Op {
@@ -107,6 +91,7 @@ type httpConn struct {
 	net.Conn
 	headers string // of every request
 	reader  *bufio.Reader
+	lastID  int
 	request []byte
 	answer  bytes.Buffer
 	header  http.Header // of the latest answer
@@ -161,12 +146,33 @@ func (c *httpConn) openSession() (headers string, err error) {
 	return headers, err
 }
 
+func (c *httpConn) session() (func(Call) Op, error) {
+	headers, err := c.openSession()
+	return func(call Call) Op { return c.calls(headers, call, call.params("")) }, err
+}
+
+func (c *httpConn) stateless(call Call) Op {
+	const meta = `,"_meta":{"io.modelcontextprotocol/protocolVersion":"2026-07-28","io.modelcontextprotocol/clientCapabilities":{},` +
+		`"io.modelcontextprotocol/clientInfo":{"name":"bench","version":"1"}}`
+	return c.calls("Mcp-Protocol-Version: 2026-07-28\r\nMcp-Method: tools/call\r\nMcp-Name: "+call.Tool+"\r\n", call, call.params(meta))
+}
+
+func (c *httpConn) rest(call Call) Op {
+	path, body := "/api/"+call.Tool, []byte(call.Args)
+	return func() error {
+		answer, err := c.send(http.MethodPost, path, "", body)
+		if err != nil {
+			return err
+		}
+		return call.verify(answer)
+	}
+}
+
 func (c *httpConn) calls(headers string, call Call, params string) Op {
 	var body []byte
-	id := 0
 	return func() error {
-		id++
-		body = appendRequest(body[:0], id, "tools/call", params)
+		c.lastID++
+		body = appendRequest(body[:0], c.lastID, "tools/call", params)
 		answer, err := c.send(http.MethodPost, "/mcp", headers, body)
 		if err != nil {
 			return err

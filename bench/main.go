@@ -3,6 +3,7 @@
 //	go -C bench run .               every row
 //	go -C bench run . stdio log/    rows whose names start so
 //	go -C bench run . -list
+//	go -C bench run . -stress 5m    mixed load with faults, in place of the rows
 //
 // Each rows_*.go file registers the rows of one topic. CPU time and memory are read from
 // Linux's /proc. The exit status is 1 if a row fails or a figure is beyond its floor.
@@ -36,19 +37,26 @@ func register(name string, row func(*Bench)) {
 
 // settings are the same for every row.
 type settings struct {
-	Binary string        // mcptool
-	Peer   string        // the program in ./peer
-	Rounds int           // how often each side is measured
-	Span   time.Duration // how long one measurement lasts
+	Binary  string        // mcptool
+	Peer    string        // the program in ./peer
+	Rounds  int           // how often each side is measured
+	Span    time.Duration // how long one measurement lasts
+	Timeout time.Duration // ends the processes of a row that hangs
 }
 
 func main() {
-	var s settings
+	s := settings{Timeout: 15 * time.Minute}
 	flag.StringVar(&s.Binary, "bin", "", "the mcptool to measure (default: built from this checkout)")
 	flag.IntVar(&s.Rounds, "rounds", 5, "measurements of each side; the median counts")
 	flag.DurationVar(&s.Span, "span", 500*time.Millisecond, "length of one measurement")
 	list := flag.Bool("list", false, "print the names of the rows")
+	stressFor := flag.Duration("stress", 0, "run mixed load with faults for this long, in place of the rows")
+	rest := flag.Duration("rest", 150*time.Second, "with -stress, how long servers may take to let go of what they hold")
 	flag.Parse()
+	if *stressFor > 0 {
+		rows = map[string]func(*Bench){"stress": stress(*stressFor, *rest)}
+		s.Timeout += *stressFor + *rest
+	}
 
 	names := slices.DeleteFunc(slices.Sorted(maps.Keys(rows)), func(name string) bool {
 		return flag.NArg() > 0 && !slices.ContainsFunc(flag.Args(), func(prefix string) bool { return strings.HasPrefix(name, prefix) })

@@ -99,7 +99,8 @@ func (p *Process) proc(name string) string {
 
 // perThread returns the words of one file of each thread.
 func (p *Process) perThread(name string) (words [][]string) {
-	for _, thread := range must(os.ReadDir(p.proc("task"))) {
+	threads, _ := os.ReadDir(p.proc("task")) // none once the process has ended
+	for _, thread := range threads {
 		if text, err := os.ReadFile(filepath.Join(p.proc("task"), thread.Name(), name)); err == nil {
 			words = append(words, strings.Fields(string(text)))
 		}
@@ -122,7 +123,8 @@ func (p *Process) CPU() (total time.Duration) {
 func (p *Process) Children() (ids []int) {
 	for _, words := range p.perThread("children") {
 		for _, word := range words {
-			ids = append(ids, must(strconv.Atoi(word)))
+			id, _ := strconv.Atoi(word)
+			ids = append(ids, id)
 		}
 	}
 	return ids

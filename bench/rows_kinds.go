@@ -5,19 +5,23 @@ import (
 	"io"
 	"net/http"
 	"net/http/httptest"
+	"strings"
 )
+
+// mark is a number that a call gets back, and that may be swapped for any other.
+const mark = "4242424242"
 
 // kindCalls has one call for each tool of everyKind.
 var kindCalls = []Call{
-	{"expr", `{"a":1200,"b":34}`, "1234"},
-	{"mock", `{"city":"Oslo"}`, "Sunny in Oslo"},
-	{"command", `{"text":"said"}`, "said"},
-	{"http", `{"id":"7"}`, "/items/7"},
-	{"sql", `{"name":"ada"}`, "London"},
-	{"script", `{"name":"ada"}`, "London"},
+	{"expr", `{"a":` + mark + `,"b":0}`, mark},
+	{"mock", `{"city":"` + mark + `"}`, "Sunny in " + mark},
+	{"command", `{"text":"` + mark + `"}`, mark},
+	{"http", `{"id":"` + mark + `"}`, "/items/" + mark},
+	{"sql", `{"n":` + mark + `}`, "London " + mark},
+	{"script", `{"n":` + mark + `}`, "London " + mark},
 	{"ssm", `{}`, "stored value"},
-	{"peer__echo", `{"text":"passed on"}`, "passed on"},
-	{"run_js_code", `{"code":"return await call_client_tool('expr', {a: 4300, b: 21})"}`, "4321"},
+	{"peer__echo", `{"text":"` + mark + `"}`, mark},
+	{"run_js_code", `{"code":"return await call_client_tool('expr', {a: ` + mark + `, b: 0})"}`, mark},
 }
 
 // everyKind writes a project with a tool of each kind, and returns its folder and its tools.yaml,
@@ -46,17 +50,17 @@ tools:
   mock: { description: Forecasts, input: { city: string }, mock: "Sunny in {{ city }}" }
   command: { description: Echoes, input: { text: string }, command: [echo, "{{ text }}"] }
   http: { description: Fetches, http: { request: "GET %s/items/{id}" } }
-  sql: { description: Finds, input: { name: string }, sql: "SELECT city FROM users WHERE name = :name" }
-  script: { description: Finds, input: { name: string }, script: find.ts }
+  sql: { description: Finds, input: { n: integer }, sql: "SELECT city || ' ' || :n AS found FROM users WHERE name = 'ada'" }
+  script: { description: Finds, input: { n: integer }, script: find.ts }
   ssm: { description: Reads, ssm: { parameters: [/key], region: eu-west-1 } }
 `, b.Peer, api.URL)
-	const script = `export default { handler: (args, ctx) => ctx.db.query("SELECT city FROM users WHERE name = ?", [args.name]) };`
+	const script = `export default { handler: (args, ctx) => ctx.db.query("SELECT city FROM users WHERE name = ?", ["ada"])[0].city + " " + args.n };`
 	return b.Project(Files{"tools.yaml": yaml, "find.ts": script}), yaml
 }
 
 func init() {
 	for _, call := range kindCalls {
-		register("kinds/"+call.Tool, func(b *Bench) {
+		register("kinds/"+strings.Replace(call.Tool, "peer__echo", "upstream", 1), func(b *Bench) {
 			dir, _ := b.everyKind()
 			stdio, web := b.Serve(dir), b.Listen(dir)
 			times := b.Latencies(stdio.Op(call), web.Session(call), web.Stateless(call), web.REST(call), b.CallCommand(dir, call))

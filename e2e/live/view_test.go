@@ -92,7 +92,8 @@ func TestAGroupComesAndGoesWithTheFile(t *testing.T) {
 	late.Want("new", "", "here")
 	save(p, "tools.yaml", before)
 	wantNotices(t, "the group's end", audience{[]*listener{late}, "tools"})
-	wantTools(late.Client, "")
+	_, err := late.Try("new", "")
+	wantFailure(t, err, "404")
 	s.Do("POST /api/new?group=late", "{}").Want(404)
 }
 
