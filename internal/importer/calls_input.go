@@ -135,9 +135,11 @@ func (in *inferredInput) condition(r *recording) (when, whyNot string) {
 	}
 	scope := expression.Scope{Args: map[string]string{}, Open: true}
 	var names, terms []string
-	for _, member := range r.args {
-		scope.Args[member.Key] = ""
-		names, terms = append(names, member.Key), append(terms, member.Key+" == "+expressionLiteral(member.Value))
+	if !in.open && len(r.args) == len(in.arguments) {
+		for _, argument := range in.arguments {
+			scope.Args[argument.name] = ""
+			names, terms = append(names, argument.name), append(terms, argument.name+" == "+expressionLiteral(r.args.Get(argument.name)))
+		}
 	}
 	// Each is tried: a name may be a keyword, and a number or a list too large for a literal.
 	holds := func(source string, reads ...string) bool {
@@ -148,7 +150,8 @@ func (in *inferredInput) condition(r *recording) (when, whyNot string) {
 		matches, _ := compiled.Holds(context.Background(), expression.Vars{Args: r.plain})
 		return matches
 	}
-	if when = strings.Join(terms, " && "); !in.open && len(terms) == len(in.arguments) && !strings.Contains(when, "== nil") && holds(when, names...) {
+	// An argument that was left out is nil too.
+	if when = strings.Join(terms, " && "); when != "" && !strings.Contains(when, "== nil") && holds(when, names...) {
 		return when, ""
 	}
 	encoded, _ := value.Encode(r.args)
