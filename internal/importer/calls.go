@@ -122,8 +122,8 @@ func record(e *calllog.Entry) (_ *recording, whyNot string) {
 	return r, ""
 }
 
-func (im *callsImport) print(recordings []*recording) (result *CallsResult, err error) {
-	result = &CallsResult{}
+func (im *callsImport) print(recordings []*recording) (*CallsResult, error) {
+	result := &CallsResult{}
 	var file, tools mapping
 	for _, calls := range groupBy(recordings, func(r *recording) string { return r.tool }) {
 		mock, tests := im.mock(calls)
@@ -140,7 +140,9 @@ func (im *callsImport) print(recordings []*recording) (result *CallsResult, err 
 	for _, key := range slices.SortedFunc(maps.Keys(im.skipped), func(a, b [2]string) int { return slices.Compare(a[:], b[:]) }) {
 		result.Skipped = append(result.Skipped, SkippedCalls{key[0], key[1], im.skipped[key]})
 	}
-	result.YAML, err = printFile("Mocks made from logged calls by mcptool import calls.\nThey hold what was really sent and answered: read them before you share them.", file)
+	printed, err := printFile("Mocks made from logged calls by mcptool import calls.\nThey hold what was really sent and answered: read them before you share them.", file)
+	// The encoder leaves the controls of text direction as they are, in double quotes, where an escape means the same.
+	result.YAML = []byte(value.Printable(string(printed)))
 	return result, err
 }
 
