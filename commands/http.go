@@ -3,6 +3,7 @@ package commands
 import (
 	"context"
 	"errors"
+	"log/slog"
 	"net"
 	"net/http"
 	"net/url"
@@ -110,6 +111,7 @@ func (a *app) serveHTTPWith(ctx context.Context, c *cli.Command, extras httpExtr
 
 	var visitors net.Listener
 	if wantsTunnel(c) {
+		slog.SetDefault(o.logger) // The ngrok SDK sends its advisories there.
 		public, err := tunnel.Open(ctx, tunnel.Options{URL: c.String("tunnel-url"), Vault: start.store, Terminal: a.terminal(), Log: o.logger})
 		if errors.Is(err, context.Canceled) {
 			return nil

@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"github.com/mcptool/mcptool/internal/testkit"
+	"github.com/mcptool/mcptool/tunnel/tunneltest"
 )
 
 func TestTokenIsStableWithNoKeyring(t *testing.T) {
@@ -35,7 +36,9 @@ func TestFirstStartsAgreeOnOneToken(t *testing.T) {
 }
 
 func TestJSONLogsAreOnlyJSON(t *testing.T) {
-	s := testkit.Tools(t, shop).ServeHTTP("--log-format", "json")
+	p := testkit.Tools(t, shop)
+	useEdge(t, p, tunneltest.Authtoken)
+	s := p.ServeHTTP("--log-format", "json", "--tunnel")
 	s.Do("POST /api/add", "{}").Want(400)
 	s.Stop()
 	for line := range strings.Lines(s.Stderr.String()) {

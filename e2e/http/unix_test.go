@@ -25,9 +25,6 @@ func TestStoppingDrainsRunningCalls(t *testing.T) {
 	streams, local, public := openStreams(s.Visitor), g.holdEverywhere(s.Visitor), g.holdEverywhere(throughEdge(s, edge, "https://shop.edge.test"))
 	status := make(chan int)
 	go func() { status <- s.Stop() }()
-	for range cap(streams) {
-		receive(t, "an idle stream to end", streams)
-	}
 	testkit.Eventually(t, "the port to be free", func() bool {
 		conn, err := net.Dial("tcp", strings.TrimPrefix(s.URL, "http://"))
 		if err == nil {
@@ -43,6 +40,9 @@ func TestStoppingDrainsRunningCalls(t *testing.T) {
 				t.Errorf("a running call got %s", got)
 			}
 		}
+	}
+	for range cap(streams) {
+		receive(t, "an idle stream to end", streams)
 	}
 	if got := receive(t, "the exit", status); got != 0 {
 		t.Errorf("exit status %d", got)

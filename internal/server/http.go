@@ -46,16 +46,19 @@ type HTTP struct {
 	tenants   sync.Map // tenantKey to *tenant
 	sessions  atomic.Int64
 
-	// accepting ends when the server starts to stop, and life when it stops waiting for calls.
-	accepting, life     context.Context
-	stopAccepting, halt context.CancelFunc
+	// posts counts the Streamable HTTP requests that await an answer.
+	posts atomic.Int64
+
+	// As the server stops, streaming ends once posts are answered, and life when it gives up on them.
+	streaming, life  context.Context
+	endStreams, halt context.CancelFunc
 }
 
 // NewHTTP returns a server that is ready to Serve.
 func NewHTTP(e *engine.Engine, options HTTPOptions) *HTTP {
 	h := &HTTP{engine: e, options: options}
 	h.life, h.halt = context.WithCancel(context.Background())
-	h.accepting, h.stopAccepting = context.WithCancel(h.life)
+	h.streaming, h.endStreams = context.WithCancel(h.life)
 	if options.Guard == nil {
 		h.anonymous = auth.Anonymous(h.life)
 	} else if options.PublicURL != nil {
@@ -162,7 +165,7 @@ func (h *HTTP) routeOwner(w http.ResponseWriter, r *http.Request, via entrance, 
 func (h *HTTP) serveUI(w http.ResponseWriter, r *http.Request) {
 	limit := h.life
 	if r.Method == http.MethodGet {
-		limit = h.accepting
+		limit = h.streaming
 	}
 	ctx, release := until(r.Context(), limit)
 	defer release()

@@ -9,6 +9,7 @@ import (
 	"net/http"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"syscall"
 	"time"
 )
@@ -94,7 +95,6 @@ func (h *HTTP) newServer(via entrance) *http.Server {
 
 func (h *HTTP) drain(servers []*http.Server) {
 	defer h.halt()
-	h.stopAccepting()
 	defer time.AfterFunc(time.Second, func() { h.options.Log.Info("waiting for running calls to finish", "at_most", drainTimeout) }).Stop()
 	defer time.AfterFunc(drainTimeout, h.halt).Stop()
 	// The extra second lets cancelled calls say so.
@@ -108,7 +108,16 @@ func (h *HTTP) drain(servers []*http.Server) {
 			}
 		})
 	}
+	// Some clients abandon their calls when the stream beside them closes.
+	awaitZero(h.life, &h.posts)
+	h.endStreams()
 	stopping.Wait()
+}
+
+func awaitZero(ctx context.Context, count *atomic.Int64) {
+	for ctx.Err() == nil && count.Load() > 0 {
+		time.Sleep(10 * time.Millisecond)
+	}
 }
 
 // unusedConns are those that have yet to send a request. Browsers and

@@ -6,7 +6,6 @@ import (
 	"net/http"
 	"net/url"
 	"sync/atomic"
-	"time"
 
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 	"github.com/modelcontextprotocol/go-sdk/mcp"
@@ -64,11 +63,9 @@ func (t *tenant) streamSSE(w http.ResponseWriter, r *http.Request, prefix string
 	defer release()
 	select {
 	case <-ctx.Done():
-	case <-t.http.accepting.Done():
+	case <-t.http.streaming.Done():
 	}
-	for ctx.Err() == nil && transport.unanswered.Load() > 0 {
-		time.Sleep(10 * time.Millisecond)
-	}
+	awaitZero(ctx, &transport.unanswered)
 }
 
 // An sseTransport counts unanswered calls, so that a stopping server keeps their stream open.

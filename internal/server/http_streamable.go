@@ -14,8 +14,13 @@ func (t *tenant) serveStreamable(w http.ResponseWriter, r *http.Request) {
 	t.connect.Do(t.startMCP)
 	sessionless := r.Header.Get("Mcp-Protocol-Version") >= firstStateless
 	id := r.Header.Get("Mcp-Session-Id")
+	listens := sessionless && r.Header.Get("Mcp-Method") == "subscriptions/listen"
+	if r.Method == http.MethodPost && !listens {
+		t.http.posts.Add(1)
+		defer t.http.posts.Add(-1)
+	}
 	switch {
-	case sessionless && r.Header.Get("Mcp-Method") == "subscriptions/listen":
+	case listens:
 		t.serveListen(w, r)
 	case sessionless || t.http.options.Stateless:
 		t.serveOnce(w, r, sessionless)
@@ -56,7 +61,7 @@ func (t *tenant) serveListen(w http.ResponseWriter, r *http.Request) {
 		return
 	}
 	defer s.end()
-	ctx, release := until(r.Context(), t.http.accepting)
+	ctx, release := until(r.Context(), t.http.streaming)
 	defer release()
 	t.serveOnce(w, r.WithContext(ctx), true)
 }
@@ -86,7 +91,7 @@ func (t *tenant) serveSession(w http.ResponseWriter, r *http.Request, id string)
 		s.end()
 		w.WriteHeader(http.StatusNoContent)
 	case http.MethodGet:
-		ctx, release := until(r.Context(), t.http.accepting)
+		ctx, release := until(r.Context(), t.http.streaming)
 		defer release()
 		stream := &heartbeatWriter{ResponseWriter: w}
 		defer stream.stop()
