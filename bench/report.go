@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"math"
 	"strconv"
+	"strings"
 )
 
 // A Target is what a figure should reach. The zero Target asks for nothing.
@@ -48,6 +49,7 @@ func (b *Bench) report(label, figures string, figure float64, unit string, targe
 		fmt.Printf("  %-34s %s\n", label, figures)
 		return
 	}
+	unit = strings.TrimRight(unit, " ")
 	verdict := "ok"
 	switch {
 	case target.reaches(figure, target.goal):
@@ -69,5 +71,5 @@ func quantity(figure float64, unit string) string {
 	if figure != math.Trunc(figure) {
 		decimals = min(max(2-int(math.Floor(math.Log10(math.Abs(figure)))), 0), 4)
 	}
-	return strconv.FormatFloat(figure, 'f', decimals, 64) + " " + unit
+	return strings.TrimSpace(strconv.FormatFloat(figure, 'f', decimals, 64) + " " + unit)
 }

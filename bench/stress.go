@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"maps"
 	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"sync"
@@ -77,8 +78,8 @@ func stress(length, rest time.Duration) func(*Bench) {
 			fmt.Printf("    %v\n", fault)
 		}
 		for i, name := range []string{"HTTP", "stdio"} {
-			b.Added(name+": goroutines", after[i].goroutines, "at first", before[i].goroutines, "", AtMost(0))
-			b.Added(name+": open files", after[i].files, "at first", before[i].files, "", AtMost(0))
+			b.reportLeft(name+": goroutines", after[i].goroutines, before[i].goroutines)
+			b.reportLeft(name+": open files", after[i].files, before[i].files)
 			b.Added(name+": child processes", after[i].children, "at first", before[i].children, "", AtMost(0))
 			b.Ratio(name+": memory", after[i].memory, "at first", before[i].memory, "MB", AtMost(1.5).Floor(2))
 			b.Value(name+": peak memory", after[i].peak, "MB", Target{})
@@ -131,7 +132,27 @@ func (s *stressRun) load(length time.Duration) {
 }
 
 // resources is what a server holds.
-type resources struct{ goroutines, files, children, memory, peak float64 }
+type resources struct {
+	goroutines, files      []string // by origin
+	children, memory, peak float64
+}
+
+// reportLeft compares two counts, and names the origins that have grown.
+func (b *Bench) reportLeft(label string, after, before []string) {
+	b.Added(label, float64(len(after)), "at first", float64(len(before)), "", AtMost(0))
+	more := map[string]int{}
+	for _, origin := range after {
+		more[origin]++
+	}
+	for _, origin := range before {
+		more[origin]--
+	}
+	for _, origin := range slices.Sorted(maps.Keys(more)) {
+		if more[origin] > 0 {
+			fmt.Printf("    %d more: %s\n", more[origin], origin)
+		}
+	}
+}
 
 func (s *stressRun) callEachKind(on servers) {
 	conn := must(dialHTTP(on.web.Addr, s.token))
@@ -144,17 +165,25 @@ func (s *stressRun) callEachKind(on servers) {
 
 func (s servers) measureAndEnd() (use [2]resources) {
 	for i, p := range []*Process{s.web.Process, s.stdio.Process} {
-		use[i] = resources{
-			files: float64(len(must(os.ReadDir(p.proc("fd"))))), children: float64(len(p.Children())),
-			memory: p.Memory(), peak: p.PeakMemory(),
-		}
-		use[i].goroutines = float64(p.quitAndCountGoroutines())
+		use[i] = resources{files: p.openFiles(), children: float64(len(p.Children())), memory: p.Memory(), peak: p.PeakMemory()}
+		use[i].goroutines = p.quitAndListGoroutines()
 	}
 	return use
 }
 
-// quitAndCountGoroutines has the Go runtime print its goroutines and exit. The runtime's own do not count.
-func (p *Process) quitAndCountGoroutines() (count int) {
+// openFiles returns the name of each file, or its kind if it has none.
+func (p *Process) openFiles() (names []string) {
+	for _, entry := range must(os.ReadDir(p.proc("fd"))) {
+		target, _ := os.Readlink(p.proc("fd/" + entry.Name()))
+		name, _, _ := strings.Cut(filepath.Base(target), ":[")
+		names = append(names, strings.TrimRight(name, "0123456789"))
+	}
+	return names
+}
+
+// quitAndListGoroutines has the Go runtime print its goroutines and exit, and returns what started each.
+// The runtime's own do not count.
+func (p *Process) quitAndListGoroutines() (origins []string) {
 	check(p.explain(p.cmd.Process.Signal(syscall.SIGQUIT)))
 	<-p.exited
 	_, dump, found := strings.Cut(string(must(os.ReadFile(p.stderr))), "SIGQUIT: quit")
@@ -162,9 +191,9 @@ func (p *Process) quitAndCountGoroutines() (count int) {
 		check(p.explain(fmt.Errorf("process %d printed no goroutines", p.cmd.Process.Pid)))
 	}
 	for stack := range strings.SplitSeq(dump, "\n\n") {
-		if strings.Contains(stack, "\ncreated by ") && !strings.Contains(stack, "\ncreated by runtime.") {
-			count++
+		if _, origin, found := strings.Cut(stack, "\ncreated by "); found && !strings.HasPrefix(origin, "runtime.") {
+			origins = append(origins, strings.Fields(origin)[0])
 		}
 	}
-	return count
+	return origins
 }

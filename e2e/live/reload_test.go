@@ -58,7 +58,7 @@ func TestABadFileLeavesTheLastGoodOneServing(t *testing.T) {
 			{func() { save(p, "tools.yaml", "tools:\n  version: { description: x, mokc: no }\n") }, "tools.yaml:2:30"},
 			{func() { p.Write("tools.yaml", versioned("cut")[:30]) }, "not valid YAML"},
 			{func() { p.Write("tools.yaml", "") }, "is empty"},
-			{func() { check(t, os.Remove(p.Path("tools.yaml"))) }, "no file"},
+			{func() { check(t, os.Remove(p.Path("tools.yaml"))) }, "cannot read"},
 		} {
 			bad.spoil()
 			awaitText(t, stderr, bad.told)
