@@ -86,7 +86,7 @@ func (w *Workspace) carryOut(file diskFile, p *plan) (err error) {
 				break
 			}
 		}
-		w.Engine.Reload()
+		_ = w.Engine.Reload()
 	}
 	return err
 }
