@@ -2,6 +2,9 @@ module github.com/mcptool/mcptool
 
 go 1.26.0
 
+// The ngrok SDK reports that earlier patches trust a compromised certificate authority.
+toolchain go1.26.10
+
 require (
 	github.com/aws/aws-sdk-go-v2/config v1.34.3
 	github.com/aws/aws-sdk-go-v2/service/ssm v1.86.3

@@ -21,6 +21,7 @@ func TestLintNamesThePlaceAndTheCause(t *testing.T) {
 		"repeated key":         {head + "    expr: 1\n    expr: 2\n", "4:5", "given twice"},
 		"second document":      {"name: a\n---\nname: b\n", "2:1", "second document"},
 		"tab":                  {"tools:\n\tt: {}\n", "2:1", "tab"},
+		"object in map":        {head + "    expr: 'map([1], {id: #})'\n", "3:", "needs parentheses"},
 		"fence":                {"```yaml\nname: a\n```\n", "1:1", "Markdown fence"},
 		"no-break space":       {"name:\u00a0a\n\ntools: {}\n", "1:6", "no-break space"},
 		"tag":                  {head + "    input: {done: boolean}\n    expr: !done\n", "4:11", "YAML tag"},

@@ -162,6 +162,8 @@ func reportMistake(err error, source config.String, from int, scope Scope, repor
 	switch hyphenated := hyphenatedArgument(source.Value, scope); {
 	case source.Comment != "" && strings.Contains(message, "EOF"):
 		problem.Fix("YAML reads %s as a comment: put the whole expression in 'single quotes'", value.Brief(source.Comment))
+	case strings.Contains(message, `Operator(":")`) && strings.Contains(source.Value, ", {"):
+		problem.Fix("inside map(), an object needs parentheses: map(list, ({id: .id}))")
 	case unknown && hyphenated != "":
 		problem.Fix("write $args[%q] for an argument with such a name", hyphenated)
 	case unknown && scope.Args == nil && value.Nearest(name, scope.names()) == "":
