@@ -11,6 +11,7 @@ import (
 
 	"github.com/mcptool/mcptool/exec"
 	"github.com/mcptool/mcptool/internal/clients"
+	"github.com/mcptool/mcptool/internal/config"
 )
 
 // A program is the fixed part of what a command tool or an upstream starts.
@@ -85,8 +86,11 @@ func (e *Env) lockedPaths() []string {
 	location := e.File.Location
 	locked := slices.Concat(e.Watched, e.ReadOnly)
 	if location.Path == "" || location.Discovered {
-		// The next start would find it first.
-		locked = append(locked, location.Resolve("tools.yaml"))
+		// The next start would find these.
+		locked = append(locked, location.Resolve("tools.yaml"), location.Resolve("tools.yml"))
+	}
+	if dir, err := config.UserDir(); err == nil {
+		locked = append(locked, filepath.Join(dir, "tools.yaml"), location.Resolve("~/.claude.json"))
 	}
 	if self, err := os.Executable(); err == nil {
 		locked = append(locked, self)
