@@ -88,7 +88,7 @@ func TestEachMemberOfTheContext(t *testing.T) {
 		{body: `const start = Date.now(); await ctx.sleep(30); return Date.now() - start >= 29`, want: `true`},
 		{body: `return { isError: true, content: [{ type: "text", text: "my own words" }] }`, failure: `my own words`},
 		{body: `ctx.db.query("WITH a AS (SELECT 1) DELETE FROM users")`, failure: `.ts:2:`},
-		{body: `ctx.db.insert("users", { nmae: "x" })`, failure: `did you mean "name"`},
+		{body: `ctx.db.insert("users", { namr: "x" })`, failure: `did you mean "name"`},
 		{body: `ctx.db.insert("users", { age: 0 / 0 })`, failure: `NaN`},
 		{body: `ctx.db.all('users"; DROP TABLE users; --')`, failure: `no table`},
 		{body: `ctx.db.delete("users")`, failure: `id is missing`},
@@ -162,7 +162,7 @@ tools:
   missing: { script: missing.ts }`,
 		"syntax.ts": "// one\nconst a = ;",
 		"throws.ts": "\n\nthrow new Error('at load')\nexport default () => 1",
-		"schema.ts": "export default { inputSchema: { type: 'array' }, descripton: 'x', handler() {} }",
+		"schema.ts": "export default { inputSchema: { type: 'array' }, handler() {} }",
 	})
 	problems := []string{"syntax.ts:2:11", "const a = ;", "throws.ts:3:", "at load", "type: object", "missing.ts: no such file"}
 	p.Run("lint").Want(1, problems...)

@@ -52,14 +52,16 @@ func TestQueriesAndWrites(t *testing.T) {
     sql: |
       SELECT name, age, ':not' AS "a :name" FROM users -- :nor this
       WHERE (:age IS NULL OR age = :age) AND (:name IS NULL OR name = :name);
-  first: { sql: { query: SELECT id FROM users, max_rows: 1 } }
+  first:
+    sql: { query: SELECT id FROM users, max_rows: 1 }
+    output_schema: { type: array, items: { type: object, required: [id] } }
   remove: { input: { ids: { type: array, items: integer } }, sql: { query: "DELETE FROM users WHERE id IN (SELECT value FROM json_each(:ids)) RETURNING name", write: true } }
 `)
 	c := p.Serve()
 	wantResult(c, "find", `{"age": 9007199254740993}`, `[{"name":"ada","age":9007199254740993,"a :name":":not"}]`)
 	wantResult(c, "find", `{"name": "bob"}`, `[{"name":"bob","age":7654321,"a :name":":not"}]`)
 	wantResult(c, "find", `{"name": "' OR 1=1 --"}`, `[]`)
-	c.WantError("find", `{"nmae": "bob"}`, "nmae")
+	c.WantError("find", `{"namr": "bob"}`, "namr")
 	c.Want("first", "", `{"coverage":{"truncated":true,"bytes":10,"over_budget":false,"items":{"result":1}},"result":[{"id":1}]}`)
 	p.Run("call", "--dry-run", "add", "name=dry").Want(0, "INSERT INTO users", `:name = "dry"`)
 	wantResult(c, "add", `{"name": "cy"}`, `{"changes":1,"id":3}`)
@@ -105,7 +107,7 @@ func TestReadOnlyReallyIs(t *testing.T) {
 func TestLintNamesTheLikelyFix(t *testing.T) {
 	testkit.Tools(t, shop+`
   table: { sql: SELECT * FROM user }
-  column: { sql: SELECT u.nmae FROM users u }
+  column: { sql: SELECT u.namr FROM users u }
   parameter: { input: { limit: integer }, sql: "SELECT * FROM users LIMIT :limti" }
   place: { sql: "SELECT ?" }
   quoted: { input: { text: string }, sql: "SELECT * FROM users WHERE name LIKE '%:text%'" }

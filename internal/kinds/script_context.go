@@ -156,7 +156,7 @@ func (c scriptContext) ask(ctx context.Context, raw json.RawMessage) (json.RawMe
 	// Clients show a form's fields in the order of its schema, which decoding has lost.
 	for key, request := range value.Members(raw) {
 		if form, ok := requests[key].(*mcp.ElicitParams); ok && form.RequestedSchema != nil {
-			form.RequestedSchema = json.RawMessage(value.Members(value.Members(request)["params"])["requestedSchema"])
+			form.RequestedSchema = value.Members(value.Members(request)["params"])["requestedSchema"]
 		}
 	}
 	answers, err := c.call.Client.Ask(ctx, requests)

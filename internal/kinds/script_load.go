@@ -138,7 +138,7 @@ func (e *Env) reportScript(loaded *loadedScript) {
 	}
 	strict := e.Linting || slices.ContainsFunc(loaded.files, func(path string) bool { return e.Overlay[path] != nil })
 	causes := []error{loaded.err}
-	if joined, ok := loaded.err.(interface{ Unwrap() []error }); ok { //nolint:errorlint // only the outermost join is ours
+	if joined, ok := loaded.err.(interface{ Unwrap() []error }); ok {
 		causes = joined.Unwrap()
 	}
 	for _, cause := range causes {

@@ -3,7 +3,6 @@ package kinds
 import (
 	"cmp"
 	"context"
-	"encoding/json"
 	"errors"
 	"os"
 	"regexp"
@@ -44,7 +43,7 @@ func (e *Env) sql(t *tool.Tool, a *config.Action) {
 	if write {
 		t.Hints.Destructive = new(!onlyAdds(declared.Query.Value))
 	}
-	t.Envelope = func(json.RawMessage) json.RawMessage { return nil }
+	t.Envelope = coverage.Schema
 	t.Parts = append(t.Parts, e.Limits.Rows, e.Limits.ResultBudget, db.Tables())
 	t.Version = func(ctx context.Context) string { return dataVersion(ctx, db) }
 	t.Preview = func(_ context.Context, call *tool.Call) (string, error) {
@@ -74,7 +73,7 @@ func (e *Env) sql(t *tool.Tool, a *config.Action) {
 		if err != nil {
 			return nil, err
 		}
-		return coverage.Wrap(rows.JSON, rows.Truncated, e.Limits.ResultBudget)
+		return coverage.WrapValid(rows.JSON, rows.Truncated, e.Limits.ResultBudget), nil
 	}
 }
 

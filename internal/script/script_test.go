@@ -102,7 +102,7 @@ func TestRunawaysThatEndThemselves(t *testing.T) {
 		`return JSON.parse("[".repeat(1e6))`:                    "stack overflow",
 		`await new Promise(() => {})`:                           "nothing can settle",
 	} {
-		if _, err := pool.Run(t.Context(), Job{Program: Code(code)}, tools); err == nil || !strings.Contains(err.Error(), want) {
+		if _, err := pool.Run(t.Context(), Job{Program: Code(code), Limits: Limits{Memory: 8 << 20}}, tools); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%s: got %v, want %s", code, err, want)
 		}
 	}

@@ -129,7 +129,7 @@ func TestWritesInSQLAreTypedAndAtomic(t *testing.T) {
 func TestRowEdits(t *testing.T) {
 	db, ctx := open(t, t.TempDir(), users), t.Context()
 	for want, values := range map[string]map[string]any{
-		`did you mean "name"`: {"nmae": "x"},
+		`did you mean "name"`: {"namr": "x"},
 		`has no column`:       {`name") VALUES (1); --`: "x"},
 		`only integer values`: {"age": 1.5},
 		`got 9223372036854`:   {"age": json.Number("9223372036854775808")},
@@ -218,7 +218,7 @@ func TestMistakesInDeclarations(t *testing.T) {
 		`t: { columns: { a: text, A: text } }`:                        "differ only in case",
 		`t: { columns: { a: intger } }`:                               `did you mean "integer"`,
 		`t: { columns: { id: text } }`:                                "already has the column id",
-		`t: { columns: { name: text }, rows: [{ nmae: x }] }`:         `did you mean "name"`,
+		`t: { columns: { name: text }, rows: [{ namr: x }] }`:         `did you mean "name"`,
 		`t: { columns: { a: integer }, rows: [{ a: x }] }`:            "only integer values",
 		`t: { columns: { a: integer }, rows: [[1]] }`:                 "expected a row",
 		`t: { columns: { a: integer }, rows: [{ a: 1 }, { id: 1 }] }`: "has the id 1",
@@ -317,9 +317,9 @@ func TestANewerFormatIsRefusedUntouched(t *testing.T) {
 func TestNothingIsMadeUntilNeeded(t *testing.T) {
 	dir := t.TempDir()
 	expect(t, open(t, dir, ""), `SELECT 1 AS one`, nil, `[{"one":1}]`)
-	shapes, err := open(t, dir, users).Check(t.Context(), Statement{SQL: `SELECT nmae FROM users`})
+	shapes, err := open(t, dir, users).Check(t.Context(), Statement{SQL: `SELECT namr FROM users`})
 	must(t, err)
-	refused(t, "a check", shapes[0].Err, "no such column: nmae")
+	refused(t, "a check", shapes[0].Err, "no such column: namr")
 	_, err = New(dir).External(filepath.Join(dir, "absent.db"), true).Query(t.Context(), Statement{SQL: `SELECT 1`})
 	refused(t, "a missing database", err, "no database file")
 	if made, _ := os.ReadDir(dir); len(made) > 0 {
