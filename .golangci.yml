@@ -6,5 +6,8 @@ linters:
   enable: [bodyclose, copyloopvar, errorlint, misspell, nolintlint, unconvert, usestdlibvars]
   exclusions:
     presets: [std-error-handling]
+    rules:
+      # The SDK marks these deprecated, but clients still use them.
+      - { linters: [staticcheck], text: "SA1019: .* the (sampling|roots|logging) feature is deprecated" }
 formatters:
   enable: [gofmt]
