@@ -1,0 +1,99 @@
+package main
+
+import (
+	"fmt"
+	"io"
+	"net/http"
+	"net/http/httptest"
+	"strconv"
+	"strings"
+)
+
+// serveItems starts an API whose /N is a JSON list of about N bytes, and returns a project with a tool for it.
+func (b *Bench) serveItems(sizes ...int) (url, dir string) {
+	const item = `{"id":7654321,"title":"A \"quoted\" title","tags":["a","b"],"open":true,"body":"Some words of text, as an issue has them."},`
+	bodies := map[string]string{}
+	for _, size := range sizes {
+		bodies["/"+strconv.Itoa(size)] = "[" + strings.Repeat(item, size/len(item)) + `"last item"]`
+	}
+	api := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		w.Header().Set("Content-Type", "application/json")
+		_, _ = io.WriteString(w, bodies[r.URL.Path])
+	}))
+	b.Cleanup(api.Close)
+	b.Env = append(b.Env, "API_KEY=a-key-to-be-masked")
+	return api.URL, b.Tools(`apis:
+  items: { base_url: "` + api.URL + `", headers: { Authorization: "Bearer ${env:API_KEY}" }, restrict: { size: ["*0"] } }
+tools:
+  items: { http: { api: items, request: "GET /{size}" } }
+`)
+}
+
+func itemsCall(size int) Call { return Call{"items", fmt.Sprintf(`{"size":"%d"}`, size), "last item"} }
+
+func bareGet(url string) Op {
+	return func() error {
+		response, err := http.Get(url)
+		if err != nil {
+			return err
+		}
+		defer response.Body.Close()
+		body, err := io.ReadAll(response.Body)
+		if err == nil && !strings.HasSuffix(string(body), `"last item"]`) {
+			err = fmt.Errorf("%s answered %.100s", url, body)
+		}
+		return err
+	}
+}
+
+// openAPIDocument has a GET and a PUT for each of its resources, whose schemas refer to each other.
+func openAPIDocument(resources int) string {
+	var paths, schemas strings.Builder
+	for i := range resources {
+		fmt.Fprintf(&paths, `  /things%[1]d/{id}:
+    parameters: [{ name: id, in: path, required: true, schema: { type: integer } }]
+    get:
+      operationId: getThing%[1]d
+      summary: Read a thing
+      parameters: [{ name: "page[size]", in: query, schema: { type: integer, maximum: 100 } }]
+    put:
+      operationId: putThing%[1]d
+      requestBody: { content: { application/json: { schema: { $ref: "#/components/schemas/Thing%[1]d" } } } }
+`, i)
+		fmt.Fprintf(&schemas, `    Thing%[1]d:
+      required: [name]
+      properties:
+        name: { type: string, description: What it is called }
+        state: { type: string, enum: [open, closed] }
+        parent: { $ref: "#/components/schemas/Thing%[1]d" }
+        others: { type: array, items: { $ref: "#/components/schemas/Thing%[2]d" } }
+`, i, (i+1)%resources)
+	}
+	return "openapi: 3.0.3\ninfo: { title: Things }\nservers: [{ url: https://things.invalid }]\npaths:\n" + paths.String() + "components:\n  schemas:\n" + schemas.String()
+}
+
+func init() {
+	register("api/call", func(b *Bench) {
+		url, dir := b.serveItems(200)
+		s := b.Serve(dir)
+		times := b.Latencies(s.Op(itemsCall(200)), bareGet(url+"/200"))
+		b.Added("a call on stdio", times[0], "the bare request", times[1], "ms", AtMost(0.15))
+		b.Value("CPU of a call", b.CPUPerOp(s.Process, s.Op(itemsCall(200))), "µs", Target{})
+	})
+	register("api/large", func(b *Bench) {
+		const small, large = 1_000_000, 10_000_000
+		_, dir := b.serveItems(200, small, large)
+		s := b.Serve(dir)
+		check(s.Op(itemsCall(200))())
+		before := s.PeakMemory()
+		check(s.Op(itemsCall(large))())
+		b.Value("memory for a 10 MB answer", s.PeakMemory()-before, "MB", AtMost(50))
+		times := b.Latencies(s.Op(itemsCall(large)), s.Op(itemsCall(small)))
+		b.Ratio("a 10 MB answer", times[0], "a 1 MB answer", times[1], "ms", AtMost(12).Floor(15))
+	})
+	register("api/import", func(b *Bench) {
+		dir := b.Project(Files{"openapi.yaml": openAPIDocument(500)})
+		times := b.Latencies(b.CLI(dir, "put_thing499", "import", "openapi", "--all", "openapi.yaml"))
+		b.Value("import openapi, 1,000 operations", times[0], "ms", AtMost(5000))
+	})
+}

@@ -1,0 +1,51 @@
+package api
+
+import (
+	"strings"
+	"testing"
+
+	"github.com/mcptool/mcptool/internal/testkit"
+)
+
+func TestLintNamesEachMistake(t *testing.T) {
+	const plain = "base_url: https://api.invalid"
+	const restricted = plain + ", restrict: { owner: [ada] }"
+	for _, c := range []struct{ api, http, want string }{
+		{plain, `api: b, request: GET /`, `there is no api "b"`},
+		{plain, `request: GET /`, "which server"},
+		{plain, `api: a, request: /x`, "starts with one of GET"},
+		{plain, `api: a, request: GET .other.invalid/`, "a path that starts with /"},
+		{plain, `request: "GET https://{host}/"`, "choose the host"},
+		{plain, `api: a, request: GET /, path: { id: integer }`, "has no {id}"},
+		{plain, `api: a, request: "GET /{id}", path: { id: { optional: true } }`, "cannot be optional"},
+		{plain, `api: a, request: "PUT /{id}", body: { id: string }`, "two arguments"},
+		{plain, `api: a, request: PUT /, body: { x: { as: admin } }, set: { admin: false }`, "both by set and by the argument x"},
+		{plain, `api: a, request: "GET /?x=1", query: { x: string }`, "both by the request line"},
+		{plain, `api: a, request: GET /, header: { Host: string }`, "cannot be declared"},
+		{plain, `api: a, request: PUT /, body: { x: string }, form: { y: string }`, "not both"},
+		{plain, `api: a, request: GET /, set: { x: 1 }`, "has none"},
+		{plain, `api: a, request: PUT /, body: { x: path }`, "a file on this machine"},
+		{plain, `api: a, request: PUT /, body: { x: { properties: { y: { as: z } } } }`, "not inside one"},
+		{plain, `api: a, request: PUT /, body: { x: { as: . }, y: string }`, "the whole body"},
+		{plain, `api: a, request: GET /, select: $reslt`, `did you mean "$result"`},
+		{plain + ", headers: { Authorization: x }", `api: a, request: GET /, header: { authorization: string }`, "both by headers"},
+		{plain + ", query: { key: x }", `api: a, request: GET /, query: { k: { as: key } }`, "both by the api's query"},
+		{`base_url: "https://api.invalid/?x=1"`, `api: a, request: GET /`, "has no query"},
+		{"base_url: api.invalid", `api: a, request: GET /`, "does not start with https://"},
+		{restricted, `api: a, request: "GET /{ownr}", unrestricted: true`, "restricts nothing"},
+		{restricted, `api: a, request: GET /all`, "add unrestricted: true"},
+		{restricted, `api: a, request: GET /, query: { owner: { default: eve } }`, "the default does not fit"},
+		{restricted, `api: a, request: PUT /, body: { owner: object }`, "cannot match an object"},
+		{plain + `, restrict: { owner: ["a["] }`, `api: a, request: "GET /{owner}"`, "is not a glob"},
+	} {
+		out := testkit.Tools(t, "apis:\n  a: { "+c.api+" }\ntools:\n  t:\n    http: { "+c.http+" }\n").Run("lint")
+		if text := out.Stdout + out.Stderr; out.Code != 1 || !strings.Contains(text, c.want) || !strings.Contains(text, "tools.yaml:") {
+			t.Errorf("%s: status %d, want %q in\n%s", c.http, out.Code, c.want, text)
+		}
+	}
+	testkit.Tools(t, `
+apis:
+  a: { base_url: "https://api.invalid", headers: { Authorization: "Bearer ${TOKEN}" } }
+`).Run("lint").Want(0, "a secret is written ${env:TOKEN}")
+	testkit.Tools(t, "tools:\n  t:\n    input: { q: string }\n    http: GET https://api.invalid/\n").Run("lint").Want(1, `where the argument "q" is sent`)
+}
