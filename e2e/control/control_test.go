@@ -160,3 +160,11 @@ func TestServersThatEditOneFileLoseNothing(t *testing.T) {
 		t.Errorf("the file is\n%s", file)
 	}
 }
+
+func TestStdioStartsWithNoFile(t *testing.T) {
+	p := testkit.New(t, nil)
+	c := testkit.Launch(t, p.Command("serve", "--group", "_control"), testkit.ClientOptions{})
+	c.Call("write_tool", args("name", "one", "yaml", "expr: 1"))
+	wantIn(t, c.Call("write_group", `{"slug": "g", "tools": ["one", "get_server_metadata"]}`), `"url":"/mcp/g"`, "--group g")
+	p.Serve("--group", "g").Want("one", "", "1")
+}

@@ -80,7 +80,7 @@ func takesPath(fields *config.Node) bool {
 	var isPath func(*config.Node) bool
 	isPath = func(field *config.Node) bool {
 		return field != nil && (field.Text == "path" || slices.ContainsFunc(field.Items, isPath) ||
-			isPath(field.Get("type")) || isPath(field.Get("items")) || isPath(field.Get("additionalProperties")) || takesPath(field.Get("properties")))
+			isPath(field.Get("type")) || isPath(field.Get("items")) || takesPath(field.Get("properties")))
 	}
 	return fields != nil && slices.ContainsFunc(fields.Pairs, func(pair config.Pair) bool { return isPath(pair.Value) })
 }

@@ -1,0 +1,70 @@
+package workbench
+
+import (
+	"encoding/json"
+	"fmt"
+	"strings"
+	"testing"
+
+	"github.com/mcptool/mcptool/internal/testkit"
+)
+
+func decode[T any](t *testing.T, answer testkit.Response) (decoded T) {
+	t.Helper()
+	if err := json.Unmarshal([]byte(answer.Want(200).Body), &decoded); err != nil {
+		t.Fatal(err)
+	}
+	return decoded
+}
+
+func TestSavedCallsPassAsTests(t *testing.T) {
+	p := testkit.Tools(t, `state: { n: 1 }
+tools:
+  same: { input: { v: any }, expr: v }
+  counted:
+    expr: $state.n
+  rows:
+    sql: SELECT 9007199254740993 AS big
+    tests:
+      - expect: len($result) == 1 # stays
+  secret: { expr: 1, log: false }
+`)
+	server := p.Listen("ui", "--no-open")
+	server.Do("POST /ui/api/state/set", `{"values": "{\"n\": 2}"}`).Want(200)
+	c := server.Connect("", testkit.ClientOptions{})
+	for _, v := range []string{`"a: b # c\n{{ d }}"`, `"007"`, `5`, `"5"`, `1.5`, `null`, `[1, "two"]`, `{"k": {"null": true}}`} {
+		c.Call("same", `{"v": `+v+`}`)
+	}
+	c.WantError("same", `{"w": 1}`)
+	c.Call("counted", "")
+	c.Call("rows", "")
+	c.Call("secret", "")
+	calls := decode[struct{ Calls []struct{ ID, Tool string } }](t, server.Do("POST /ui/api/call/list", "{}")).Calls
+	for _, call := range calls {
+		if kept := server.Do("POST /ui/api/call/keep", fmt.Sprintf(`{"id": %q}`, call.ID)); call.Tool == "secret" {
+			kept.Want(422, "does not hold")
+		} else {
+			kept.Want(200)
+		}
+	}
+	p.Run("test").Want(0, "12 passed")
+	if file := p.Read("tools.yaml"); !strings.Contains(file, "# stays\n      - { result: [{ big: 9007199254740993 }] }\n") {
+		t.Errorf("the file is\n%s", file)
+	}
+}
+
+func TestItStartsOnABrokenFileAndMendsIt(t *testing.T) {
+	p := testkit.Tools(t, "tools: [\n")
+	server := p.Listen("ui", "--no-open")
+	server.Do("POST /ui/api/overview", "{}").Want(200, `"error":"tools.yaml:`)
+	server.Do("POST /ui/api/table/query", `{"sql": "SELECT 1 AS one"}`).Want(200, "one")
+	server.Do("POST /ui/api/tool/save", `{"name": "a", "yaml": {"text": "expr: 1"}}`).Want(422, "mended")
+	save := func(text, version string) testkit.Response {
+		return server.Do("POST /ui/api/file/save", fmt.Sprintf(`{"text": %q, "version": %q}`, text, version))
+	}
+	version := decode[struct{ Version string }](t, server.Do("POST /ui/api/file/read", "{}")).Version
+	save("tools: {a: {expr: 1}}", "older").Want(409)
+	save("tools: {a: {expr: b}}", version).Want(422, `"part":"yaml"`)
+	save("tools: {a: {expr: 1}}", version).Want(200)
+	server.Connect("", testkit.ClientOptions{}).Want("a", "", "1")
+}
