@@ -33,6 +33,13 @@ func TestAToolWithAMisspeltPinIsNotServed(t *testing.T) {
 	p.Run("lint", "--connect").Want(1, `no argument "onwer"`, `did you mean "owner"?`)
 }
 
+func TestAMisspeltArgumentIsNotIgnored(t *testing.T) {
+	t.Parallel()
+	c := fronting(t, "command: FAKE(good)").Serve()
+	c.WantError("up__echo", `{"reigon":"us"}`, `did you mean "region"?`)
+	c.Want("up__echo", `{"verbose":true}`, `{"verbose":true}`)
+}
+
 func TestTheRateLimitIsSharedByAnUpstreamsTools(t *testing.T) {
 	t.Parallel()
 	c := fronting(t, "command: FAKE(good), rate_limit: 2/1h").Serve()

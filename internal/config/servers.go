@@ -2,6 +2,7 @@ package config
 
 import (
 	"cmp"
+	"errors"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -17,6 +18,9 @@ import (
 func ParseServers(location Location, data []byte) (Map[*Upstream], *Report) {
 	text, err := DecodeText(data)
 	report := &Report{name: location.Name}
+	if err == nil && strings.TrimSpace(text) == "" {
+		err = errors.New("it is empty")
+	}
 	var standard []byte
 	if err == nil {
 		// Comments become spaces, so positions hold. The report gets no text: a line may hold a key.

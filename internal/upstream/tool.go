@@ -42,7 +42,7 @@ const maxName = 64
 // SafePattern returns the glob that matches the safe spellings of the names that pattern matches.
 func SafePattern(pattern string) string { return replaceUnsafe(pattern, `*?[]^\`) }
 
-// SafeName returns name as every client accepts it. One that is too long ends in a hash of the whole.
+// SafeName returns name as every client accepts it. One that is too long, or not ASCII, ends in a hash of the whole.
 func SafeName(name string) string { return fit(name, "") }
 
 // DistinctName is SafeName for a name that another tool has taken: the hash is always there.
@@ -56,7 +56,7 @@ func IsHashed(name string) bool {
 
 func fit(name, alsoSafe string) string {
 	safe := replaceUnsafe(name, alsoSafe)
-	if safe == "" || len(safe) > maxName {
+	if safe == "" || len(safe) > maxName || len(safe) != len(name) {
 		return withHash(safe, name)
 	}
 	return safe
@@ -83,12 +83,14 @@ type Face struct {
 
 	tool    *Tool
 	pinned  []string
+	open    bool
 	renamed map[string]string // a published argument's own name, where they differ
 }
 
 // Face repairs the tool's schemas, and hides the pinned arguments.
 func (t *Tool) Face(pinned []string) *Face {
 	f := &Face{tool: t, pinned: pinned, renamed: map[string]string{}}
+	_, f.open = t.Arguments()
 	f.Input = mendReferences(f.publish(repairRoot(t.input)), t.input)
 	return f
 }
@@ -125,7 +127,7 @@ func (t *Tool) Arguments() (names []string, open bool) {
 		names = append(names, property.Key)
 	}
 	others := t.input.Get("additionalProperties")
-	return names, others != false && (others != nil || names == nil)
+	return names, t.input.Get("patternProperties") != nil || others != false && (others != nil || names == nil)
 }
 
 // annotations drops a hint of the wrong type, for which a strict client would refuse the whole list.
@@ -168,8 +170,32 @@ func (f *Face) publish(input value.Object) value.Object {
 	return with(input, "required", required)
 }
 
+// checkSpelling refuses an undeclared argument that is close to a declared one.
+// Most servers would ignore it, and a misspelt filter would filter nothing.
+func (f *Face) checkSpelling(arguments map[string]any) error {
+	declared := objectAt(f.Input, "properties")
+	for given := range arguments {
+		if f.open || declared.Get(given) != nil {
+			continue
+		}
+		var unused []string
+		for _, property := range declared {
+			if _, used := arguments[property.Key]; !used {
+				unused = append(unused, property.Key)
+			}
+		}
+		if meant := value.Nearest(given, unused); meant != "" && f.renamed[meant] != given {
+			return fmt.Errorf("argument %s is unknown: did you mean %q?", value.Brief(given), meant)
+		}
+	}
+	return nil
+}
+
 // Translate returns a caller's arguments as the server is to receive them: under its own names, with the pins.
 func (f *Face) Translate(arguments, pins map[string]any) (map[string]any, error) {
+	if err := f.checkSpelling(arguments); err != nil {
+		return nil, err
+	}
 	if len(pins)+len(f.renamed) == 0 {
 		return arguments, nil
 	}
