@@ -224,6 +224,26 @@ func TestAStreamThatIsClosedEarlyIsResumed(t *testing.T) {
 	fronting(t, fmt.Sprintf("url: %q", listen(t, handler).URL)).Serve().Want("up__poll", "", "picked up later")
 }
 
+func TestConnectionsAreReused(t *testing.T) {
+	t.Parallel()
+	var mu sync.Mutex
+	addresses, handler := map[string]bool{}, newServer().handler("sessions")
+	c := fronting(t, fmt.Sprintf("url: %q", listen(t, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		mu.Lock()
+		addresses[r.RemoteAddr] = true
+		mu.Unlock()
+		handler.ServeHTTP(w, r)
+	})).URL)).Serve()
+	for range 100 {
+		c.Call("up__echo", "")
+	}
+	mu.Lock()
+	defer mu.Unlock()
+	if len(addresses) > 25 {
+		t.Errorf("100 calls took %d connections", len(addresses))
+	}
+}
+
 func TestHeadersStayOnTheirOrigin(t *testing.T) {
 	t.Parallel()
 	var leaks atomic.Int64

@@ -45,6 +45,7 @@ type outgoing struct {
 	method  string
 	data    []byte
 	headers map[string]string // what revision 2026-07-28 repeats outside the body
+	hangUp  func()            // set by a link on which each request has a stream of its own
 }
 
 type incoming struct {
@@ -147,7 +148,7 @@ func (s *session) request(ctx context.Context, r request) (json.RawMessage, erro
 			for len(w.progress) > 0 {
 				r.onProgress(<-w.progress)
 			}
-			if errors.Is(a.err, errNoAnswer) || ctx.Err() != nil {
+			if errors.Is(a.err, errNoAnswer) {
 				s.abandon(m)
 			}
 			return a.result, a.err
@@ -192,6 +193,9 @@ func (s *session) notify(ctx context.Context, method string, params value.Object
 
 // abandon tells the server to stop a call whose answer nobody will get.
 func (s *session) abandon(m *outgoing) {
+	if m.hangUp != nil {
+		m.hangUp()
+	}
 	if m.method != methodCall {
 		return
 	}

@@ -76,12 +76,12 @@ func (l *streamable) send(ctx context.Context, m *outgoing) error {
 			headers.Set(name, text)
 		}
 	}
-	// The caller's context lends only its end: an answered stream is read out, so that its connection can be reused.
+	// The exchange outlasts the call: an answered stream is read out, so that its connection can be reused.
 	exchange, hangUp := context.WithCancel(l.session.ctx)
 	detach := context.AfterFunc(ctx, hangUp)
 	response, err := l.do(exchange, http.MethodPost, "", headers, m.data) //nolint:bodyclose // closed below
-	if err != nil {
-		detach()
+	detach()
+	if m.hangUp = hangUp; err != nil {
 		hangUp()
 		return l.diagnose(ctx, m, err)
 	}
@@ -94,7 +94,6 @@ func (l *streamable) send(ctx context.Context, m *outgoing) error {
 		if m.id != 0 {
 			l.session.settle(m.id, answer{err: l.readAnswer(exchange, m.id, response)})
 		}
-		detach()
 		defer time.AfterFunc(farewellTimeout, hangUp).Stop()
 		_, _ = io.CopyN(io.Discard, response.Body, 4096)
 	}()
