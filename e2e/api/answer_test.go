@@ -9,6 +9,7 @@ import (
 	"net/url"
 	"strconv"
 	"strings"
+	"sync"
 	"sync/atomic"
 	"testing"
 
@@ -48,6 +49,29 @@ func TestEachKindOfAnswer(t *testing.T) {
 	if got := strings.Join(strings.Fields(string(whole.StructuredContent)), ""); got != `{"coverage":{"truncated":false,`+cases[0].want {
 		t.Errorf("the structured content is %s", got)
 	}
+}
+
+func TestALargeAnswerArrivesWhole(t *testing.T) {
+	list := "[" + strings.Repeat(`"é😀 \"q\"\n",`, 60_000) + "1]"
+	s := newServer(t, answering(list))
+	want := fmt.Sprintf(`{"coverage":{"truncated":false,"bytes":%d,"over_budget":true,"items":{"result":60001}},"result":%s}`, len(list), list)
+	testkit.BothGenerations(t, func(t *testing.T, version string) {
+		c := s.project(`tools: { get: { http: GET SERVER } }`).ServeWith(testkit.ClientOptions{Version: version})
+		var calls sync.WaitGroup
+		for range 3 {
+			calls.Go(func() {
+				result, err := c.Try("get", "")
+				if err != nil {
+					t.Error(err)
+					return
+				}
+				if items, _ := result.StructuredContent.(map[string]any)["result"].([]any); testkit.Text(result) != want || len(items) != 60001 {
+					t.Errorf("got %d items and the text %.200s", len(items), testkit.Text(result))
+				}
+			})
+		}
+		calls.Wait()
+	})
 }
 
 func TestAnImageIsABlock(t *testing.T) {

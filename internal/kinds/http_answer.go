@@ -11,6 +11,7 @@ import (
 	"slices"
 	"strings"
 	"time"
+	"unsafe"
 
 	"github.com/mcptool/mcptool/internal/coverage"
 	"github.com/mcptool/mcptool/internal/request"
@@ -87,7 +88,8 @@ func (h *httpTool) selectFrom(ctx context.Context, call *tool.Call, whole []byte
 
 func (h *httpTool) enveloped(result []byte, response *request.Response) *tool.Result {
 	envelope := coverage.WrapValid(result, response.Partial(), h.Limits.ResultBudget)
-	return &tool.Result{Text: string(envelope), Structured: envelope, IsJSON: true}
+	// Neither form is ever changed in place, so a large answer is held once.
+	return &tool.Result{Text: unsafe.String(&envelope[0], len(envelope)), Structured: envelope, IsJSON: true}
 }
 
 // binary sends the body as a block of its own, after an envelope that describes it.
