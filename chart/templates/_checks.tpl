@@ -22,7 +22,12 @@
 {{- end }}
 {{- $storage := .Values.persistence }}
 {{- $oauth := or .Values.publicURL (regexMatch "(^| )--?(public-url|tunnel)" $args) }}
-{{- $remote := or (regexMatch "(^| )--?code-remote" $args) (and (kindIs "map" $file.code) (eq (toString $file.code.mode) "remote")) }}
+{{- $code := kindIs "map" $file.code | ternary $file.code (dict "mode" $file.code) }}
+{{- $remote := or (regexMatch "(^| )--?code-remote" $args) (eq (toString $code.mode) "remote") }}
+{{- $confirms := false }}
+{{- range concat (list $file.run_command $file.code) (kindIs "map" $file.tools | ternary $file.tools dict | values) }}
+  {{- if kindIs "map" . }}{{ $confirms = or $confirms .confirm }}{{ end }}
+{{- end }}
 {{- if and $storage.existingClaim (not $storage.enabled) }}
   {{- fail "persistence.existingClaim would go unused: set persistence.enabled=true" }}
 {{- end }}
@@ -34,6 +39,8 @@
     {{- fail "publicURL and --tunnel turn on OAuth, and a grant is known only to the replica that made it: set replicas=1, or leave them out and use the token" }}
   {{- else if $remote }}
     {{- fail "remote code mode suspends a script in one replica, and no other can resume it: set replicas=1" }}
+  {{- else if $confirms }}
+    {{- fail "a call with confirm waits in one replica, and the person's answer may reach another: set replicas=1" }}
   {{- else if and $file.tables (not $storage.disposable) }}
     {{- fail "each replica would have its own tables: set replicas=1, or persistence.disposable=true if nothing writes to them" }}
   {{- end }}

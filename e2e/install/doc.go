@@ -1,0 +1,2 @@
+// Package install tests `mcptool install`, by starting the server as each written entry says.
+package install

@@ -1,0 +1,2 @@
+// Package telemetry tests what an OTLP collector receives from the binary.
+package telemetry
