@@ -141,6 +141,10 @@ tolerations: [{ key: spot, operator: Exists }]
 	owner.Do("POST /api/run_js_code", `{"code":"return call_client_tool('notes', {})"}`).Want(http.StatusOK, "kept")
 	owner.As("").Do("GET /.well-known/oauth-authorization-server", "", "Host: tools.example.com").Want(http.StatusOK, "https://tools.example.com")
 
+	agent := owner.As(p.exec("token", "create", "agent"))
+	testkit.Eventually(t, "the new token to work", func() bool { return agent.Do("POST /api/notes", "{}").Status == http.StatusOK })
+	testkit.Eventually(t, "the call log", func() bool { return strings.Contains(p.exec("logs", "--data-dir", "/var/lib/mcptool/data"), "save") })
+
 	s.run("helm uninstall shop")
 	if deleted := s.run("kubectl get pvc/shop-mcptool -o jsonpath={.metadata.deletionTimestamp}"); deleted != "" {
 		t.Error("uninstalling deletes the volume")

@@ -7,7 +7,9 @@ import (
 	"io/fs"
 	"net/http"
 	"os"
+	"os/exec"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -34,8 +36,11 @@ type container struct {
 		Name, Value string
 		ValueFrom   *struct{ SecretKeyRef struct{ Name, Key string } }
 	}
-	EnvFrom        []struct{ SecretRef struct{ Name string } }
-	VolumeMounts   []struct{ Name, MountPath string }
+	EnvFrom      []struct{ SecretRef struct{ Name string } }
+	VolumeMounts []struct {
+		Name, MountPath string
+		ReadOnly        bool
+	}
 	ReadinessProbe struct{ HTTPGet struct{ Path string } }
 }
 
@@ -61,31 +66,44 @@ func (s shell) startPod(spec podSpec) pod {
 	address, server := testkit.FreeAddress(s.T), spec.Containers[0]
 	p := pod{s, spec, s.T.TempDir(), "http://" + address}
 	p.syncVolumes()
-
-	sandbox := []string{
-		"--die-with-parent", "--unshare-user", "--uid", strconv.Itoa(spec.SecurityContext.RunAsUser), "--proc", "/proc", "--dev", "/dev",
-		"--ro-bind", testkit.Binary(s.T), "/ko-app/mcptool", "--ro-bind", "/lib", "/lib", "--ro-bind-try", "/lib64", "/lib64",
-	}
-	for _, mount := range server.VolumeMounts {
-		bind := "--bind"
-		if mount.Name == "config" {
-			bind = "--ro-bind"
-		}
-		sandbox = append(sandbox, bind, filepath.Join(p.volumes, mount.Name), mount.MountPath)
-	}
-	sandbox = append(sandbox, "--remount-ro", "/", "/ko-app/mcptool")
-	for _, arg := range server.Args {
-		sandbox = append(sandbox, strings.Replace(arg, "--listen=:3000", "--listen="+address, 1))
-	}
-	command := s.command("bwrap", sandbox...)
-	command.Env = s.environment(server)
-	s.start(command)
-
+	args := slices.Clone(server.Args)
+	args[slices.Index(args, "--listen=:3000")] = "--listen=" + address
+	s.start(p.mcptool(args...))
 	testkit.Eventually(s.T, "the pod to be ready", func() bool {
 		response, err := http.Get(p.url + server.ReadinessProbe.HTTPGet.Path)
 		return err == nil && response.Body.Close() == nil && response.StatusCode == http.StatusOK
 	})
 	return p
+}
+
+// mcptool returns a command that runs inside the first container.
+func (p pod) mcptool(args ...string) *exec.Cmd {
+	sandbox := []string{
+		"--die-with-parent", "--unshare-user", "--uid", strconv.Itoa(p.spec.SecurityContext.RunAsUser), "--proc", "/proc", "--dev", "/dev",
+		"--ro-bind", testkit.Binary(p.T), "/ko-app/mcptool", "--ro-bind", "/lib", "/lib", "--ro-bind-try", "/lib64", "/lib64",
+	}
+	for _, mount := range p.spec.Containers[0].VolumeMounts {
+		bind := "--bind"
+		if mount.ReadOnly {
+			bind = "--ro-bind"
+		}
+		sandbox = append(sandbox, bind, filepath.Join(p.volumes, mount.Name), mount.MountPath)
+	}
+	command := p.command("bwrap", slices.Concat(sandbox, []string{"--remount-ro", "/", "/ko-app/mcptool"}, args)...)
+	command.Env = p.environment(p.spec.Containers[0])
+	return command
+}
+
+// exec is kubectl exec, and returns what was printed.
+func (p pod) exec(args ...string) string {
+	p.T.Helper()
+	command, stderr := p.mcptool(args...), &strings.Builder{}
+	command.Stderr = stderr
+	output, err := command.Output()
+	if err != nil {
+		p.T.Fatalf("mcptool %q: %v\n%s", args, err, stderr)
+	}
+	return strings.TrimSpace(string(output))
 }
 
 func (s shell) environment(c container) (env []string) {
