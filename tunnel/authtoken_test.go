@@ -3,6 +3,7 @@
 package tunnel
 
 import (
+	"fmt"
 	"io"
 	"slices"
 	"strings"
@@ -35,7 +36,7 @@ func paste(t *testing.T, edge *tunneltest.Edge, vault Vault, lines ...string) (s
 	}()
 	for i, line := range lines {
 		eventually(t, "a prompt", func() bool { return strings.Count(shown.String(), "Paste the authtoken") > i })
-		io.WriteString(keyboard, line)
+		fmt.Fprint(keyboard, line)
 	}
 	err = <-opened
 	tty.Close()

@@ -3,6 +3,7 @@ package tunnel
 import (
 	"context"
 	"errors"
+	"fmt"
 	"io"
 	"log/slog"
 	"net/http"
@@ -90,7 +91,7 @@ func TestVisitorsArriveBeforeAndAfterTheEdgeDropsTheAgent(t *testing.T) {
 	}
 	served := make(chan error)
 	go func() {
-		served <- http.Serve(tunnel, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) { io.WriteString(w, r.Host) }))
+		served <- http.Serve(tunnel, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) { fmt.Fprint(w, r.Host) }))
 	}()
 	client := edge.Client()
 	visit := func() bool {

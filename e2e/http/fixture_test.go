@@ -53,13 +53,13 @@ func openSession(v testkit.Visitor, path string) string {
 // openStreams opens each kind of standing stream, and returns a channel that is told as each one ends.
 func openStreams(v testkit.Visitor) (ended chan string) {
 	v.T.Helper()
-	streams := map[string]*http.Response{ //nolint:bodyclose // Closed below.
-		"session":      v.Open("GET /mcp", "", openSession(v, "/mcp")),
-		"subscription": v.Open("POST /mcp", listenToAll, "Mcp-Protocol-Version: 2026-07-28", "Mcp-Method: subscriptions/listen"),
-		"SSE":          v.Open("GET /sse", ""),
-	}
-	ended = make(chan string, len(streams))
-	for name, stream := range streams {
+	ended = make(chan string, 3)
+	for name, request := range map[string][]string{
+		"session":      {"GET /mcp", "", openSession(v, "/mcp")},
+		"subscription": {"POST /mcp", listenToAll, "Mcp-Protocol-Version: 2026-07-28", "Mcp-Method: subscriptions/listen"},
+		"SSE":          {"GET /sse", ""},
+	} {
+		stream := v.Open(request[0], request[1], request[2:]...) //nolint:bodyclose // The goroutine closes it.
 		if stream.StatusCode != http.StatusOK {
 			v.T.Fatalf("the %s stream has status %d", name, stream.StatusCode)
 		}
@@ -96,7 +96,7 @@ func newGate(t *testing.T) *gate {
 		g.arrived <- struct{}{}
 		select {
 		case <-g.open:
-			io.WriteString(w, "let through")
+			fmt.Fprint(w, "let through")
 		case <-r.Context().Done():
 			g.abandoned <- struct{}{}
 		}

@@ -3,6 +3,7 @@
 package http_test
 
 import (
+	"fmt"
 	"io"
 	"io/fs"
 	"net"
@@ -110,7 +111,7 @@ func (term *terminal) await(text string, times int) {
 
 func (term *terminal) interrupt() {
 	term.t.Helper()
-	io.WriteString(term.keyboard, "\x03")
+	fmt.Fprint(term.keyboard, "\x03")
 	if err := receive(term.t, "the exit", term.exited); err != nil {
 		term.t.Errorf("Ctrl-C: %v", err)
 	}
@@ -127,7 +128,7 @@ func TestAuthtokenIsPastedOnceAndTheTokenIsShownEachTime(t *testing.T) {
 	first := serveOnTerminal(t, p, "--tunnel")
 	for i, authtoken := range []string{badAuthtoken, tunneltest.Authtoken} {
 		first.await("Paste the authtoken", i+1)
-		io.WriteString(first.keyboard, authtoken+"\r")
+		fmt.Fprint(first.keyboard, authtoken+"\r")
 	}
 	first.await(tunneltest.URL+"/mcp", 1)
 	testkit.Eventually(t, "the browser", func() bool { return strings.Contains(p.Read("browser.log"), "your-authtoken") })

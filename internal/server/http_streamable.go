@@ -46,11 +46,12 @@ func (t *tenant) serveStreamable(w http.ResponseWriter, r *http.Request) {
 
 // serveOnce answers a request that belongs to no session. Its call ends when the client hangs up.
 func (t *tenant) serveOnce(w http.ResponseWriter, r *http.Request, sdkCancels bool) {
-	ctx, release := until(r.Context(), t.life)
-	defer release()
+	s := &session{life: t.life}
 	if !sdkCancels {
-		ctx = context.WithValue(ctx, sessionKey{}, &session{life: ctx})
+		s.life, s.end = until(r.Context(), t.life)
+		defer s.end()
 	}
+	ctx := context.WithValue(r.Context(), sessionKey{}, s)
 	t.stateless.ServeHTTP(&replyWriter{ResponseWriter: w}, r.WithContext(ctx))
 }
 

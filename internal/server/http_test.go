@@ -2,6 +2,7 @@ package server
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"log/slog"
@@ -94,7 +95,7 @@ func (p *pipeServer) isAlive(session string) bool {
 func TestOnlyIdleSessionsExpire(t *testing.T) {
 	withPipeServer(t, func(t *testing.T, p *pipeServer) {
 		idle, used, streaming := p.initialize(), p.initialize(), p.initialize()
-		stream := p.send(http.MethodGet, "/mcp", streaming, "")
+		stream := p.send(http.MethodGet, "/mcp", streaming, "") //nolint:bodyclose // It is closed halfway through.
 		heard := make(chan string)
 		go func() {
 			data, _ := io.ReadAll(stream.Body)
@@ -136,7 +137,7 @@ func TestSlowClientsAreDropped(t *testing.T) {
 				fmt.Fprint(conn, c.sent)
 				time.Sleep(c.wait + time.Second)
 				_ = conn.SetReadDeadline(time.Now().Add(time.Millisecond))
-				if n, err := conn.Read(make([]byte, 1)); err != io.EOF || p.sessions.Load() != 0 {
+				if n, err := conn.Read(make([]byte, 1)); !errors.Is(err, io.EOF) || p.sessions.Load() != 0 {
 					t.Errorf("the connection is still held: %d, %v", n, err)
 				}
 			})
