@@ -81,6 +81,9 @@ func (a *app) importOpenAPI(ctx context.Context, c *cli.Command) error {
 	for _, skipped := range result.Skipped {
 		a.say("warning: skipped %s", skipped)
 	}
+	for _, note := range result.LeftOut {
+		a.say("warning: %s", note)
+	}
 	if summary := count(result.Tools, "tool"); result.Unchosen == 0 {
 		a.say("%s", summary)
 	} else {

@@ -15,6 +15,7 @@ func TestLintNamesEachMistake(t *testing.T) {
 		{plain, `request: GET /`, "which server"},
 		{plain, `api: a, request: /x`, "starts with one of GET"},
 		{plain, `api: a, request: GET .other.invalid/`, "a path that starts with /"},
+		{plain, `api: a, request: GET /x HTTP/1.1`, "ends with its path"},
 		{plain, `request: "GET https://{host}/"`, "choose the host"},
 		{plain, `api: a, request: GET /, path: { id: integer }`, "has no {id}"},
 		{plain, `api: a, request: "GET /{id}", path: { id: { optional: true } }`, "cannot be optional"},
@@ -46,6 +47,8 @@ func TestLintNamesEachMistake(t *testing.T) {
 	testkit.Tools(t, `
 apis:
   a: { base_url: "https://api.invalid", headers: { Authorization: "Bearer ${TOKEN}" } }
-`).Run("lint").Want(0, "a secret is written ${env:TOKEN}")
+tools:
+  t: { http: { api: a, request: "GET /users/:id" } }
+`).Run("lint").Want(0, "a secret is written ${env:TOKEN}", "an argument is written {id}")
 	testkit.Tools(t, "tools:\n  t:\n    input: { q: string }\n    http: GET https://api.invalid/\n").Run("lint").Want(1, `where the argument "q" is sent`)
 }

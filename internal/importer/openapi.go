@@ -38,6 +38,7 @@ type OpenAPIResult struct {
 	YAML     []byte
 	Tools    int
 	Skipped  []string // each a chosen operation and why it cannot be expressed
+	LeftOut  []string // optional parameters that cannot be expressed
 	Unchosen int
 }
 
@@ -191,6 +192,9 @@ func (im *openAPIImport) tool(op *operation) (entry, error) {
 	if err != nil {
 		return entry{}, err
 	}
+	for _, note := range c.leftOut {
+		im.result.LeftOut = append(im.result.LeftOut, op.name+": "+note)
+	}
 	var tool mapping
 	if description := op.describe(); description != "" {
 		tool.add("description", literal(description))
@@ -206,6 +210,13 @@ func (im *openAPIImport) call(op *operation) (*call, error) {
 	parameters, err := im.parameters(op)
 	if err != nil {
 		return nil, err
+	}
+	places := map[string]int{}
+	for _, parameter := range parameters {
+		places[parameter.get("in").text()]++
+	}
+	if bodies := places["body"] + min(places["formData"], 1); bodies > 1 || bodies == 1 && op.get("requestBody").given() {
+		return nil, errors.New("it declares more than one body")
 	}
 	c := &call{document: im.document, op: op}
 	if c.credentials, err = im.credentials(op); err != nil {

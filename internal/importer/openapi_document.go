@@ -2,6 +2,7 @@ package importer
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -64,7 +65,7 @@ func openDocument(source Source) (*document, error) {
 	}
 	info, err := datamodel.ExtractSpecInfo([]byte(text))
 	if err != nil && (info == nil || info.RootNode == nil) {
-		return nil, fmt.Errorf("it is not an OpenAPI document: %w", err)
+		return nil, explainSyntax(text, err)
 	}
 	d := &document{root: rootOf(info, source.Name), folder: source.Folder, targets: map[[2]string]target{}}
 	d.files = map[string]target{source.Name: {node: d.root}}
@@ -78,6 +79,17 @@ func openDocument(source Source) (*document, error) {
 		return nil, fmt.Errorf("it is OpenAPI %s; versions 2 and 3 can be read", version)
 	}
 	return d, nil
+}
+
+// explainSyntax finds the place and the cause that libopenapi's message leaves out.
+func explainSyntax(text string, err error) error {
+	if syntax, ok := errors.AsType[*json.SyntaxError](err); ok {
+		return fmt.Errorf("line %d is not valid JSON: %w", 1+strings.Count(text[:min(int(syntax.Offset), len(text))], "\n"), syntax)
+	}
+	if file, report := config.Parse(config.Location{}, []byte(text)); file.Node == nil && report.Err() != nil && len(text) <= config.MaxFileSize {
+		return fmt.Errorf("it is not valid JSON or YAML: %v", report)
+	}
+	return fmt.Errorf("it is not an OpenAPI document: %w", err)
 }
 
 func rootOf(info *datamodel.SpecInfo, file string) node {
@@ -152,6 +164,11 @@ func (n node) literal() (value any, ok bool) {
 		return nil, false
 	}
 	return (&config.Node{Kind: config.Scalar, Text: n.raw.Value, Quoted: n.raw.Style != 0}).Value(), true
+}
+
+// number is literal for a bound, which documents sometimes put in quotes.
+func (n node) number() any {
+	return (&config.Node{Kind: config.Scalar, Text: n.text()}).Value()
 }
 
 // resolve follows n's chain of references to its end.

@@ -141,7 +141,7 @@ func (s *shape) admits(scalar any) bool {
 func (s *shape) printConstraints() (field mapping) {
 	for _, key := range constraintKeys {
 		n := s.constraints[key]
-		bound, _ := n.literal()
+		bound := n.number()
 		count, whole := bound.(int)
 		_, fraction := bound.(json.Number)
 		switch key {

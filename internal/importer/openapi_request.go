@@ -77,8 +77,10 @@ func (c *call) addParameter(parameter node) error {
 			return errors.New("its body is multipart/form-data; only JSON and URL-encoded forms can be sent")
 		}
 		a.place = "form"
-	case in != "path" && in != "query" && in != "header":
+	case in == "cookie" || in == "querystring":
 		return c.leaveOut(a, errors.New("cannot be an argument"))
+	case in != "path" && in != "query" && in != "header":
+		return fmt.Errorf("its parameter %q is in %q, which is not one of path, query, header and cookie", name, in)
 	}
 	var err error
 	if parameter.get("content").given() {
@@ -256,6 +258,15 @@ func (c *call) print() (mapping, error) {
 	// Documents tell variants of a route apart by a fragment, which is never sent.
 	path, _, _ := strings.Cut(c.op.path, "#")
 	path = strings.ReplaceAll(path, "${", "%24{") // a document must not be able to spell ${env:...}
+	// Some documents spell a parameter out in the path and declare it as well.
+	_, query, _ := strings.Cut(path, "?")
+	spelt, _ := url.ParseQuery(query)
+	c.arguments = slices.DeleteFunc(c.arguments, func(a argument) bool { return a.place == "query" && spelt.Has(a.wire) })
+	for _, key := range c.credentials {
+		if key.in == "query" && spelt.Has(key.name) {
+			return nil, fmt.Errorf("its path spells out the credential %s", key.name)
+		}
+	}
 	for _, piece := range strings.Split(path, "{")[1:] {
 		name, _, _ := strings.Cut(piece, "}")
 		if !slices.ContainsFunc(c.arguments, func(a argument) bool { return a.place == "path" && a.wire == name }) {

@@ -176,6 +176,9 @@ func (im *openAPIImport) credentialParameter(parameter node) (credential, bool) 
 
 func carries(credentials []credential, in, name string) bool {
 	return slices.ContainsFunc(credentials, func(c credential) bool {
+		if c.in == "cookie" && in == "header" {
+			return strings.EqualFold(name, "Cookie")
+		}
 		return c.in == in && (c.name == name || in == "header" && strings.EqualFold(c.name, name))
 	})
 }

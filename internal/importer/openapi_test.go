@@ -79,6 +79,16 @@ header:
 	}
 }
 
+func TestOpenAPIUntidyPaths(t *testing.T) {
+	result := importAll(t, Source{Data: []byte(head + `
+paths:
+  "/search?q={q}": {get: {operationId: a, parameters: [{name: q, in: query}]}}
+  "/search#variant": {get: {operationId: b}}
+  /twice: {post: {parameters: [{name: a, in: body}, {name: b, in: formData}]}}
+`)})
+	expect(t, result, "tools", `{a: {http: {api: shop, request: "GET /search?q={q}"}}, b: {http: {api: shop, request: GET /search}}}`)
+}
+
 func TestOpenAPISchemas(t *testing.T) {
 	for schema, want := range map[string]string{
 		`{$ref: "#/components/schemas/Tree"}`:                                              `{type: object, properties: {name: string, kids: {type: array, items: object, optional: true}}}`,
@@ -91,8 +101,8 @@ func TestOpenAPISchemas(t *testing.T) {
 		`{type: array}`:                                      `{type: array, items: {}}`,
 		`{type: string, pattern: "^(?!x)"}`:                  `string`,
 		`{type: number, minimum: 0, exclusiveMinimum: true}`: `{type: number, exclusiveMinimum: 0}`,
-		`{type: number, exclusiveMaximum: 1.5}`:              `{type: number, exclusiveMaximum: 1.5}`,
-		`true`:                                               `{}`,
+		`{type: number, exclusiveMaximum: '1.5'}`:            `{type: number, exclusiveMaximum: 1.5}`,
+		`true`: `{}`,
 	} {
 		result := importAll(t, Source{Data: []byte(head + `
 paths:
@@ -240,14 +250,16 @@ paths:
 
 func TestOpenAPIRefusesWithTheCause(t *testing.T) {
 	for document, want := range map[string]string{
-		"":                          "empty",
-		"# nothing":                 "not an OpenAPI document",
-		"<!doctype html><p>Swagger": "HTML",
-		"tools: {}":                 "not an OpenAPI document",
-		"[1]":                       "not an OpenAPI document",
-		"openapi: 3.0.0\npaths: [":  "line",
-		"openapi: 4.0.0":            "OpenAPI 4.0.0",
-		head:                        "no operations",
+		"":                                  "empty",
+		"# nothing":                         "not an OpenAPI document",
+		"<!doctype html><p>Swagger":         "HTML",
+		"tools: {}":                         "not an OpenAPI document",
+		"[1]":                               "not an OpenAPI document",
+		"openapi: 3.0.0\npaths: [":          "not valid JSON or YAML",
+		"openapi: 3.0.0\ninfo:\n\ttitle: x": "a tab is used to indent",
+		"{\"openapi\": \"3.0.0\",\n}":       "line 2 is not valid JSON",
+		"openapi: 4.0.0":                    "OpenAPI 4.0.0",
+		head:                                "no operations",
 	} {
 		if _, err := OpenAPI(Source{Data: []byte(document)}, OpenAPIOptions{}); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%q: got %v, want %q", document, err, want)

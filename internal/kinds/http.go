@@ -94,7 +94,20 @@ func (h *httpTool) readRequest() bool {
 		return false
 	}
 	h.fixedText(line)
+	h.warnOfOtherNotations()
 	return true
+}
+
+func (h *httpTool) warnOfOtherNotations() {
+	at := h.declared.Request.Pos
+	path, _, _ := strings.Cut(h.target, "?")
+	if _, after, found := strings.Cut(path, "/:"); found && after != "" && unicode.IsLetter(rune(after[0])) {
+		name, _, _ := strings.Cut(after, "/")
+		h.Report.Warnf(at, ":%s is sent as it is", name).Fix("an argument is written {%s}", name)
+	}
+	if strings.Contains(h.target, " HTTP/") {
+		h.Report.Errorf(at, "a request ends with its path").Fix("remove the HTTP version")
+	}
 }
 
 // readHeaders orders the fixed headers so that the first of a name wins: the tool's, the api's, ours.
