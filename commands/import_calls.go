@@ -34,7 +34,10 @@ func (a *app) importCalls(_ context.Context, c *cli.Command) error {
 	}
 	// The file only lends its descriptions, so one that is gone or broken is no obstacle.
 	data, _ := config.ReadFile(location.Path)
-	file, _ := config.Parse(location, data)
+	file, report := config.Parse(location, data)
+	if report.Err() != nil {
+		a.say("warning: %s has errors, so descriptions may be missing: see mcptool lint", location.Name)
+	}
 	result, err := importer.Calls(entries, file)
 	if err != nil {
 		return err

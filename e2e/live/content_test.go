@@ -95,7 +95,7 @@ func TestPrompts(t *testing.T) {
 		wantFailure(t, err, "required")
 		_, err = get("review", map[string]string{"code": "x", "language": "cobol"})
 		wantFailure(t, err, "one of")
-		_, err = get("reveiw", nil)
+		_, err = get("revieww", nil)
 		wantFailure(t, err, `did you mean "review"`)
 
 		review := &mcp.CompleteReference{Type: "ref/prompt", Name: "review"}

@@ -2,7 +2,6 @@ package live
 
 import (
 	"encoding/json"
-	"fmt"
 	"strings"
 	"testing"
 
@@ -127,18 +126,6 @@ func TestImportSaysWhatItSkips(t *testing.T) {
 	imported := p.Run("import", "calls").Want(0, `1 call of "value": too large`, `"vault": log: false`, `"nope": there was no such tool`,
 		`"fail": the arguments were refused`, `"mirror": the arguments are nested`, "1 mock with 1 test")
 	testkit.Tools(t, imported.Stdout).Run("test").Want(0, "1 passed")
-}
-
-func TestAnImportIsNeverTooLargeToServe(t *testing.T) {
-	t.Parallel()
-	p := testkit.Tools(t, mirror)
-	for server := range 2 { // one would cut what it cannot write in time
-		var calls []call
-		for i := range 50 {
-			calls = append(calls, call{"value", fmt.Sprintf(`{"v":"%d-%d %s"}`, server, i, strings.Repeat("x", 60_000))})
-		}
-		answers(p, calls)
-	}
-	imported := p.Run("import", "calls").Want(0, "only the latest calls fit", "1-49 ")
-	testkit.Tools(t, imported.Stdout).Run("test").Want(0, "passed")
+	save(p, "tools.yaml", "tools: [broken")
+	p.Run("import", "calls").Want(0, "descriptions may be missing", "1 mock")
 }

@@ -210,7 +210,7 @@ func TestFailureIsToldOnceAndNothingIsLost(t *testing.T) {
 	l := New(dir, func(err error) { warnings <- err })
 	defer l.Close()
 	l.Add(Entry{Tool: "a"})
-	receive(t, warnings)
+	_ = receive(t, warnings)
 	l.Add(Entry{Tool: "b"})
 	l.flush()
 	if err := os.Remove(dir); err != nil {

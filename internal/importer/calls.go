@@ -47,16 +47,20 @@ type callsImport struct {
 // Calls turns logged calls, oldest first, into mocks that give the same answers, and tests that hold them to it.
 // Tools that file declares keep their descriptions.
 func Calls(entries []calllog.Entry, file *config.File) (*CallsResult, error) {
+	return callsWithin(config.MaxFileSize, entries, file)
+}
+
+func callsWithin(maxSize int, entries []calllog.Entry, file *config.File) (*CallsResult, error) {
 	im := callsImport{file, map[[2]string]int{}}
-	recordings := im.read(entries)
+	recordings := im.read(entries, maxSize)
 	// The file must stay small enough to serve, and its size shows only once it is printed.
 	for {
 		trial := callsImport{file, maps.Clone(im.skipped)}
 		result, err := trial.print(recordings)
-		if err != nil || len(result.YAML) <= config.MaxFileSize {
+		if err != nil || len(result.YAML) <= maxSize {
 			return result, err
 		}
-		dropped := len(recordings) - int(0.9*float64(len(recordings))*config.MaxFileSize/float64(len(result.YAML)))
+		dropped := len(recordings) - int(0.9*float64(len(recordings))*float64(maxSize)/float64(len(result.YAML)))
 		for _, r := range recordings[:dropped] {
 			im.skip(r.tool, whyTooMany)
 		}
@@ -69,8 +73,7 @@ const whyTooMany = "a tools.yaml holds 16 MiB, so only the latest calls fit; cho
 func (im *callsImport) skip(tool, why string) { im.skipped[[2]string{tool, why}]++ }
 
 // read returns the latest calls that may fit into a file, oldest first.
-func (im *callsImport) read(entries []calllog.Entry) (recordings []*recording) {
-	budget := config.MaxFileSize
+func (im *callsImport) read(entries []calllog.Entry, budget int) (recordings []*recording) {
 	// A call that answered as the next one like it did mostly adds nothing to the file.
 	laterResult := map[[2]string][]byte{}
 	for _, e := range slices.Backward(entries) {
