@@ -19,8 +19,7 @@ type Child struct {
 }
 
 // Start starts c and copies its standard error to stderr, which may be nil.
-// The child's process tree ends with Stop, Kill or Shutdown. Should the server
-// itself be killed, Linux and Windows end the child; elsewhere its stdin closes.
+// The child's process tree ends with Stop, Kill or Shutdown, or when the server is killed.
 func Start(c Command, stderr io.Writer) (*Child, error) {
 	c, err := c.prepare()
 	if err != nil {

@@ -14,5 +14,5 @@ func chooseMechanism(Policy) (mechanism, error) {
 	return nil, fmt.Errorf("%w on %s", ErrNoSandbox, runtime.GOOS)
 }
 
-// Main has work to do only on Linux, where a sandbox starts this binary again.
-func Main() (code int, handled bool) { return 0, false }
+// runSupervisor has work to do only under Landlock.
+func runSupervisor(string) (code int, handled bool) { return 0, false }

@@ -5,8 +5,11 @@ import (
 	"os"
 	"path/filepath"
 	"strconv"
+	"strings"
 	"sync"
 )
+
+const privatePrefix = "mcptool-sandbox-"
 
 // private holds the sandboxes' home and temp folders, as ROOT/N/home and ROOT/N/tmp.
 // They last as long as the server, so that caches and `git config --global` do.
@@ -21,7 +24,7 @@ func privateFolders(name string) (home, temp string, err error) {
 	defer private.Unlock()
 	// A cleaner of temporary files may have removed the root of a long-running server.
 	if private.root == "" || !exists(private.root) {
-		root, err := os.MkdirTemp("", "mcptool-sandbox-")
+		root, err := os.MkdirTemp("", privatePrefix)
 		if err != nil {
 			return "", "", err
 		}
@@ -29,6 +32,7 @@ func privateFolders(name string) (home, temp string, err error) {
 			return "", "", err
 		}
 		private.root, private.byName = trace(root).real, map[string]string{}
+		removeIfKilled(private.root)
 	}
 	if private.byName[name] == "" {
 		private.byName[name] = filepath.Join(private.root, strconv.Itoa(len(private.byName)))
@@ -43,7 +47,7 @@ func privateFolders(name string) (home, temp string, err error) {
 func removePrivateFolders() {
 	private.Lock()
 	defer private.Unlock()
-	if private.root == "" || os.RemoveAll(private.root) == nil {
+	if !strings.HasPrefix(filepath.Base(private.root), privatePrefix) || os.RemoveAll(private.root) == nil {
 		return
 	}
 	// Go's module cache, for one, is made read-only.

@@ -59,11 +59,8 @@ type outcome struct {
 	Failure string
 }
 
-// Main must be the first call of main, and of TestMain where tests use a sandbox.
-// When this process was started to supervise a sandboxed command, Main does that
-// and returns true, and the caller exits with code.
-func Main() (code int, handled bool) {
-	if len(os.Args) != 2 || os.Args[1] != superviseFlag {
+func runSupervisor(flag string) (code int, handled bool) {
+	if flag != superviseFlag {
 		return 0, false
 	}
 	var end outcome

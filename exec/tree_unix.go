@@ -5,6 +5,7 @@ package exec
 import (
 	"crypto/rand"
 	"os"
+	"runtime"
 	"sync/atomic"
 	"syscall"
 
@@ -32,29 +33,39 @@ func (t *tree) start(c Command, files []*os.File) (err error) {
 		env = append(env, t.mark)
 	}
 	t.leader, err = os.StartProcess(c.Program, c.Argv, &os.ProcAttr{Dir: c.Dir, Env: env, Files: files, Sys: childAttributes(c)})
+	if err == nil && t.needsWatchdog() {
+		tellWatchdog(treeStarted, t.leader.Pid, t.mark)
+	}
 	return err
 }
+
+// needsWatchdog is false for script workers and sandboxes on Linux, which the kernel tells of the server's death.
+func (t *tree) needsWatchdog() bool { return t.mark != "" || runtime.GOOS != "linux" }
 
 // terminate asks the group to end, and reports whether that could be asked.
 func (t *tree) terminate() bool {
 	return !t.reaped.Load() && unix.Kill(-t.leader.Pid, unix.SIGTERM) == nil
 }
 
-// kill ends the group and every process that can be traced to it. They are all
-// stopped first, because a parent's death would cut the trace to its children.
 func (t *tree) kill() {
-	leader := 0
 	if !t.reaped.Load() {
-		leader = t.leader.Pid
+		killTree(t.leader.Pid, t.mark)
+	} else if t.mark != "" {
+		killTree(0, t.mark)
+	}
+}
+
+// killTree ends a leader's group and all that descends from it or bears the mark. Either may be zero.
+// They are all stopped first, because a parent's death would cut the trace to its children.
+func killTree(leader int, mark string) {
+	if leader != 0 {
 		_ = unix.Kill(-leader, unix.SIGSTOP)
-	} else if t.mark == "" {
-		return
 	}
 	stopped := map[int]bool{}
 	for found := true; found; {
 		found = false
 		for _, pid := range family(listProcesses(), func(p processEntry) bool {
-			return leader != 0 && p.group == leader || t.mark != "" && hasMark(p.pid, t.mark)
+			return leader != 0 && p.group == leader || mark != "" && hasMark(p.pid, mark)
 		}) {
 			if !stopped[pid] && unix.Kill(pid, unix.SIGSTOP) == nil {
 				stopped[pid], found = true, true
@@ -73,6 +84,9 @@ func (t *tree) kill() {
 func (t *tree) release() {
 	_ = unix.Kill(-t.leader.Pid, unix.SIGKILL)
 	t.reaped.Store(true)
+	if t.needsWatchdog() {
+		tellWatchdog(treeEnded, t.leader.Pid, "")
+	}
 }
 
 type processEntry struct{ pid, parent, group int }

@@ -101,3 +101,9 @@ func (t *tree) release() {
 }
 
 func exitOf(status syscall.WaitStatus) Exit { return Exit{Code: status.ExitStatus()} }
+
+// Job objects leave nothing for a watchdog to do, and there is no sandbox to leave folders.
+
+func runWatchdog(string) bool { return false }
+
+func removeIfKilled(string) {}

@@ -14,14 +14,15 @@ import (
 
 func TestTreesEnd(t *testing.T) {
 	for name, end := range map[string]func(*testkit.Client, context.CancelFunc){
-		"cancellation": func(_ *testkit.Client, cancel context.CancelFunc) { cancel() },
-		"shutdown":     func(c *testkit.Client, _ context.CancelFunc) { _ = c.Process.Process.Signal(syscall.SIGTERM) },
+		"cancellation":    func(_ *testkit.Client, cancel context.CancelFunc) { cancel() },
+		"shutdown":        func(c *testkit.Client, _ context.CancelFunc) { _ = c.Process.Process.Signal(syscall.SIGTERM) },
+		"a killed server": func(c *testkit.Client, _ context.CancelFunc) { _ = c.Process.Process.Kill() },
 	} {
 		t.Run(name, func(t *testing.T) {
 			p := testkit.New(t, testkit.Files{"work/f": "", "tools.yaml": `
 limits: { processes: 1 }
 tools:
-  wait: { command: { argv: [sh, -c, "(setsid sleep 61 &); sleep 60 & wait"], cwd: work }, timeout: 5m }
+  wait: { command: { argv: [sh, -c, "(setsid sleep 61 &); env -i sleep 60 & wait"], cwd: work }, timeout: 5m }
   quick: { command: [echo] }`})
 			c := p.Serve()
 			ctx, cancel := context.WithCancel(t.Context())

@@ -89,6 +89,10 @@ func TestDetachedChildrenEndWithTheCall(t *testing.T) {
 		testkit.Eventually(s.T, "the command", func() bool { return slices.Contains(testkit.WorkingIn(p.Path("work")), "sleep 62 ") })
 		s.must(c.Process.Process.Kill())
 		testkit.Eventually(s.T, "the end of a killed server's commands", ended)
+		testkit.Eventually(s.T, "the removal of its private folders", func() bool {
+			left, _ := os.ReadDir(p.Path("../tmp"))
+			return len(left) == 0
+		})
 	})
 }
 

@@ -59,7 +59,7 @@ func (e *Env) confine(j *job, write, read []string) {
 		c.locked = sync.OnceValue(e.lockedPaths)
 	}
 	j.sandbox = sync.OnceValue(func() *exec.Sandbox {
-		secrets := e.Hidden[len(c.stores):]
+		secrets := without(e.Hidden, c.stores)
 		return exec.NewSandbox(exec.Policy{
 			Write: write, Read: slices.Concat(read, c.read), OthersWrite: c.writable,
 			Hidden: slices.Concat(c.scope.Exclude, secrets), Stores: c.stores,

@@ -62,7 +62,7 @@ type grants struct {
 func (e *Env) prepareCommands() {
 	c := &e.commands
 	c.shared = Keep(e, "commands", func() *commandState { return &commandState{} }, nil)
-	c.stores = slices.Clone(e.Hidden)
+	c.stores = without(e.Hidden, e.Watched)
 	c.on = e.File.RunCommand != nil || e.Scope.narrows() || e.Scope.NoSandbox
 	if c.declared = e.File.RunCommand; c.declared == nil {
 		c.declared = &config.RunCommand{}
@@ -78,6 +78,10 @@ func (e *Env) prepareCommands() {
 			e.announceSandbox()
 		}
 	})
+}
+
+func without(paths, others []string) []string {
+	return slices.DeleteFunc(slices.Clone(paths), func(path string) bool { return slices.Contains(others, path) })
 }
 
 func (e *Env) settleScope() {
