@@ -35,7 +35,7 @@ func TestEachKindOfAnswer(t *testing.T) {
 	s := newServer(t, func(w http.ResponseWriter, r *http.Request) {
 		i, _ := strconv.Atoi(r.URL.Path[1:])
 		w.Header().Set("Content-Type", cases[i].contentType)
-		io.WriteString(w, cases[i].body)
+		_, _ = io.WriteString(w, cases[i].body)
 	})
 	p := s.project(`{ result_budget: 40, tools: { get: { http: "GET SERVER/{i}" } } }`)
 	c := p.Serve()
@@ -45,7 +45,7 @@ func TestEachKindOfAnswer(t *testing.T) {
 		}
 	}
 	var whole struct{ StructuredContent json.RawMessage }
-	json.Unmarshal([]byte(p.Run("call", "--json", "get", "i=0").Stdout), &whole)
+	_ = json.Unmarshal([]byte(p.Run("call", "--json", "get", "i=0").Stdout), &whole)
 	if got := strings.Join(strings.Fields(string(whole.StructuredContent)), ""); got != `{"coverage":{"truncated":false,`+cases[0].want {
 		t.Errorf("the structured content is %s", got)
 	}
@@ -75,7 +75,7 @@ func TestALargeAnswerArrivesWhole(t *testing.T) {
 }
 
 func TestAnImageIsABlock(t *testing.T) {
-	s := newServer(t, func(w http.ResponseWriter, _ *http.Request) { io.WriteString(w, png) })
+	s := newServer(t, func(w http.ResponseWriter, _ *http.Request) { _, _ = io.WriteString(w, png) })
 	result, err := s.project(`tools: { get: { http: GET SERVER } }`).Serve().Try("get", "")
 	if err != nil || len(result.Content) != 2 || result.StructuredContent == nil {
 		t.Fatalf("got %+v, %v", result, err)
@@ -113,12 +113,12 @@ func TestSecretsAreMaskedEverywhere(t *testing.T) {
 	s := newServer(t, func(w http.ResponseWriter, r *http.Request) {
 		switch r.URL.Path {
 		case "/echo":
-			json.NewEncoder(w).Encode(map[string]any{"header": r.Header.Get("X-Key"), "uri": r.RequestURI, "basic": r.Header.Get("Authorization")})
+			_ = json.NewEncoder(w).Encode(map[string]any{"header": r.Header.Get("X-Key"), "uri": r.RequestURI, "basic": r.Header.Get("Authorization")})
 		case "/error":
 			// The key lies across the place where the body is cut.
 			http.Error(w, strings.Repeat("x", 1994)+r.Header.Get("X-Key"), http.StatusUnauthorized)
 		case "/binary":
-			io.WriteString(w, png+r.Header.Get("X-Key"))
+			_, _ = io.WriteString(w, png+r.Header.Get("X-Key"))
 		case "/away":
 			http.Redirect(w, r, "ftp://files.invalid/"+url.PathEscape(key), http.StatusFound)
 		case "/bad-redirect":
@@ -192,7 +192,7 @@ func TestAnAnswerEndsAtItsLimit(t *testing.T) {
 		case "/fine":
 			return
 		case "/stalled-body":
-			io.WriteString(w, "[")
+			_, _ = io.WriteString(w, "[")
 			w.(http.Flusher).Flush()
 			fallthrough
 		case "/stalled":
@@ -200,7 +200,7 @@ func TestAnAnswerEndsAtItsLimit(t *testing.T) {
 			return
 		case "/short":
 			w.Header().Set("Content-Length", "100")
-			io.WriteString(w, "[1]")
+			_, _ = io.WriteString(w, "[1]")
 			return
 		case "/endless-error":
 			w.WriteHeader(http.StatusInternalServerError)

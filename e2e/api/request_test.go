@@ -105,8 +105,8 @@ func TestTheDefinitionIsDerived(t *testing.T) {
 		}
 		var got, want map[string]any
 		encoded, _ := json.Marshal(tool)
-		json.Unmarshal(encoded, &got)
-		json.Unmarshal([]byte(`{"name": "search", "title": "Search", "description": "GET /search on the forge API.",
+		_ = json.Unmarshal(encoded, &got)
+		_ = json.Unmarshal([]byte(`{"name": "search", "title": "Search", "description": "GET /search on the forge API.",
 			"annotations": {"readOnlyHint": true, "destructiveHint": false, "idempotentHint": true, "openWorldHint": true},
 			"inputSchema": {"type": "object", "required": ["who"], "additionalProperties": false,
 				"properties": {"who": {"type": "array", "items": {"type": "string"}, "description": "Allowed: shop-*, ada"}}}}`), &want)

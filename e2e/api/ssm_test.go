@@ -45,9 +45,9 @@ func TestSSMFailuresNameTheCause(t *testing.T) {
 	s := newServer(t, func(w http.ResponseWriter, r *http.Request) {
 		w.WriteHeader(http.StatusBadRequest)
 		if strings.Contains(r.Header.Get("Authorization"), "eu-west-1") {
-			io.WriteString(w, `{"__type": "ParameterNotFound"}`)
+			_, _ = io.WriteString(w, `{"__type": "ParameterNotFound"}`)
 		} else {
-			io.WriteString(w, `{"__type": "AccessDeniedException", "Message": "not allowed"}`)
+			_, _ = io.WriteString(w, `{"__type": "AccessDeniedException", "Message": "not allowed"}`)
 		}
 	})
 	p := withAWS(s)

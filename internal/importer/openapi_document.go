@@ -87,7 +87,7 @@ func explainSyntax(text string, err error) error {
 		return fmt.Errorf("line %d is not valid JSON: %w", 1+strings.Count(text[:min(int(syntax.Offset), len(text))], "\n"), syntax)
 	}
 	if file, report := config.Parse(config.Location{}, []byte(text)); file.Node == nil && report.Err() != nil && len(text) <= config.MaxFileSize {
-		return fmt.Errorf("it is not valid JSON or YAML: %v", report)
+		return fmt.Errorf("it is not valid JSON or YAML: %w", report)
 	}
 	return fmt.Errorf("it is not an OpenAPI document: %w", err)
 }

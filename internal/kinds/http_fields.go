@@ -70,13 +70,13 @@ func (h *httpTool) readFields(t *tool.Tool, a *config.Action) {
 }
 
 func (r *fieldReader) readFixedNames() {
-	for _, name := range slices.Concat(r.api.API.Headers.Names(), r.declared.Headers.Names()) {
+	for _, name := range slices.Concat(r.api.Headers.Names(), r.declared.Headers.Names()) {
 		r.taken[wireNameOf(request.Header, name)] = "headers"
 	}
 	for _, name := range r.Route.QueryNames() {
 		r.taken[wireName{request.Query, name}] = "the request line"
 	}
-	for _, name := range r.api.API.Query.Names() {
+	for _, name := range r.api.Query.Names() {
 		r.claim(wireName{request.Query, name}, "the api's query", r.declared.Request.Pos)
 	}
 }

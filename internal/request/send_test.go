@@ -28,7 +28,7 @@ func TestRedirects(t *testing.T) {
 		} else if r.URL.Path == "/loop" {
 			http.Redirect(w, r, "/loop", http.StatusFound)
 		} else {
-			w.Write([]byte(r.Header.Get("X-Key") + r.Referer()))
+			_, _ = w.Write([]byte(r.Header.Get("X-Key") + r.Referer()))
 		}
 	})
 	for _, c := range []struct {
@@ -104,11 +104,11 @@ func TestLimit(t *testing.T) {
 		if r.URL.Path == "/gzip" {
 			w.Header().Set("Content-Encoding", "gzip")
 			zipped := gzip.NewWriter(w)
-			zipped.Write(make([]byte, size))
+			_, _ = zipped.Write(make([]byte, size))
 			zipped.Close()
 			return
 		}
-		w.Write(make([]byte, size))
+		_, _ = w.Write(make([]byte, size))
 	})
 	for _, path := range []string{"/plain", "/gzip"} {
 		if got, err := Send(t.Context(), Request{Method: "GET", URL: api + path + "?size=1000"}, 1000); err != nil || len(got.Body) != 1000 {
@@ -123,7 +123,7 @@ func TestLimit(t *testing.T) {
 
 func TestConnectionsArePooled(t *testing.T) {
 	var connections atomic.Int64
-	server := httptest.NewUnstartedServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { w.Write([]byte("ok")) }))
+	server := httptest.NewUnstartedServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { _, _ = w.Write([]byte("ok")) }))
 	server.Config.ConnState = func(_ net.Conn, state http.ConnState) {
 		if state == http.StateNew {
 			connections.Add(1)
