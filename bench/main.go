@@ -51,7 +51,8 @@ func main() {
 	flag.DurationVar(&s.Span, "span", 500*time.Millisecond, "length of one measurement")
 	list := flag.Bool("list", false, "print the names of the rows")
 	stressFor := flag.Duration("stress", 0, "run mixed load with faults for this long, in place of the rows")
-	rest := flag.Duration("rest", 150*time.Second, "with -stress, how long servers may take to let go of what they hold")
+	// An idle Go program collects garbage every two minutes, and pooled buffers outlast one collection.
+	rest := flag.Duration("rest", 400*time.Second, "with -stress, how long servers may take to let go of what they hold")
 	flag.Parse()
 	if *stressFor > 0 {
 		rows = map[string]func(*Bench){"stress": stress(*stressFor, *rest)}
