@@ -5,6 +5,7 @@ import (
 	"bytes"
 	"encoding/json"
 	"fmt"
+	"iter"
 	"strconv"
 	"strings"
 	"time"
@@ -83,6 +84,16 @@ func keepPayload(payload []byte, limit int, cut *int) []byte {
 	}
 	*cut = len(payload)
 	return []byte(value.Shorten(string(payload[:cutPayload+1]), cutPayload))
+}
+
+// SetResult keeps the start of a result that is too large to be kept whole, and its size.
+func (e *Entry) SetResult(pieces iter.Seq[[]byte]) {
+	var start []byte
+	for piece := range pieces {
+		start = append(start, piece[:min(len(piece), cutPayload+1-len(start))]...)
+		e.ResultCut += len(piece)
+	}
+	e.Result = []byte(value.Shorten(string(start), cutPayload))
 }
 
 func keepName(name string) string { return value.Shorten(name, maxName) }

@@ -83,8 +83,13 @@ func (e *Engine) record(call *tool.Call, own *running, start time.Time, result *
 	if !private {
 		buffer := scratch.Get().(*[]byte)
 		defer scratch.Put(buffer)
-		*buffer = result.Append((*buffer)[:0])
-		entry.Arguments, entry.Result = e.secrets.MaskJSON(call.Raw), *buffer
+		if *buffer = (*buffer)[:0]; result.Size() > tool.Large {
+			entry.SetResult(result.Pieces)
+		} else {
+			*buffer = result.Append(*buffer)
+			entry.Result = *buffer
+		}
+		entry.Arguments = e.secrets.MaskJSON(call.Raw)
 	}
 	e.options.Log.Add(entry)
 }

@@ -117,8 +117,10 @@ func (v *Vault) MaskJSON(data []byte) []byte {
 	if known == nil || len(data) == 0 {
 		return data
 	}
-	holds := func(spelling string) bool { return bytes.Contains(data, []byte(spelling)) }
-	if bytes.IndexByte(data, '\\') < 0 && !slices.ContainsFunc(*known, holds) {
+	holdsAny := func(text []byte) bool {
+		return slices.ContainsFunc(*known, func(spelling string) bool { return bytes.Contains(text, []byte(spelling)) })
+	}
+	if bytes.IndexByte(data, '\\') < 0 && !holdsAny(data) {
 		return data
 	}
 	var out []byte
@@ -128,11 +130,14 @@ func (v *Vault) MaskJSON(data []byte) []byte {
 		if len(tokens.Value) < minMaskedLength {
 			continue
 		}
-		text := string(tokens.Value)
+		text := []byte(tokens.Value)
 		if tokens.Value.String() {
-			text = string(tokens.String())
+			if text = text[1 : len(text)-1]; bytes.IndexByte(text, '\\') >= 0 {
+				text = tokens.String()
+			}
 		}
-		if masked := v.Mask(text); masked != text {
+		if holdsAny(text) {
+			masked := v.Mask(string(text))
 			end := len(data) - tokens.Remaining()
 			out = value.AppendString(append(out, data[copied:end-len(tokens.Value)]...), masked)
 			copied = end

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"iter"
 	"runtime"
 	"sync"
 
@@ -103,6 +104,31 @@ func (w *lineWriter) write(appendLine func([]byte) []byte, moreToCome bool) {
 		runtime.Gosched()
 		w.mu.Lock()
 	}
+	w.flush()
+}
+
+// stream sends one large line piece by piece. Other lines wait behind it.
+func (w *lineWriter) stream(start []byte, pieces iter.Seq[[]byte], end string) {
+	w.mu.Lock()
+	for w.flushing {
+		w.drained.Wait()
+	}
+	w.flushing = true
+	w.mu.Unlock()
+	out := bufio.NewWriterSize(w.out, 64<<10) // it keeps its first error
+	_, _ = out.Write(start)
+	for piece := range pieces {
+		_, _ = out.Write(piece)
+	}
+	if _, _ = out.WriteString(end + "\n"); out.Flush() != nil {
+		w.failed()
+	}
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	w.flush()
+}
+
+func (w *lineWriter) flush() {
 	for len(w.waiting) > 0 {
 		lines := w.waiting
 		w.waiting, w.spare = w.spare, nil
@@ -117,4 +143,5 @@ func (w *lineWriter) write(appendLine func([]byte) []byte, moreToCome bool) {
 		}
 	}
 	w.flushing = false
+	w.drained.Broadcast()
 }

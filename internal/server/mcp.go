@@ -160,9 +160,13 @@ type encoded struct {
 	mcp.ResultBase
 	body []byte          // an object with at least one member, and no _meta
 	meta json.RawMessage // the tool's own _meta
+	held func()          // if set, body is a stand-in, and this hands over the result
 }
 
 func (e *encoded) MarshalJSON() ([]byte, error) {
+	if e.held != nil {
+		e.held()
+	}
 	if e.Meta == nil && e.meta == nil {
 		return e.body, nil
 	}

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"io"
+	"iter"
 	"sync"
 	"sync/atomic"
 
@@ -30,7 +31,7 @@ func ServeStdio(ctx context.Context, e *engine.Engine, view tool.View, in io.Rea
 	}
 	c.changed.L = &c.mu
 	c.out = newLineWriter(out, end)
-	session, err := NewMCP(life, e, view, false).Connect(life, c, nil)
+	session, err := NewMCP(life, e, view, false).Connect(context.WithValue(life, heldKey{}, &c.held), c, nil)
 	if err != nil {
 		return err
 	}
@@ -51,6 +52,7 @@ type stdio struct {
 	lines   lineReader
 	out     *lineWriter
 	instant instantCalls
+	held    heldResults
 	session atomic.Pointer[mcp.ServerSession]
 	queue   []jsonrpc.Message // read, and not yet given to the SDK
 	readErr error
@@ -227,7 +229,9 @@ func (c *stdio) Write(_ context.Context, message jsonrpc.Message) error {
 	response, isResponse := message.(*jsonrpc.Response)
 	c.mu.Lock()
 	var request pendingRequest
+	var large iter.Seq[[]byte]
 	if isResponse {
+		large = c.held.take(response.Result)
 		request = c.pending[response.ID]
 		delete(c.pending, response.ID)
 	} else if ours := message.(*jsonrpc.Request); ours.IsCall() {
@@ -238,10 +242,18 @@ func (c *stdio) Write(_ context.Context, message jsonrpc.Message) error {
 	c.mu.Unlock()
 
 	if request.dropped {
-		message = nil
+		message, large = nil, nil
 	}
 	if request.batch != nil {
+		if large != nil {
+			response.Result = nil
+			for piece := range large {
+				response.Result = append(response.Result, piece...)
+			}
+		}
 		c.send(message, request.batch)
+	} else if large != nil {
+		c.out.stream(openResponse(nil, response.ID), large, "}")
 	} else if message != nil {
 		c.out.write(func(out []byte) []byte { return appendMessage(out, message) }, moreToCome)
 	}

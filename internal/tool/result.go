@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"encoding/json"
 	"strings"
+	"unicode/utf8"
 
 	fastjson "github.com/segmentio/encoding/json"
 
@@ -162,6 +163,41 @@ func (r *Result) Append(out []byte) []byte {
 		out = append(append(out, `,"_meta":`...), r.Meta...)
 	}
 	return append(out, '}')
+}
+
+// Large is the Size above which a result is better written by its Pieces than appended whole.
+const Large = 256 << 10
+
+// Pieces yields what Append appends, without ever holding it all. A piece is valid until the next.
+func (r *Result) Pieces(yield func([]byte) bool) {
+	const step = 32 << 10
+	rest := *r
+	rest.Text, rest.Content, rest.Structured = "", []byte{}, nil
+	pieces := [][]byte{[]byte(`{"content":`), r.Content}
+	if r.Content == nil {
+		piece := []byte(`{"content":[{"type":"text","text":"`)
+		if !yield(piece) {
+			return
+		}
+		for text := r.Text; text != ""; {
+			end := min(step, len(text))
+			for end < min(step+utf8.UTFMax, len(text)) && !utf8.RuneStart(text[end]) {
+				end++
+			}
+			if piece, text = value.AppendString(piece[:0], text[:end]), text[end:]; !yield(piece[1 : len(piece)-1]) {
+				return
+			}
+		}
+		pieces = [][]byte{[]byte(`"}]`)}
+	}
+	if r.Structured != nil {
+		pieces = append(pieces, []byte(`,"structuredContent":`), r.Structured)
+	}
+	for _, piece := range append(pieces, rest.Append(nil)[len(`{"content":`):]) {
+		if !yield(piece) {
+			return
+		}
+	}
 }
 
 // MarshalJSON returns the result as tools/call sends it.
