@@ -121,7 +121,7 @@ func (a *app) open(ctx context.Context, c *cli.Command, use purpose) (*opened, e
 		use.adjust(&options)
 	}
 	o.Engine, o.loaded = engine.New(options), time.Now()
-	o.Reload()
+	_ = o.Reload() // ready reports it
 	return o, nil
 }
 

@@ -10,7 +10,6 @@ import (
 	"os"
 	"runtime"
 	"runtime/debug"
-	"slices"
 	"strings"
 
 	"github.com/urfave/cli/v3"
@@ -86,10 +85,10 @@ func (a *app) root() *cli.Command {
 mcptool call add a=2 b=3      try one of its tools
 mcptool install claude-code   add the server to a client
 mcptool serve --http          or serve it on a port`,
-		Commands: slices.DeleteFunc([]*cli.Command{
+		Commands: []*cli.Command{
 			a.serveCommand(), a.initCommand(), a.listCommand(), a.callCommand(), a.lintCommand(), a.testCommand(), a.logsCommand(),
 			a.tokenCommand(), a.installCommand(), a.importCommand(), a.uiCommand(), a.schemaCommand(),
-		}, func(c *cli.Command) bool { return c == nil }),
+		},
 		EnableShellCompletion:           true,
 		ConfigureShellCompletionCommand: func(c *cli.Command) { c.Hidden = false },
 		Reader:                          a.stdin,

@@ -162,7 +162,7 @@ func (p pipes) exchange(lines string, wants ...string) {
 	got, _ := p.out.ReadString('\n')
 	for _, want := range wants {
 		if !strings.Contains(got, want) {
-			p.t.Fatalf("got %q, want %q in it", got, want)
+			p.t.Fatalf("got %.500q, want %.500q in it", got, want)
 		}
 	}
 }
@@ -174,6 +174,16 @@ func TestBatchesOfTheRevisionThatHasThem(t *testing.T) {
 	old.exchange(batch, `[{`, `"text":"a"`, "-32600", `"late"`, "}]\n")
 	current.exchange(handshake, "serverInfo")
 	current.exchange(batch, "no batches")
+}
+
+func TestLargeResultsArriveWholeOnEveryPath(t *testing.T) {
+	text := strings.Repeat(`é\"\n😀`, 100000)
+	inBatch := "[" + strings.TrimSpace(echo(2, `"`+text+`"`)) + "]\n"
+	session := open(t, testkit.Tools(t, echoTools))
+	session.exchange(handshakeOf("2025-03-26"), "2025-03-26")
+	session.exchange(echo(1, `"`+text+`"`), `"id":1,"result":{"content":[{"type":"text","text":"`+text+`"}]}}`+"\n")
+	session.exchange(inBatch, `[{"jsonrpc":"2.0","id":2,"result":{"content":[{"type":"text","text":"`+text+`"}]}}]`+"\n")
+	session.exchange(request(3, "tools/call", `{"name":"echo","arguments":{"v":"`+text+`"},`+stateless+`}`), text+`"}],"resultType":"complete"`)
 }
 
 func TestCallsRunSideBySideAndCanBeCancelled(t *testing.T) {

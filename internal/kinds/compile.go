@@ -145,7 +145,7 @@ func (e *Env) oneKind(t *tool.Tool, name config.String, decl config.Decl, more [
 		if node := decl.Node.Get(k.key); node != nil && chosen.key != "" {
 			e.Report.Errorf(node.Pos, "the %s %q has two kinds, %s and %s", t.Class, t.Name, chosen.key, k.key).Fix("keep one")
 		} else if node != nil {
-			chosen, ok = k, node.Kind != config.Invalid && !(node.IsNull() && decl.Flawed)
+			chosen, ok = k, node.Kind != config.Invalid && (!node.IsNull() || !decl.Flawed)
 		}
 	}
 	if chosen.key == "" && !decl.Flawed {

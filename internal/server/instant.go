@@ -19,6 +19,7 @@ type instantCalls struct {
 	life    context.Context
 	engine  *engine.Engine
 	view    tool.View
+	out     *lineWriter
 	client  tool.Client // nil until a session has begun
 	answers []byte      // lines that are not written yet
 }
@@ -40,6 +41,10 @@ func (c *instantCalls) answer(request *jsonrpc.Request, session *mcp.ServerSessi
 	call := &tool.Call{View: c.view, Name: params.Name, Raw: params.Arguments, Meta: params.Meta, Client: c.client}
 	if result := c.engine.Call(c.life, call); result.IsError && result.Err.Code == tool.NotFound {
 		c.answers = appendMessage(c.answers, &jsonrpc.Response{ID: request.ID, Error: protocolError(call, result.Err)})
+	} else if result.Size() > tool.Large {
+		c.flush()
+		c.out.stream(openResponse(nil, request.ID), result.Pieces, "}")
+		return true
 	} else {
 		c.answers = append(result.Append(openResponse(c.answers, request.ID)), '}')
 	}
@@ -56,11 +61,11 @@ func (c *instantCalls) inSession(session *mcp.ServerSession) bool {
 	return c.client != nil
 }
 
-func (c *instantCalls) flush(out *lineWriter) {
+func (c *instantCalls) flush() {
 	if len(c.answers) == 0 {
 		return
 	}
-	out.write(func(waiting []byte) []byte { return append(waiting, c.answers[:len(c.answers)-1]...) }, false)
+	c.out.write(func(waiting []byte) []byte { return append(waiting, c.answers[:len(c.answers)-1]...) }, false)
 	if c.answers = c.answers[:0]; cap(c.answers) > maxWaiting {
 		c.answers = nil
 	}

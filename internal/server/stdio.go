@@ -24,13 +24,13 @@ func ServeStdio(ctx context.Context, e *engine.Engine, view tool.View, in io.Rea
 	life, end := context.WithCancel(ctx)
 	defer end()
 	c := &stdio{
-		instant: instantCalls{life: life, engine: e, view: view},
 		lines:   lineReader{in: bufio.NewReaderSize(in, 64<<10), limit: func() int { return e.Now().Limits.Request }},
 		pending: map[jsonrpc.ID]pendingRequest{},
 		asked:   map[jsonrpc.ID]bool{},
 	}
 	c.changed.L = &c.mu
 	c.out = newLineWriter(out, end)
+	c.instant = instantCalls{life: life, engine: e, view: view, out: c.out}
 	session, err := NewMCP(life, e, view, false).Connect(context.WithValue(life, heldKey{}, &c.held), c, nil)
 	if err != nil {
 		return err
@@ -99,7 +99,7 @@ func (c *stdio) version() string {
 func (c *stdio) Read(context.Context) (jsonrpc.Message, error) {
 	for len(c.queue) == 0 {
 		if c.readErr != nil || !c.lines.hasLine() || len(c.instant.answers) > 32<<10 {
-			c.instant.flush(c.out)
+			c.instant.flush()
 		}
 		if c.readErr != nil {
 			return c.drain()
@@ -165,7 +165,7 @@ func (c *stdio) accept(line []byte) {
 		if request, ok := message.(*jsonrpc.Request); ok && !isBatch && c.isFree(request.ID) && c.instant.answer(request, c.session.Load()) {
 			continue
 		}
-		if c.instant.flush(c.out); c.track(message, group) {
+		if c.instant.flush(); c.track(message, group) {
 			c.queue = append(c.queue, message)
 		} else {
 			c.refuse(jsonrpc.ID{}, jsonrpc.CodeInvalidRequest, "a request that is still running has this id", group)
