@@ -27,7 +27,8 @@ type checkout struct{ *testkit.Project }
 
 func run(t testing.TB, dir string, env []string, program string, args ...string) string {
 	t.Helper()
-	command, stderr := exec.Command(program, args...), &strings.Builder{}
+	// Through env, which looks for the program on the command's PATH and not on the test's.
+	command, stderr := exec.Command("env", append([]string{program}, args...)...), &strings.Builder{}
 	command.Dir, command.Env, command.Stderr = dir, env, stderr
 	output, err := command.Output()
 	if err != nil {
@@ -51,7 +52,8 @@ func newCheckout(t *testing.T) checkout {
 		}
 	}
 	run(t, testkit.Root(), nil, "go", "mod", "download")
-	c.Env = append(c.Env, "GOCACHE="+goEnv(t, "GOCACHE"), "GOMODCACHE="+goEnv(t, "GOMODCACHE"), "GOPROXY=off", "GIT_ALLOW_PROTOCOL=file")
+	c.Env = append(c.Env, "GOCACHE="+goEnv(t, "GOCACHE"), "GOMODCACHE="+goEnv(t, "GOMODCACHE"), "GOPROXY=off", "GIT_ALLOW_PROTOCOL=file",
+		"GOTOOLCHAIN=local", "PATH="+goEnv(t, "GOROOT")+"/bin:"+os.Getenv("PATH"))
 	c.Write("../home/.gitconfig", "[user]\nname = test\nemail = test@example.com\n")
 	c.run("go", "telemetry", "off")
 	for _, line := range []string{"init", "add .", "commit -m Release", "tag v" + version, "remote add origin https://" + module} {

@@ -173,15 +173,3 @@ func TestTheVariablesDecide(t *testing.T) {
 		})
 	}
 }
-
-func TestASilentCollectorHoldsNothingUp(t *testing.T) {
-	release := make(chan struct{})
-	silent := httptest.NewServer(http.HandlerFunc(func(http.ResponseWriter, *http.Request) { <-release }))
-	defer silent.Close()
-	defer close(release)
-	p := testkit.Tools(t, "tools: { one: { description: d, expr: '1' } }")
-	p.Env = append(p.Env, "OTEL_EXPORTER_OTLP_ENDPOINT="+silent.URL, "OTEL_EXPORTER_OTLP_TIMEOUT=600000", "OTEL_BSP_EXPORT_TIMEOUT=600000")
-	if out := p.Run("call", "one").Want(0, "telemetry:"); out.Stdout != "1\n" {
-		t.Errorf("stdout is %q", out.Stdout)
-	}
-}

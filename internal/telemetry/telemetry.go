@@ -19,7 +19,7 @@ import (
 	"go.opentelemetry.io/otel"
 	"go.opentelemetry.io/otel/attribute"
 	"go.opentelemetry.io/otel/exporters/otlp/otlpmetric/otlpmetrichttp"
-	"go.opentelemetry.io/otel/exporters/otlp/otlptrace/otlptracehttp"
+	"go.opentelemetry.io/otel/exporters/otlp/otlptrace"
 	"go.opentelemetry.io/otel/metric"
 	sdkmetric "go.opentelemetry.io/otel/sdk/metric"
 	"go.opentelemetry.io/otel/sdk/resource"
@@ -45,8 +45,8 @@ type Recorder struct {
 // Start returns nil unless the environment asks for telemetry. Nothing that goes wrong with telemetry stops a
 // server, so every problem is a warning in log.
 func Start(ctx context.Context, version string, log *slog.Logger) *Recorder {
-	traces, metrics := signal("TRACES").wanted(log), signal("METRICS").wanted(log)
-	if !traces && !metrics {
+	tracing, measuring := traces.wanted(log), metrics.wanted(log)
+	if !tracing && !measuring {
 		return nil
 	}
 	r := &Recorder{report: func(err error) {
@@ -60,10 +60,10 @@ func Start(ctx context.Context, version string, log *slog.Logger) *Recorder {
 		resource.WithAttributes(attribute.String("service.name", "mcptool"), attribute.String("service.version", version)),
 		resource.WithAttributes(instance()), resource.WithTelemetrySDK(), resource.WithFromEnv())
 	r.report(err)
-	if traces {
+	if tracing {
 		r.report(r.startTraces(ctx, service))
 	}
-	if metrics {
+	if measuring {
 		r.report(r.startMetrics(ctx, service))
 	}
 	return r
@@ -75,11 +75,7 @@ func instance() attribute.KeyValue {
 }
 
 func (r *Recorder) startTraces(ctx context.Context, service *resource.Resource) error {
-	var options []otlptracehttp.Option
-	if signal("TRACES").setting("ENDPOINT") == "" {
-		options = append(options, otlptracehttp.WithInsecure())
-	}
-	exporter, err := otlptracehttp.New(ctx, options...)
+	exporter, err := otlptrace.New(ctx, &uploader{})
 	if err != nil {
 		return err
 	}
@@ -91,7 +87,8 @@ func (r *Recorder) startTraces(ctx context.Context, service *resource.Resource) 
 
 func (r *Recorder) startMetrics(ctx context.Context, service *resource.Resource) error {
 	var options []otlpmetrichttp.Option
-	if signal("METRICS").setting("ENDPOINT") == "" {
+	if metrics.setting("ENDPOINT") == "" {
+		// The specification means plain HTTP on localhost, where the exporter would try HTTPS.
 		options = append(options, otlpmetrichttp.WithInsecure())
 	}
 	exporter, err := otlpmetrichttp.New(ctx, options...)
@@ -119,11 +116,12 @@ func (r *Recorder) Close() {
 	flushing.Wait()
 }
 
-// A signal is TRACES or METRICS, as spelt in the names of variables.
+// A signal is a kind of telemetry, as spelt in the names of variables.
 type signal string
 
-// setting returns an OTLP exporter setting. With no ENDPOINT the specification means plain HTTP on localhost,
-// where the Go exporters would try HTTPS.
+const traces, metrics signal = "TRACES", "METRICS"
+
+// setting returns the signal's own OTLP setting, or else the general one.
 func (s signal) setting(name string) string {
 	return cmp.Or(variable("OTEL_EXPORTER_OTLP_"+string(s)+"_"+name), variable("OTEL_EXPORTER_OTLP_"+name))
 }
@@ -147,7 +145,7 @@ func (s signal) wanted(log *slog.Logger) bool {
 		return false
 	}
 	if endpoint := s.setting("ENDPOINT"); endpoint != "" && !isHTTP(endpoint) {
-		// The exporters would fall back to localhost.
+		// The metrics exporter would fall back to localhost.
 		log.Warn(off + "the OTLP endpoint must be a URL such as http://collector:4318")
 		return false
 	}
