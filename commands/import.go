@@ -20,8 +20,10 @@ const fetchTimeout = 2 * time.Minute
 
 func (a *app) importCommand() *cli.Command {
 	return &cli.Command{
-		Name:     "import",
-		Usage:    "print a tools.yaml made from an API's description, or from logged calls",
+		Name:  "import",
+		Usage: "print a tools.yaml made from an API's description, or from logged calls",
+		Description: `mcptool import openapi openapi.yaml > tools.yaml
+mcptool import calls > mocks.yaml`,
 		Commands: []*cli.Command{a.importOpenAPICommand(), a.importCallsCommand()},
 	}
 }

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strconv"
 	"strings"
 	"unicode"
 
@@ -77,7 +78,14 @@ func printEntry(out *bytes.Buffer, e entry, indent string) error {
 		if len(line) > 1 {
 			out.WriteString(indent)
 		}
-		out.Write(line)
+		for _, r := range string(line) {
+			// The encoder leaves some unseen characters raw, such as those that reorder text. They are always in double quotes.
+			if r != '\n' && !unicode.IsPrint(r) {
+				out.WriteString(strings.Trim(strconv.QuoteRuneToASCII(r), "'"))
+			} else {
+				out.WriteRune(r)
+			}
+		}
 	}
 	return nil
 }

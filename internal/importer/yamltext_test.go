@@ -1,6 +1,7 @@
 package importer
 
 import (
+	"bytes"
 	"encoding/json"
 	"math/rand/v2"
 	"testing"
@@ -37,7 +38,7 @@ tools:
 }
 
 func TestPrintedStringsReadBack(t *testing.T) {
-	pieces := []string{"a", " ", "\n", "\r", "\t", "#", ": ", "- ", "{", "]", ",", "?", "'", `"`, `\`, "\u2028", "\u0085", "\ufeff", "\x00", "é", "😀", "1", "0x", ".", "null", "~", "<<", "---", "*", "&", "!", "|", "2027-01-01"}
+	pieces := []string{"a", " ", "\n", "\r", "\t", "#", ": ", "- ", "{", "]", ",", "?", "'", `"`, `\`, "\u2028", "\u202e", "\u200b", "\u0085", "\ufeff", "\x00", "é", "😀", "1", "0x", ".", "null", "~", "<<", "---", "*", "&", "!", "|", "2027-01-01"}
 	random := rand.New(rand.NewPCG(3, 4))
 	for range 3000 {
 		var s string
@@ -48,6 +49,9 @@ func TestPrintedStringsReadBack(t *testing.T) {
 		text, err := printFile(s, mapping{{key: "tools", value: mapping{{key: "a", value: tool, comment: s}, {key: "b", value: s}}}})
 		if err != nil {
 			t.Fatal(err)
+		}
+		if bytes.ContainsAny(text, "\u202e\u200b") {
+			t.Fatalf("%q printed with an unseen character", s)
 		}
 		var got map[string]map[string]any
 		if err := yaml.Unmarshal(text, &got); err != nil || !cmp.Equal(got["tools"], map[string]any{"a": tool, "b": s}) {
