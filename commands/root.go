@@ -8,7 +8,6 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"runtime"
 	"runtime/debug"
 	"strings"
 
@@ -51,10 +50,7 @@ func Worker(args []string) (code int, handled bool) {
 func Main(ctx context.Context, args []string, build Build) int {
 	build.Version = strings.TrimPrefix(cmp.Or(build.Version, moduleVersion()), "v")
 	a := &app{build, os.Stdin, os.Stdout, os.Stderr}
-	// The live heap is so small that the collector would run every few hundred calls. This block is
-	// never touched, so it takes no memory itself; it lets 16 MB more garbage gather between collections.
-	ballast := make([]byte, 8<<20)
-	defer runtime.KeepAlive(ballast)
+	tuneCollector()
 	err := a.root().Run(ctx, args)
 	switch report, isReport := errors.AsType[*config.Report](err); {
 	case err == nil:
