@@ -74,7 +74,7 @@ func (b bubblewrap) run(ctx context.Context, c Command, opts RunOptions, l *layo
 				return
 			}
 		}
-		result, err = collect(ctx, opts, func(stdio []*os.File) (*process, error) {
+		result, err = collect(ctx, opts, func(stdio []*os.File) (started, error) {
 			return spawn(launcher, slices.Concat(stdio, files))
 		})
 	})

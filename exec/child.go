@@ -25,7 +25,7 @@ func Start(c Command, stderr io.Writer) (*Child, error) {
 	if err != nil {
 		return nil, err
 	}
-	ours, theirs, err := stdioPipes()
+	ours, theirs, err := stdioPipes(true)
 	if err != nil {
 		return nil, err
 	}

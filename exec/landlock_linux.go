@@ -2,7 +2,6 @@ package exec
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -60,10 +59,6 @@ func (m landlock) caveats(l *layout) []string {
 }
 
 func (m landlock) run(ctx context.Context, c Command, opts RunOptions, l *layout) (Result, error) {
-	self, err := Self()
-	if err != nil {
-		return Result{}, err
-	}
 	rules, err := m.ruleset(l)
 	if err != nil {
 		return Result{}, fmt.Errorf("landlock: %w", err)
@@ -73,29 +68,14 @@ func (m landlock) run(ctx context.Context, c Command, opts RunOptions, l *layout
 	if l.noNetwork {
 		sockets.only = []uint32{unix.AF_UNIX}
 	}
-	files, err := memoryFiles(order{c.Program, c.Argv, c.environ()}.encode(), sockets.filter(), nil)
+	files, err := memoryFiles(order{c.Program, c.Dir, c.Argv, c.environ()}.encode(), sockets.filter())
 	if err != nil {
 		return Result{}, err
 	}
 	defer closeAll(files)
-	supervisor := Command{Program: self, Argv: []string{"mcptool", superviseFlag}, Dir: c.Dir, EmptyEnv: true, supervisor: true}
-	result, err := collect(ctx, opts, func(stdio []*os.File) (*process, error) {
-		return spawn(supervisor, slices.Concat(stdio, files, []*os.File{rules.file}))
+	return collect(ctx, opts, func(stdio []*os.File) (started, error) {
+		return startSupervised(slices.Concat(stdio, files, []*os.File{rules.file}))
 	})
-	var end outcome
-	switch {
-	case err != nil:
-		return result, err
-	case json.Unmarshal(readBack(files[2]), &end) != nil:
-		if result.Signal == "" {
-			return Result{}, fmt.Errorf("the sandbox's supervisor ended with %v: %s", result.Exit, result.Stderr.Bytes)
-		}
-	case end.Failure != "":
-		return Result{}, errors.New(end.Failure)
-	default:
-		result.Exit = end.Exit
-	}
-	return result, nil
 }
 
 // A ruleset is built here, not with a library, because a rule must be added for

@@ -63,22 +63,28 @@ func Run(ctx context.Context, c Command, opts RunOptions) (Result, error) {
 	if opts.Sandbox != nil {
 		return opts.Sandbox.run(ctx, c, opts)
 	}
-	return collect(ctx, opts, func(files []*os.File) (*process, error) { return spawn(c, files) })
+	return collect(ctx, opts, func(files []*os.File) (started, error) { return spawn(c, files) })
+}
+
+// started is a command that is running.
+type started interface {
+	// wait returns once it has ended.
+	wait() (Exit, error)
+	// kill ends its process tree, at any time.
+	kill()
 }
 
 // collect feeds and drains the process that start makes, until it ends.
-func collect(ctx context.Context, opts RunOptions, start func(stdio []*os.File) (*process, error)) (Result, error) {
+func collect(ctx context.Context, opts RunOptions, start func(stdio []*os.File) (started, error)) (Result, error) {
 	if opts.MaxOutput <= 0 {
 		opts.MaxOutput = DefaultMaxOutput
 	}
-	ours, theirs, err := stdioPipes()
+	ours, theirs, err := stdioPipes(opts.Stdin != "")
 	if err != nil {
 		return Result{}, err
 	}
 	defer closeAll(ours)
-	if opts.Stdin == "" {
-		ours[0].Close()
-	} else {
+	if opts.Stdin != "" {
 		go func() {
 			// A command is free to exit without reading its input.
 			_, _ = ours[0].WriteString(opts.Stdin)
@@ -147,9 +153,17 @@ func readCapped(r io.Reader, limit int) Output {
 	return Output{Bytes: kept, Dropped: dropped}
 }
 
-// stdioPipes returns both ends of a child's stdin, stdout and stderr.
-func stdioPipes() (ours, theirs []*os.File, err error) {
-	for fd := range 3 {
+// stdioPipes returns both ends of a child's stdin, stdout and stderr. With no input,
+// stdin is the null device: given a pipe, programs such as ripgrep search that and not the folder.
+func stdioPipes(input bool) (ours, theirs []*os.File, err error) {
+	if !input {
+		null, err := os.Open(os.DevNull)
+		if err != nil {
+			return nil, nil, err
+		}
+		ours, theirs = []*os.File{nil}, []*os.File{null}
+	}
+	for fd := len(ours); fd < 3; fd++ {
 		mine, other, err := os.Pipe()
 		if err != nil {
 			closeAll(append(ours, theirs...))

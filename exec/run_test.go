@@ -105,6 +105,12 @@ func TestRunReportsWhatHappened(t *testing.T) {
 	}
 }
 
+func TestNoInputIsNotAPipe(t *testing.T) {
+	if got, err := Run(t.Context(), shell("", "test -c /dev/stdin"), RunOptions{}); err != nil || got.Code != 0 {
+		t.Fatalf("%+v, %v", got, err)
+	}
+}
+
 func TestUnreadInputDoesNotBlock(t *testing.T) {
 	got, err := Run(t.Context(), shell("", "exit 0"), RunOptions{Stdin: strings.Repeat("x", 4<<20)})
 	if err != nil || got.Code != 0 {

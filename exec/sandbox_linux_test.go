@@ -9,7 +9,9 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"sync"
 	"testing"
+	"time"
 
 	"golang.org/x/sys/unix"
 )
@@ -66,6 +68,29 @@ func TestCancellingEndsASandboxedTree(t *testing.T) {
 			t.Errorf("error: %v", err)
 		}
 		life.wantEnded()
+	})
+}
+
+func TestSupervisorsServeManyCommands(t *testing.T) {
+	eachMechanism(t, func(t *testing.T, sandbox func(Policy) RunOptions) {
+		var all sync.WaitGroup
+		for i := range 6 {
+			dir := tempTree(t, map[string]string{"own/f": fmt.Sprint(i), "other/f": "secret"})
+			opts := sandbox(Policy{Write: []string{dir + "/own"}})
+			all.Go(func() {
+				for round := range 6 {
+					// These are killed at about the moment that they end, which must harm no other.
+					brief, cancel := context.WithTimeout(t.Context(), time.Duration(round+1)*2*time.Millisecond)
+					_, briefErr := Run(brief, shell(dir+"/own", "true"), opts)
+					cancel()
+					got, err := Run(t.Context(), shell(dir+"/own", "cat f ../other/f"), opts)
+					if briefErr != nil || err != nil || string(got.Stdout.Bytes) != fmt.Sprint(i) || got.Code != 1 {
+						t.Errorf("%+v, %v, %v", got, briefErr, err)
+					}
+				}
+			})
+		}
+		all.Wait()
 	})
 }
 

@@ -2,9 +2,7 @@ package exec
 
 import (
 	"encoding/binary"
-	"errors"
 	"runtime"
-	"unsafe"
 
 	"golang.org/x/sys/unix"
 )
@@ -75,16 +73,4 @@ func (r socketRules) filter() []byte {
 	// Encoding fixed-size values cannot fail.
 	encoded, _ := binary.Append(nil, binary.NativeEndian, program)
 	return encoded
-}
-
-// installFilter applies a filter to this thread and what it starts.
-func installFilter(filter []byte) error {
-	if len(filter) == 0 {
-		return errors.New("no system call filter was given")
-	}
-	program := unix.SockFprog{Len: uint16(len(filter) / unix.SizeofSockFilter), Filter: (*unix.SockFilter)(unsafe.Pointer(&filter[0]))}
-	if _, _, errno := unix.Syscall(unix.SYS_PRCTL, unix.PR_SET_SECCOMP, unix.SECCOMP_MODE_FILTER, uintptr(unsafe.Pointer(&program))); errno != 0 {
-		return errno
-	}
-	return nil
 }

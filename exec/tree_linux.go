@@ -9,7 +9,8 @@ import (
 
 func childAttributes(c Command) *syscall.SysProcAttr {
 	if c.supervisor {
-		return &syscall.SysProcAttr{Setsid: true, Pdeathsig: syscall.SIGTERM}
+		// It sees its socket close, and has a command to end first.
+		return detachedAttributes()
 	}
 	return &syscall.SysProcAttr{Setsid: true, Pdeathsig: syscall.SIGKILL}
 }

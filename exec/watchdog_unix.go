@@ -5,8 +5,10 @@ package exec
 import (
 	"bufio"
 	"fmt"
+	"io"
 	"os"
 	"sync"
+	"time"
 )
 
 // A server that is killed can end nothing. So this binary is started once more, as a
@@ -50,12 +52,20 @@ func tellWatchdog(what string, pid int, text string) {
 
 func removeIfKilled(folder string) { tellWatchdog(folderMade, 0, folder) }
 
+// unhurried reads in batches, so that a busy server does not wake the watchdog for each command.
+type unhurried struct{ io.Reader }
+
+func (u unhurried) Read(buffer []byte) (int, error) {
+	time.Sleep(20 * time.Millisecond)
+	return u.Reader.Read(buffer)
+}
+
 func runWatchdog(flag string) bool {
 	if flag != watchdogFlag {
 		return false
 	}
 	marks := map[int]string{}
-	for lines := bufio.NewScanner(os.Stdin); lines.Scan(); {
+	for lines := bufio.NewScanner(bufio.NewReaderSize(unhurried{os.Stdin}, 64<<10)); lines.Scan(); {
 		var what, text string
 		var pid int
 		if _, err := fmt.Sscanf(lines.Text(), "%s %d %q", &what, &pid, &text); err != nil {
