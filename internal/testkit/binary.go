@@ -42,7 +42,8 @@ func Binary(t testing.TB) string {
 }
 
 var build = sync.OnceValues(func() (string, error) {
-	dir, args := filepath.Join(Root(), ".build", "plain"), []string{"build", "-buildvcs=false"}
+	// With this tag the dead session bus keeps tests from the real keyring on macOS and Windows too.
+	dir, args := filepath.Join(Root(), ".build", "plain"), []string{"build", "-buildvcs=false", "-tags=buskeyring"}
 	if info, _ := debug.ReadBuildInfo(); slices.Contains(info.Settings, debug.BuildSetting{Key: "-race", Value: "true"}) {
 		dir, args = filepath.Join(Root(), ".build", "race"), append(args, "-race")
 	}
