@@ -128,6 +128,19 @@ func TestAnEndlessQueryStopsAtItsTimeout(t *testing.T) {
 	wantResult(c, "count", "", `[{"n":2}]`)
 }
 
+func TestAQueryThatIsStuckInAFunctionIsAnsweredAtItsTimeout(t *testing.T) {
+	p := testkit.Tools(t, shop+`
+  stuck:
+    timeout: 500ms
+    sql: SELECT trim(printf('%.*c', 8000000, 'a'), printf('%.*c', 1000000, 'b') || 'a')
+`)
+	p.Run("call", "stuck").Want(1, "timed out after 500ms")
+	c := p.Serve()
+	c.WantError("stuck", "", "timed out after 500ms")
+	c.Call("add", `{"name": "x"}`)
+	wantResult(c, "count", "", `[{"n":3}]`)
+}
+
 func TestAnAcknowledgedWriteSurvivesAKill(t *testing.T) {
 	p := testkit.Tools(t, shop)
 	for round := range 3 {

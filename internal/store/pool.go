@@ -1,6 +1,7 @@
 package store
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -171,7 +172,7 @@ func newConn(opened *sqlite3.Conn) (*conn, error) {
 	c.Limit(sqlite3.LIMIT_LENGTH, maxValueSize)
 	c.Limit(sqlite3.LIMIT_SQL_LENGTH, maxSQLSize)
 	c.Limit(sqlite3.LIMIT_ATTACHED, 0)
-	if err := c.SetAuthorizer(c.authorize); err != nil {
+	if err := cmp.Or(boundSearches(opened), c.SetAuthorizer(c.authorize)); err != nil {
 		c.close()
 		return nil, err
 	}
@@ -229,7 +230,8 @@ func explain(err error) error {
 	if !errors.As(err, &code) {
 		return err
 	}
-	message := strings.NewReplacer("sqlite3: ", "", "SQL logic error: ", "", "constraint failed: CHECK constraint failed: ", "", "constraint failed: UNIQUE", "UNIQUE").Replace(err.Error())
+	message := strings.NewReplacer("sqlite3: ", "", "SQL logic error: ", "", "constraint failed: CHECK constraint failed: ", "", "constraint failed: UNIQUE", "UNIQUE",
+		"pattern too complex", fmt.Sprintf("pattern is longer than %d bytes", maxLikePattern)).Replace(err.Error())
 	switch code {
 	case sqlite3.ERROR, sqlite3.CONSTRAINT, sqlite3.MISMATCH, sqlite3.RANGE:
 		return invalidError(message)

@@ -11,6 +11,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/ncruces/go-sqlite3"
 
@@ -38,8 +39,39 @@ type Rows struct {
 	LastID  int64 // of the last row that a write added, or zero
 }
 
+// stopGrace is how long a statement has to stop once its context has ended.
+const stopGrace = time.Second
+
 // Query runs the statement until ctx ends. A write that fails changes nothing.
-func (db *DB) Query(ctx context.Context, s Statement) (rows Rows, err error) {
+// A statement that is stuck inside a function is left behind: it keeps its connection until the
+// function returns, and can no longer commit.
+func (db *DB) Query(ctx context.Context, s Statement) (Rows, error) {
+	var rows Rows
+	done := make(chan error, 1)
+	go func() {
+		var err error
+		defer func() {
+			if p := recover(); p != nil { // on this goroutine it would end the server
+				err = fmt.Errorf("internal error: %v", p)
+			}
+			done <- err
+		}()
+		rows, err = db.query(ctx, s)
+	}()
+	select {
+	case err := <-done:
+		return rows, err
+	case <-ctx.Done():
+	}
+	select {
+	case err := <-done:
+		return rows, err
+	case <-time.After(stopGrace):
+		return Rows{}, context.Cause(ctx)
+	}
+}
+
+func (db *DB) query(ctx context.Context, s Statement) (rows Rows, err error) {
 	err = db.use(ctx, s.Write, func(c *conn) error {
 		return c.guarded(s.Write, func(g *guard) error {
 			p, err := c.prepare(ctx, g, s.SQL)
