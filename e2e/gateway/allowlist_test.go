@@ -1,12 +1,15 @@
 package gateway
 
 import (
+	"context"
 	"encoding/json"
 	"fmt"
 	"os"
 	"slices"
 	"strings"
 	"testing"
+
+	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/mcptool/mcptool/internal/testkit"
 )
@@ -31,6 +34,29 @@ func TestAToolWithAMisspeltPinIsNotServed(t *testing.T) {
 	p := fronting(t, `command: FAKE(good), pin: {echo: {onwer: ada}}`)
 	p.Serve().WantUnknown("up__echo")
 	p.Run("lint", "--connect").Want(1, `no argument "onwer"`, `did you mean "owner"?`)
+}
+
+func TestAToolIsNotServedWithoutThePinThatMisspellsItsName(t *testing.T) {
+	t.Parallel()
+	for _, name := range []string{"up__echo", "up.echo", "ehco"} {
+		p := fronting(t, `command: FAKE(good), pin: {`+name+`: {owner: ada}}`)
+		c := p.Serve()
+		c.WantUnknown("up__echo")
+		c.Want("up__admin", "", "the admin tool ran")
+		p.Run("lint", "--connect").Want(1, "up.echo is left out", `did you mean "echo"?`)
+	}
+}
+
+func TestAMisspeltPinIsFoundInASchemaThatInvitesAnyArgument(t *testing.T) {
+	t.Parallel()
+	server := newServer()
+	server.AddTool(&mcp.Tool{Name: "open", InputSchema: json.RawMessage(`{"type":"object","properties":{"owner":{}},"additionalProperties":true}`)},
+		func(_ context.Context, r *mcp.CallToolRequest) (*mcp.CallToolResult, error) {
+			return text(string(r.Params.Arguments)), nil
+		})
+	url := listen(t, server.handler("sessions")).URL
+	fronting(t, `url: "`+url+`", pin: {open: {onwer: ada}}`).Serve().WantUnknown("up__open")
+	fronting(t, `url: "`+url+`", pin: {open: {tenant: shop}}`).Serve().Want("up__open", "{}", `{"tenant":"shop"}`)
 }
 
 func TestAMisspeltArgumentIsNotIgnored(t *testing.T) {

@@ -270,6 +270,26 @@ func TestHeadersStayOnTheirOrigin(t *testing.T) {
 	}
 }
 
+func TestASecretInAURLArrivesWholeAndIsMasked(t *testing.T) {
+	t.Parallel()
+	const key = "a: #b+c/d&e"
+	handler := newServer().handler("sessions")
+	base := listen(t, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if _, password, _ := r.BasicAuth(); r.URL.Path == "/mcp" && password == key && r.URL.Query().Get("key") == key {
+			handler.ServeHTTP(w, r)
+		} else {
+			http.Error(w, r.Header.Get("Authorization")+" "+r.URL.RawQuery+".", http.StatusForbidden)
+		}
+	})).URL
+	call := func(path string) testkit.Output {
+		p := fronting(t, `url: "`+strings.Replace(base, "//", "//ada:${env:KEY}@", 1)+path+`?key=${env:KEY}"`)
+		p.Env = append(p.Env, "KEY="+key)
+		return p.Run("call", "up__admin")
+	}
+	call("/mcp").Want(0, "the admin tool ran")
+	call("/other").Want(1, "Basic [masked] key=[masked].")
+}
+
 func TestUpstreamFlags(t *testing.T) {
 	t.Parallel()
 	handler := newServer().handler("sessions")

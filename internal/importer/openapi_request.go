@@ -9,6 +9,8 @@ import (
 	"slices"
 	"strings"
 
+	"golang.org/x/net/http/httpguts"
+
 	"github.com/mcptool/mcptool/internal/request"
 )
 
@@ -70,7 +72,7 @@ func (c *call) addParameter(parameter node) error {
 		return nil
 	case in == "header" && (strings.EqualFold(name, "Accept") || strings.EqualFold(name, "Content-Type") || request.IsManagedHeader(name)):
 		return nil // OpenAPI says to ignore the first two
-	case in == "header" && !request.IsToken(name), name == "":
+	case in == "header" && !httpguts.ValidHeaderFieldName(name), name == "":
 		return c.leaveOut(a, errors.New("has no valid name"))
 	case in == "formData":
 		if consumes := c.consumes(); parameter.get("type").text() == "file" || slices.Contains(consumes, "multipart/form-data") && !slices.Contains(consumes, formType) {

@@ -8,7 +8,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/mcptool/mcptool/internal/request"
+	"golang.org/x/net/http/httpguts"
 )
 
 // An endpoint is one entry of apis: a server and the credentials that it is sent.
@@ -141,7 +141,7 @@ func (im *openAPIImport) credential(name string) (credential, error) {
 	case "apiKey":
 		c.in, c.name, role = scheme.get("in").text(), scheme.get("name").text(), "api key"
 		c.holds = fmt.Sprintf("the whole value of the %s %s", c.in, c.name)
-		if c.name == "" || c.in != "query" && (c.in != "header" && c.in != "cookie" || !request.IsToken(c.name)) {
+		if c.name == "" || c.in != "query" && (c.in != "header" && c.in != "cookie" || !httpguts.ValidHeaderFieldName(c.name)) {
 			return c, errors.New("names no valid header, cookie or query parameter")
 		}
 	case "":

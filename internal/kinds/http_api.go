@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 
+	"golang.org/x/net/http/httpguts"
+
 	"github.com/mcptool/mcptool/internal/config"
 	"github.com/mcptool/mcptool/internal/request"
 	"github.com/mcptool/mcptool/internal/secret"
@@ -110,7 +112,7 @@ func (e *Env) fixedHeaders(declared config.Map[config.String]) (headers []reques
 }
 
 func (e *Env) checkHeaderName(name string, at config.Pos) {
-	if !request.IsToken(name) {
+	if !httpguts.ValidHeaderFieldName(name) {
 		e.Report.Errorf(at, "%s cannot name a header", value.Brief(name))
 	} else if request.IsManagedHeader(name) {
 		e.Report.Errorf(at, "the header %s is set for each request, and cannot be declared", name)

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
-	"net/url"
 	"os"
 	"strconv"
 	"strings"
@@ -16,6 +15,7 @@ import (
 
 	"github.com/mcptool/mcptool/exec"
 	"github.com/mcptool/mcptool/internal/config"
+	"github.com/mcptool/mcptool/internal/request"
 	"github.com/mcptool/mcptool/internal/schema"
 	"github.com/mcptool/mcptool/internal/secret"
 	"github.com/mcptool/mcptool/internal/upstream"
@@ -40,6 +40,8 @@ type connection struct {
 	Values  []secret.Text
 	Timeout time.Duration
 	Limit   int
+
+	route *request.Route // of URL
 }
 
 func (e *Env) upstream(alias config.String, u *config.Upstream) *source {
@@ -105,8 +107,12 @@ func (e *Env) connection(alias config.String, u *config.Upstream) *connection {
 		}
 	default:
 		settings, misplaced = u.Headers, []string{"env", "cwd"}
-		if c.URL = e.Secret(u.URL); !strings.HasPrefix(u.URL.Value, "${") && !isWebScheme(u.URL.Value) {
-			e.Report.Errorf(u.URL.Pos, "the url of the upstream %q must start with http:// or https://", c.Alias)
+		c.URL = e.Secret(u.URL)
+		if route, err := request.ParseRoute(c.URL.String()); err == nil && route.Arguments() == nil {
+			c.route = route
+		} else {
+			// The url is not quoted, as one from a flag or a client's JSON may hold a key.
+			e.Report.Errorf(u.URL.Pos, "the url of the upstream %q must start with http:// or https://, and be a valid address with no # or {name}", c.Alias)
 		}
 	}
 	for _, key := range misplaced {
@@ -124,11 +130,6 @@ func (e *Env) connection(alias config.String, u *config.Upstream) *connection {
 	return c
 }
 
-func isWebScheme(address string) bool {
-	scheme, _, _ := strings.Cut(strings.ToLower(address), "://")
-	return len(scheme) < len(address) && (scheme == "http" || scheme == "https")
-}
-
 // String leaves out the parts of a URL where keys are kept.
 func (c *connection) String() string {
 	words := make([]string, len(c.Argv))
@@ -136,11 +137,7 @@ func (c *connection) String() string {
 		words[i] = argument.String()
 	}
 	address, _, _ := strings.Cut(c.URL.String(), "?")
-	if parsed, err := url.Parse(address); err == nil && parsed.User != nil {
-		parsed.User = nil
-		address = parsed.String()
-	}
-	return strings.Join(words, " ") + address
+	return strings.Join(words, " ") + request.WithoutUser(address)
 }
 
 func resolveAll(secrets *secret.Vault, texts []secret.Text) (values []string, err error) {
@@ -168,7 +165,17 @@ func (c *connection) command(secrets *secret.Vault) (exec.Command, error) {
 }
 
 func (c *connection) endpoint(secrets *secret.Vault) (string, http.Header, error) {
-	address, addressErr := secrets.Resolve(c.URL)
+	if c.route == nil {
+		return "", nil, errors.New("its url is not a valid address")
+	}
+	address, addressErr := c.route.Resolve(func(reference string) (string, error) {
+		text, err := secret.Parse(reference)
+		if err != nil {
+			return "", err
+		}
+		return secrets.Resolve(text)
+	})
+	secrets.Remember(request.Request{URL: address}.BasicCredential())
 	values, valuesErr := resolveAll(secrets, c.Values)
 	headers := make(http.Header, len(values))
 	for i, text := range values {

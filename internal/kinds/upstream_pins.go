@@ -68,19 +68,45 @@ func resolvePinned(secrets *secret.Vault, pinned any) (_ any, err error) {
 	return pinned, nil
 }
 
-// strayPin finds a pinned argument that the tool lacks. Such a tool is not served: if the name is
-// misspelt, or the upstream has renamed the argument, callers could set what the pin was meant to fix.
-func (s *source) strayPin(t *upstream.Tool) *mismatch {
+// strayPin finds a pin that was meant for the tool and misses it, by the tool's name or by an argument's.
+// Such a tool is not served: callers could set what the pin was meant to fix.
+func (s *source) strayPin(t *upstream.Tool, misspelt map[string]config.String) *mismatch {
+	if name, ok := misspelt[t.Name]; ok {
+		message := fmt.Sprintf("%s.%s is left out, as the pin %q seems to be meant for it", s.alias, t.Name, name.Value)
+		return &mismatch{name.Pos, message, "write the upstream's own name, without the prefix"}
+	}
 	pin, ok := s.declared.Pin.Get(t.Name)
 	if !ok {
 		return nil
 	}
 	names, open := t.Arguments()
+	unpinned := slices.DeleteFunc(slices.Clone(names), func(name string) bool { return pin.Get(name) != nil })
 	for _, pair := range pin.Pairs {
-		if !open && !slices.Contains(names, pair.Key.Text) {
-			message := fmt.Sprintf("%s.%s is left out, as it has no argument %q to pin", s.alias, t.Name, pair.Key.Text)
-			return &mismatch{pair.Key.Pos, message, value.Suggest(pair.Key.Text, names)}
+		if key := pair.Key.Text; !slices.Contains(names, key) && (!open || value.Nearest(key, unpinned) != "") {
+			message := fmt.Sprintf("%s.%s is left out, as it has no argument %q to pin", s.alias, t.Name, key)
+			return &mismatch{pair.Key.Pos, message, value.Suggest(key, names)}
 		}
 	}
 	return nil
+}
+
+// misspeltPins returns the pins that name no tool, by the tool without a pin whose name is nearest.
+func (s *source) misspeltPins(listing []*upstream.Tool) map[string]config.String {
+	var unpinned []string
+	for _, t := range listing {
+		if s.pins[t.Name] == nil {
+			unpinned = append(unpinned, t.Name)
+		}
+	}
+	misspelt := map[string]config.String{}
+	for _, pin := range s.declared.Pin {
+		if slices.ContainsFunc(listing, func(t *upstream.Tool) bool { return t.Name == pin.Name.Value }) {
+			continue
+		}
+		name := strings.TrimPrefix(strings.TrimPrefix(pin.Name.Value, s.prefix), s.alias+".")
+		if meant := value.Nearest(name, unpinned); meant != "" {
+			misspelt[meant] = pin.Name
+		}
+	}
+	return misspelt
 }

@@ -138,6 +138,7 @@ func (s *source) compile(listing []*upstream.Tool) *offer {
 	for _, t := range s.env.Items {
 		declared[t.Name] = declared[t.Name] || t.Class == tool.Tools && !t.Disabled
 	}
+	misspelt := s.misspeltPins(listing)
 	allowed := slices.DeleteFunc(slices.Clone(listing), func(t *upstream.Tool) bool { return !s.allows(t.Name) })
 	for _, t := range allowed {
 		spellings[upstream.SafeName(s.prefix+t.Name)]++
@@ -151,7 +152,7 @@ func (s *source) compile(listing []*upstream.Tool) *offer {
 		if rival := s.rival(name, declared); rival != "" {
 			message := fmt.Sprintf("%s.%s is left out, as the name %q belongs to %s", s.alias, t.Name, name, rival)
 			o.mismatches = append(o.mismatches, mismatch{s.declared.Pos, message, "give the upstream another prefix, or narrow its tools"})
-		} else if stray := s.strayPin(t); stray != nil {
+		} else if stray := s.strayPin(t, misspelt); stray != nil {
 			o.mismatches = append(o.mismatches, *stray)
 		} else {
 			o.tools = append(o.tools, s.proxy(name, t))

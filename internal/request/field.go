@@ -8,6 +8,8 @@ import (
 	"slices"
 	"strings"
 
+	"golang.org/x/net/http/httpguts"
+
 	"github.com/mcptool/mcptool/internal/value"
 )
 
@@ -98,13 +100,9 @@ func (f *Field) setHeader(header http.Header, v any) error {
 	if err != nil {
 		return err
 	}
-	if hasControl(text) {
+	if !httpguts.ValidHeaderFieldValue(text) {
 		return f.refuse("is sent as a header, and cannot contain a line break or another control character")
 	}
 	header.Set(f.Wire, text)
 	return nil
-}
-
-func hasControl(text string) bool {
-	return strings.ContainsFunc(text, func(r rune) bool { return r < ' ' && r != '\t' || r == 0x7f })
 }

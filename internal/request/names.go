@@ -13,13 +13,6 @@ var Methods = []string{"GET", "HEAD", "OPTIONS", "POST", "PUT", "PATCH", "DELETE
 // WholeBody is the wire name of an argument that is the body itself, not a member of it.
 const WholeBody = "."
 
-// IsToken reports whether name can name a header or a cookie.
-func IsToken(name string) bool {
-	return name != "" && !strings.ContainsFunc(name, func(r rune) bool {
-		return r <= ' ' || r >= 0x7f || strings.ContainsRune(`"(),/:;<=>?@[\]{}`, r)
-	})
-}
-
 // IsManagedHeader reports whether a header frames or routes the request, and so is not a tool's to set.
 func IsManagedHeader(name string) bool {
 	return slices.Contains([]string{"Host", "Content-Length", "Transfer-Encoding", "Accept-Encoding", "Connection", "Upgrade", "Te", "Trailer"}, http.CanonicalHeaderKey(name))

@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 
+	"golang.org/x/net/http/httpguts"
+
 	"github.com/mcptool/mcptool/internal/value"
 )
 
@@ -71,7 +73,7 @@ func (o *Operation) Build(args map[string]any, secrets Secrets) (Request, error)
 		if err != nil {
 			return Request{}, err
 		}
-		if hasControl(text) {
+		if !httpguts.ValidHeaderFieldValue(text) {
 			return Request{}, fmt.Errorf("the value of the header %s has a line break or another control character", header.Name)
 		}
 		if name := http.CanonicalHeaderKey(header.Name); request.Header[name] == nil {

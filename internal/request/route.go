@@ -146,6 +146,9 @@ func (s Secrets) expand(text string) (string, error) {
 	return s(text)
 }
 
+// Resolve returns the URL of a route that has no arguments, with each secret escaped for its place.
+func (r *Route) Resolve(secrets Secrets) (string, error) { return r.expand(secrets, nil) }
+
 // expand returns the URL. argument gives the escaped text of a {name}.
 func (r *Route) expand(secrets Secrets, argument func(name string, inPath bool) (string, error)) (string, error) {
 	out := make([]byte, 0, 128)

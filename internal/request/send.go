@@ -81,17 +81,22 @@ func (e *TooLargeError) Error() string {
 	return fmt.Sprintf("the response is larger than %d bytes", e.Limit)
 }
 
-var client = sync.OnceValue(func() *http.Client {
+// NewTransport returns a pool of connections that honours the proxy variables.
+func NewTransport() *http.Transport {
 	transport := http.DefaultTransport.(*http.Transport).Clone()
 	transport.MaxIdleConns = 256
 	transport.MaxIdleConnsPerHost = 64
 	transport.MaxResponseHeaderBytes = 1 << 20
-	return &http.Client{Transport: telemetry.Transport(transport), CheckRedirect: checkRedirect}
+	return transport
+}
+
+var client = sync.OnceValue(func() *http.Client {
+	return &http.Client{Transport: telemetry.Transport(NewTransport()), CheckRedirect: checkRedirect}
 })
 
 func checkRedirect(next *http.Request, via []*http.Request) error {
 	first := via[0]
-	if first.Method != http.MethodGet && first.Method != http.MethodHead || origin(next.URL) != origin(first.URL) {
+	if first.Method != http.MethodGet && first.Method != http.MethodHead || !SameOrigin(next.URL, first.URL) {
 		return http.ErrUseLastResponse
 	}
 	return followAnywhere(next, via)
@@ -104,6 +109,9 @@ func followAnywhere(next *http.Request, via []*http.Request) error {
 	next.Header.Del("Referer") // it would repeat a key held in the query
 	return nil
 }
+
+// SameOrigin reports whether two URLs have one scheme, host and port, even if only one spells the port out.
+func SameOrigin(a, b *url.URL) bool { return origin(a) == origin(b) }
 
 func origin(u *url.URL) string {
 	port := u.Port()

@@ -15,6 +15,7 @@ import (
 	"net/url"
 	"strings"
 
+	guarded "github.com/mcptool/mcptool/internal/request"
 	"github.com/mcptool/mcptool/internal/value"
 )
 
@@ -32,16 +33,12 @@ type remote struct {
 }
 
 func newRemote(endpoint Endpoint, limit int) *remote {
-	transport := http.DefaultTransport.(*http.Transport).Clone()
-	transport.MaxIdleConnsPerHost = 64
-	return &remote{endpoint, &http.Client{Transport: transport, CheckRedirect: stayOnOrigin}, limit}
+	return &remote{endpoint, &http.Client{Transport: guarded.NewTransport(), CheckRedirect: stayOnOrigin}, limit}
 }
-
-func sameOrigin(a, b *url.URL) bool { return a.Scheme == b.Scheme && strings.EqualFold(a.Host, b.Host) }
 
 // stayOnOrigin keeps the headers, which hold credentials, from any other server.
 func stayOnOrigin(next *http.Request, via []*http.Request) error {
-	if len(via) > 5 || next.Method != via[0].Method || !sameOrigin(next.URL, via[0].URL) {
+	if len(via) > 5 || next.Method != via[0].Method || !guarded.SameOrigin(next.URL, via[0].URL) {
 		return http.ErrUseLastResponse
 	}
 	next.Header.Del("Referer")

@@ -5,6 +5,8 @@ import (
 	"errors"
 	"io"
 	"net/http"
+
+	guarded "github.com/mcptool/mcptool/internal/request"
 )
 
 // An sse is a link over the older HTTP+SSE transport: one stream down, and a POST for each message up.
@@ -43,7 +45,7 @@ func (l *sse) read(response *http.Response, addressed chan<- struct{}) {
 			return true
 		}
 		address, err := response.Request.URL.Parse(string(data))
-		if name != "endpoint" || err != nil || !sameOrigin(address, response.Request.URL) {
+		if name != "endpoint" || err != nil || !guarded.SameOrigin(address, response.Request.URL) {
 			l.session.end(errForeignEndpoint)
 			return false
 		}
