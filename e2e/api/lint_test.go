@@ -37,6 +37,11 @@ func TestLintNamesEachMistake(t *testing.T) {
 		{restricted, `api: a, request: GET /all`, "add unrestricted: true"},
 		{restricted, `api: a, request: GET /, query: { owner: { default: eve } }`, "the default does not fit"},
 		{restricted, `api: a, request: PUT /, body: { owner: object }`, "cannot match an object"},
+		{plain, `api: a, request: "GET /?f[owner]=ada", query: { f: object }`, `"f" could also set f[owner], which is fixed`},
+		{plain + `, query: { "f[a][b]": x }`, `api: a, request: GET /, query: { f: { properties: { a: { properties: { b: string } } } } }`, "could also set f[a][b]"},
+		{plain, `api: a, request: PUT /, form: { x: { as: "user[admin]" } }, set: { user: { admin: false } }`, "could also set user[admin]"},
+		{restricted, `api: a, request: GET /, query: { owner: { as: "f[owner]" }, f: object }`, "could also set f[owner], which is restricted"},
+		{restricted, `api: a, request: GET /, query: { owner: string, more: { as: "owner[]" } }`, "could also set owner, which is restricted"},
 		{plain + `, restrict: { owner: ["a["] }`, `api: a, request: "GET /{owner}"`, "is not a glob"},
 	} {
 		out := testkit.Tools(t, "apis:\n  a: { "+c.api+" }\ntools:\n  t:\n    http: { "+c.http+" }\n").Run("lint")
@@ -51,4 +56,24 @@ tools:
   t: { http: { api: a, request: "GET /users/:id" } }
 `).Run("lint").Want(0, "a secret is written ${env:TOKEN}", "an argument is written {id}")
 	testkit.Tools(t, "tools:\n  t:\n    input: { q: string }\n    http: GET https://api.invalid/\n").Run("lint").Want(1, `where the argument "q" is sent`)
+}
+
+func TestLintAdmitsNamesThatOnlyShareABracket(t *testing.T) {
+	testkit.Tools(t, `
+tools:
+  query: { http: { request: "GET https://api.invalid/?f[owner]=ada", query: { f: { properties: { state: string } }, g: object } } }
+  form: { http: { request: "PUT https://api.invalid/", form: { name: { as: "user[name]" } }, set: { user: { admin: false } } } }
+`).Run("lint").Want(0, "0 warnings")
+}
+
+func TestLintWarnsOfARestrictedNameInsideAnObject(t *testing.T) {
+	const file = `
+apis:
+  a: { base_url: "https://api.invalid", restrict: { owner: [ada] } }
+tools:
+  move:
+    http: { api: a, request: "PUT /{owner}", body: { to: { properties: { owner: string } } } }
+`
+	testkit.Tools(t, file).Run("lint").Want(0, "this owner can have any value")
+	testkit.Tools(t, file+"    require: [{ that: to.owner == owner, message: It stays with its owner }]\n").Run("lint").Want(0, "0 warnings")
 }

@@ -5,7 +5,6 @@ package coverage
 import (
 	"bytes"
 	"encoding/json"
-	"errors"
 	"strconv"
 
 	fastjson "github.com/segmentio/encoding/json"
@@ -13,21 +12,13 @@ import (
 	"github.com/mcptool/mcptool/internal/value"
 )
 
-// Wrap returns {"coverage": {...}, "result": result} as compact JSON, keeping
-// the result's key order and digits. truncated says that the source held more
-// than result does. It fails only if result is not JSON.
-func Wrap(result []byte, truncated bool, budget int) (json.RawMessage, error) {
-	if !IsJSON(result) {
-		return nil, errors.New("the result is not JSON")
-	}
-	return WrapValid(result, truncated, budget), nil
-}
-
 // IsJSON reports whether text is one JSON value, no deeper than clients can parse.
 func IsJSON(text []byte) bool { return !value.TooDeep(text) && fastjson.Valid(text) }
 
-// WrapValid is Wrap for a result that is known to be JSON.
-func WrapValid(result []byte, truncated bool, budget int) json.RawMessage {
+// Wrap returns {"coverage": {...}, "result": result} as compact JSON, keeping
+// the result's key order and digits. truncated says that the source held more
+// than result does. result must pass IsJSON.
+func Wrap(result []byte, truncated bool, budget int) json.RawMessage {
 	size, arrays := measure(result)
 
 	head := make([]byte, 0, 256)

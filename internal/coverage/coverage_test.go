@@ -21,10 +21,10 @@ type envelope struct {
 
 func wrapped(t *testing.T, result string) (e envelope) {
 	t.Helper()
-	text, err := Wrap([]byte(result), false, 8192)
-	if err != nil {
-		t.Fatal(err)
+	if !IsJSON([]byte(result)) {
+		t.Fatalf("%s is not taken for JSON", result)
 	}
+	text := Wrap([]byte(result), false, 8192)
 	if err := json.Unmarshal(text, &e); err != nil {
 		t.Fatalf("%s: %v", text, err)
 	}
@@ -32,12 +32,12 @@ func wrapped(t *testing.T, result string) (e envelope) {
 }
 
 func TestEnvelopeComesFirstAndKeepsOrderAndDigits(t *testing.T) {
-	got, err := Wrap([]byte(" {\"z\": [9007199254740993, 1.10],\r\n \"a\": \"<x y>\"}\n"), true, 40)
+	got := Wrap([]byte(" {\"z\": [9007199254740993, 1.10],\r\n \"a\": \"<x y>\"}\n"), true, 40)
 	want := `{"coverage":{"truncated":true,"bytes":41,"over_budget":true,"items":{"z":2}},"result":{"z":[9007199254740993,1.10],"a":"<x y>"}}`
-	if err != nil || string(got) != want {
-		t.Errorf("got %s, %v\nwant %s", got, err, want)
+	if string(got) != want {
+		t.Errorf("got %s\nwant %s", got, want)
 	}
-	if got, _ := Wrap([]byte(`"ab"`), false, 4); !strings.Contains(string(got), `"over_budget":false`) {
+	if got := Wrap([]byte(`"ab"`), false, 4); !strings.Contains(string(got), `"over_budget":false`) {
 		t.Errorf("a result of exactly the budget: %s", got)
 	}
 }
@@ -74,8 +74,8 @@ func TestManyPathsKeepTheShallowest(t *testing.T) {
 
 func TestRefusesWhatIsNotJSON(t *testing.T) {
 	for _, text := range []string{``, `]`, `[1,`, `{"a`, `"\`, `{[]}`, `[] []`, strings.Repeat("[", 1<<20)} {
-		if got, err := Wrap([]byte(text), false, 1); err == nil {
-			t.Errorf("%.20q gave %s", text, got)
+		if IsJSON([]byte(text)) {
+			t.Errorf("%.20q is taken for JSON", text)
 		}
 	}
 }

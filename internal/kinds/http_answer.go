@@ -87,7 +87,7 @@ func (h *httpTool) selectFrom(ctx context.Context, call *tool.Call, whole []byte
 }
 
 func (h *httpTool) enveloped(result []byte, response *request.Response) *tool.Result {
-	envelope := coverage.WrapValid(result, response.Partial(), h.Limits.ResultBudget)
+	envelope := coverage.Wrap(result, response.Partial(), h.Limits.ResultBudget)
 	// Neither form is ever changed in place, so a large answer is held once.
 	return &tool.Result{Text: unsafe.String(&envelope[0], len(envelope)), Structured: envelope, IsJSON: true}
 }

@@ -29,14 +29,15 @@ func wireNameOf(place request.Place, name string) wireName {
 // A fieldReader derives an http tool's input.
 type fieldReader struct {
 	*httpTool
-	input []*schema.Field
+	action *config.Action
+	input  []*schema.Field
 	// taken says what already gives each name its value, so that no argument can replace or repeat it.
 	taken map[wireName]string
 }
 
 func (h *httpTool) readFields(t *tool.Tool, a *config.Action) {
 	d, before := h.declared, h.Report.Errors()
-	r := &fieldReader{httpTool: h, taken: map[wireName]string{}}
+	r := &fieldReader{httpTool: h, action: a, taken: map[wireName]string{}}
 	r.readFixedNames()
 	r.readEncoding()
 	var given []*schema.Field
@@ -56,8 +57,11 @@ func (h *httpTool) readFields(t *tool.Tool, a *config.Action) {
 	}
 	for _, field := range given {
 		if !slices.Contains(r.input, field) {
-			r.addUnsent(field, a)
+			r.addUnsent(field)
 		}
+	}
+	if h.Report.Errors() == before {
+		r.checkOverlaps()
 	}
 	isRestricted := func(f request.Field) bool { return f.Allowed != nil }
 	if len(h.api.Restrict) > 0 && !d.Unrestricted.Value && !d.Flawed && !slices.ContainsFunc(h.Operation.Fields, isRestricted) {
@@ -174,11 +178,15 @@ func (r *fieldReader) addInput(field *schema.Field) bool {
 }
 
 // addUnsent adds an argument of input: that only expressions read.
-func (r *fieldReader) addUnsent(field *schema.Field, a *config.Action) {
-	isRequired := slices.ContainsFunc(a.Require, func(rule *config.Requirement) bool { return strings.Contains(rule.That.Value, field.Name) })
-	if r.addInput(field) && !isRequired && !strings.Contains(r.declared.Select.Value, field.Name) {
+func (r *fieldReader) addUnsent(field *schema.Field) {
+	if r.addInput(field) && !inRequire(r.action, field.Name) && !strings.Contains(r.declared.Select.Value, field.Name) {
 		r.Report.Errorf(field.At, "nothing says where the argument %q is sent", field.Name).Fix("move it into http, under query, header, body or form")
 	}
+}
+
+// inRequire reports whether a rule under require may read the argument.
+func inRequire(a *config.Action, name string) bool {
+	return slices.ContainsFunc(a.Require, func(rule *config.Requirement) bool { return strings.Contains(rule.That.Value, name) })
 }
 
 func (r *fieldReader) checkKeywords(field *schema.Field, sent request.Field) {
@@ -207,6 +215,9 @@ func (r *fieldReader) checkMembers(field *schema.Field, top bool) {
 		r.Report.Errorf(field.At, "as, join and slash work on an argument, not inside one")
 	}
 	for _, member := range field.Properties {
+		if _, restricted := r.api.Restrict.Get(member.Name); restricted && member.Enum == nil && !inRequire(r.action, member.Name) {
+			r.Report.Warnf(member.At, "restrict does not look inside an object, so this %s can have any value", member.Name).Fix("give it an enum, or check it with require")
+		}
 		r.checkMembers(member, false)
 	}
 	if field.Items != nil {

@@ -73,7 +73,7 @@ func (e *Env) sql(t *tool.Tool, a *config.Action) {
 		if err != nil {
 			return nil, err
 		}
-		return coverage.WrapValid(rows.JSON, rows.Truncated, e.Limits.ResultBudget), nil
+		return coverage.Wrap(rows.JSON, rows.Truncated, e.Limits.ResultBudget), nil
 	}
 }
 
@@ -103,8 +103,7 @@ func (e *Env) sqlParameters(t *tool.Tool, a *config.Action) (names []string) {
 		}
 	}
 	for _, field := range t.Input.Root.Properties {
-		required := slices.ContainsFunc(a.Require, func(r *config.Requirement) bool { return strings.Contains(r.That.Value, field.Name) })
-		if !slices.Contains(names, field.Name) && !required {
+		if !slices.Contains(names, field.Name) && !inRequire(a, field.Name) {
 			e.Report.Warnf(cmp.Or(field.At, query.Pos), "the SQL does not use the argument %q", field.Name).
 				Fix("write :%[1]s, outside quotes and without {{ }}: LIKE '%%' || :%[1]s || '%%'", field.Name)
 		}
