@@ -76,6 +76,8 @@ func (o *opened) sayWhyMissing(name string) {
 	for _, t := range o.Now().Items {
 		if t.Class == tool.Tools && t.Name == name {
 			o.say("%s %s", name, whyMissing(t, o.view.Group))
+		} else if t.Name == name || t.URI == name && name != "" {
+			o.say("%s is a %s, and call runs only tools: ask for it from a client", name, t.Class)
 		}
 	}
 }
@@ -83,7 +85,7 @@ func (o *opened) sayWhyMissing(name string) {
 func (a *app) arguments(ctx context.Context, c *cli.Command, o *opened) (json.RawMessage, error) {
 	given := c.String("args")
 	if given == "-" {
-		data, err := io.ReadAll(io.LimitReader(a.stdin, int64(o.Now().Limits.Request)+1))
+		data, err := interruptible(ctx, func() ([]byte, error) { return io.ReadAll(io.LimitReader(a.stdin, int64(o.Now().Limits.Request)+1)) })
 		if err != nil || len(data) > o.Now().Limits.Request {
 			return data, err
 		}
@@ -183,19 +185,30 @@ func (t *terminal) Ask(ctx context.Context, requests mcp.InputRequestMap) (mcp.I
 	t.asking.Lock()
 	defer t.asking.Unlock()
 	fmt.Fprintf(t.app.stderr, "%s\n[y/N] ", value.Printable(question.Message))
-	typed := make(chan string, 1)
+	line, _ := interruptible(ctx, func() ([]byte, error) { return bufio.NewReader(t.app.stdin).ReadBytes('\n') })
+	if ctx.Err() != nil {
+		return nil, ctx.Err()
+	}
+	answer := &mcp.ElicitResult{Action: "decline"}
+	if word := strings.ToLower(strings.TrimSpace(string(line))); word == "y" || word == "yes" {
+		answer.Action = "accept"
+	}
+	return mcp.InputResponseMap{tool.ConfirmKey: answer}, nil
+}
+
+// interruptible lets Ctrl-C end a read of standard input.
+func interruptible(ctx context.Context, read func() ([]byte, error)) ([]byte, error) {
+	var data []byte
+	done := make(chan error, 1)
 	go func() {
-		line, _ := bufio.NewReader(t.app.stdin).ReadString('\n')
-		typed <- strings.ToLower(strings.TrimSpace(line))
+		var err error
+		data, err = read()
+		done <- err
 	}()
 	select {
 	case <-ctx.Done():
 		return nil, ctx.Err()
-	case line := <-typed:
-		answer := &mcp.ElicitResult{Action: "decline"}
-		if line == "y" || line == "yes" {
-			answer.Action = "accept"
-		}
-		return mcp.InputResponseMap{tool.ConfirmKey: answer}, nil
+	case err := <-done:
+		return data, err
 	}
 }

@@ -46,6 +46,10 @@ func (a *app) lint(ctx context.Context, c *cli.Command) error {
 			mistakes++
 		}
 	}
+	if unlisted := report.Unlisted(); unlisted > 0 {
+		fmt.Fprintf(a.stdout, "and %d more\n", unlisted)
+		mistakes += unlisted
+	}
 	if mistakes > 0 {
 		a.say("%s, %s", count(mistakes, "error"), count(warnings, "warning"))
 		return errFailed

@@ -119,6 +119,12 @@ func tame(c *cli.Command) {
 		verbs = append(verbs, sub.Name)
 		tame(sub)
 	}
+	if verbs == nil {
+		// The library takes the word before --help for a topic.
+		c.CommandNotFound = func(ctx context.Context, c *cli.Command, _ string) {
+			_ = cli.ShowCommandHelp(ctx, c.Lineage()[1], c.Name)
+		}
+	}
 	action := c.Action
 	c.Action = func(ctx context.Context, c *cli.Command) error {
 		switch stray := c.Args().First(); {

@@ -192,7 +192,13 @@ func (d decoder) declaration(n *Node, into reflect.Value) {
 			for i, f := range fields {
 				keys[i] = f.key
 			}
-			ReportUnknownKey(pair, keys, d.report)
+			problem := ReportUnknownKey(pair, keys, d.report)
+			switch key := pair.Key.Text; {
+			case into.Type() == reflect.TypeFor[Case]() && value.Nearest(key, keys) == "" && !pair.Value.IsNull():
+				problem.Fix("to answer with an object, put it under result; a case has only %s", strings.Join(keys, ", "))
+			case slices.Contains(keys, "input") && slices.Contains([]string{"arguments", "args", "parameters", "params"}, key):
+				problem.Fix("arguments are declared under input, as in input: { city: string }")
+			}
 		}
 	}
 	if d.report.errors > before {
@@ -208,7 +214,7 @@ func (d decoder) declaration(n *Node, into reflect.Value) {
 func isExtension(key string) bool { return strings.HasPrefix(key, "x-") || key == "$schema" }
 
 // ReportUnknownKey records a key that is not one of known, with its likeliest cause.
-func ReportUnknownKey(pair Pair, known []string, report *Report) {
+func ReportUnknownKey(pair Pair, known []string, report *Report) *Problem {
 	key := pair.Key.Text
 	problem := report.Errorf(pair.Key.Pos, "unknown key %s", value.Brief(key))
 	switch valueless := pair.Value.IsNull() && pair.Value.Line == pair.Key.Line; {
@@ -221,4 +227,5 @@ func ReportUnknownKey(pair Pair, known []string, report *Report) {
 	default:
 		problem.Fix("%s", value.Suggest(key, known))
 	}
+	return problem
 }

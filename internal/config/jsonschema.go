@@ -23,7 +23,7 @@ func JSONSchema() []byte {
 		"jsonSchema": schemaObject{"type": "object"},
 		"fields":     schemaObject{"type": []string{"object", "null"}, "additionalProperties": reference("field")},
 		"field": anyOf(fieldType, schemaObject{"type": "object", "properties": schemaObject{
-			"type":        anyOf(fieldType, schemaObject{"type": "array"}),
+			"type":        anyOf(fieldType, schemaObject{"type": []string{"array", "null"}}),
 			"description": schemaObject{"description": "What the argument means, for the model."},
 			"default":     schemaObject{"description": "Used when the caller gives none."},
 			"optional":    schemaObject{"type": "boolean", "description": "The caller may leave it out."},

@@ -86,7 +86,7 @@ func (r *Report) Warnf(at Pos, format string, args ...any) *Problem {
 // Add records a problem. One that names its own File, such as a script, brings its own Snippet.
 func (r *Report) Add(problem Problem) *Problem {
 	if problem.File == "" {
-		problem.File, problem.Snippet = r.name, r.line(problem.Line)
+		problem.File, problem.Snippet = r.name, r.shortLine(problem.Line)
 	}
 	if !problem.Warning {
 		r.errors++
@@ -107,6 +107,14 @@ func (r *Report) line(number int) string {
 	return r.lines[number-1]
 }
 
+// shortLine leaves out the line of a minified file, which every problem would have to search and carry.
+func (r *Report) shortLine(number int) string {
+	if line := r.line(number); len(line) <= 16<<10 {
+		return line
+	}
+	return ""
+}
+
 // Inside returns the place of the character at offset in a scalar. Where escapes or folding keep
 // the scalar's text from being found in the file, that is the place of the scalar itself.
 func (r *Report) Inside(s String, offset int) Pos {
@@ -114,12 +122,12 @@ func (r *Report) Inside(s String, offset int) Pos {
 	before := string(characters[:min(offset, len(characters))])
 	row, start := strings.Count(before, "\n"), strings.LastIndexByte(before, '\n')+1
 	wanted, _, _ := strings.Cut(s.Value[start:], "\n")
-	line := []rune(r.line(s.Line))
+	line := []rune(r.shortLine(s.Line))
 	at := Pos{s.Line, min(max(s.Column, 1), len(line)+1)}
 	text := string(line[at.Column-1:])
 	if strings.HasPrefix(text, "|") || strings.HasPrefix(text, ">") {
 		at = Pos{s.Line + 1 + row, 1}
-		text = r.line(at.Line)
+		text = r.shortLine(at.Line)
 	}
 	lead, _, found := strings.Cut(text, wanted)
 	if !found {
@@ -130,6 +138,12 @@ func (r *Report) Inside(s String, offset int) Pos {
 
 // Errors counts the mistakes so far, warnings aside.
 func (r *Report) Errors() int { return r.errors }
+
+// IsFull reports whether further mistakes are only counted.
+func (r *Report) IsFull() bool { return r.errors >= maxProblems }
+
+// Unlisted counts the mistakes that Problems leaves out.
+func (r *Report) Unlisted() int { return max(0, r.errors-maxProblems) }
 
 // Problems returns every problem once, in the order of the file.
 func (r *Report) Problems() []*Problem {
@@ -156,8 +170,8 @@ func (r *Report) Error() string {
 			parts = append(parts, problem.String())
 		}
 	}
-	if r.errors > maxProblems {
-		parts = append(parts, fmt.Sprintf("and %d more", r.errors-maxProblems))
+	if r.Unlisted() > 0 {
+		parts = append(parts, fmt.Sprintf("and %d more", r.Unlisted()))
 	}
 	return strings.Join(parts, "\n")
 }

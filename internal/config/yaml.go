@@ -120,7 +120,7 @@ func (r *resolver) convert(n *yaml.Node, depth int) *Node {
 	case yaml.SequenceNode:
 		node.Kind, node.Items = List, make([]*Node, len(n.Content))
 		for i, item := range n.Content {
-			node.Items[i] = r.resolve(item, depth+1)
+			node.Items[i], n.Content[i] = r.resolve(item, depth+1), nil
 		}
 	case yaml.MappingNode:
 		r.mapping(n, node, depth)
@@ -159,6 +159,7 @@ func (r *resolver) mapping(n *yaml.Node, node *Node, depth int) {
 			return
 		}
 		item := r.resolve(n.Content[i+1], depth+1)
+		n.Content[i+1] = nil // a large file is not held twice
 		switch {
 		case key.Kind == Invalid:
 		case n.Content[i].Tag != "!!merge":

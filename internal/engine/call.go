@@ -301,6 +301,6 @@ func (w *World) explain(ctx context.Context, call *tool.Call, err error) *tool.E
 	if explained.Code == tool.NotFound && call.Tool != nil {
 		explained.Code = tool.Failed // it is a tool that this one called that was not found
 	}
-	explained.Message = w.Secrets.Mask(err.Error())
+	explained.Message = w.Secrets.MaskMessage(err.Error())
 	return &explained
 }

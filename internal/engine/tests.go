@@ -27,11 +27,14 @@ type TestOutcome struct {
 func (e *Engine) RunTests(ctx context.Context, view tool.View, live bool, selected func(name string) bool) iter.Seq[TestOutcome] {
 	return func(yield func(TestOutcome) bool) {
 		w := e.Now()
-		for _, entry := range w.File.Tools {
-			t := w.named(tool.Tools, entry.Name.Value)
-			if t == nil {
-				t = w.Items[slices.IndexFunc(w.Items, func(t *tool.Tool) bool { return t.Node == entry.Value.Node && t.Name == entry.Name.Value })]
+		declared := map[string]*tool.Tool{}
+		for _, t := range w.Items {
+			if t.Class == tool.Tools && t.Node != nil && declared[t.Name] == nil {
+				declared[t.Name] = t
 			}
+		}
+		for _, entry := range w.File.Tools {
+			t := declared[entry.Name.Value]
 			if len(entry.Value.Tests) == 0 || !selected(t.Name) || view.Group != tool.AllGroups && !slices.Contains(t.Groups, view.Group) {
 				continue
 			}

@@ -152,6 +152,10 @@ func (s Scope) names() []string {
 }
 
 func reportMistake(err error, source config.String, from int, scope Scope, report *config.Report) {
+	if report.IsFull() {
+		report.Errorf(source.Pos, "%v", err)
+		return
+	}
 	message, offset := err.Error(), utf8.RuneCountInString(source.Value[:from])
 	if located, ok := errors.AsType[*file.Error](err); ok {
 		message, offset = located.Message, offset+located.From
@@ -164,6 +168,8 @@ func reportMistake(err error, source config.String, from int, scope Scope, repor
 		problem.Fix("YAML reads %s as a comment: put the whole expression in 'single quotes'", value.Brief(source.Comment))
 	case strings.Contains(message, `Operator(":")`) && strings.Contains(source.Value, ", {"):
 		problem.Fix("inside map(), an object needs parentheses: map(list, ({id: .id}))")
+	case strings.Contains(message, `Operator("=")`):
+		problem.Fix("to compare, write ==")
 	case unknown && hyphenated != "":
 		problem.Fix("write $args[%q] for an argument with such a name", hyphenated)
 	case unknown && scope.Args == nil && value.Nearest(name, scope.names()) == "":
@@ -203,7 +209,7 @@ func (e *Expr) Eval(ctx context.Context, vars Vars) (any, error) {
 		env[name] = vars.lookup(name)
 	}
 	if e.MayLoop {
-		env[contextName] = ctx
+		env[contextName], env[keptName] = ctx, new(int)
 	}
 	machine := machines.Get().(*vm.VM)
 	defer machines.Put(machine)
@@ -212,7 +218,9 @@ func (e *Expr) Eval(ctx context.Context, vars Vars) (any, error) {
 		if ctx.Err() != nil {
 			return nil, ctx.Err()
 		}
-		return nil, fmt.Errorf("the expression `%s` failed: %s", value.Shorten(e.Source, 120), strings.ReplaceAll(located.Message, "<nil>", "nil"))
+		cause := strings.NewReplacer("<nil>", "nil", "json.Number", "a number beyond 64 bits", "map[string]interface {}", "object", "[]interface {}", "array").
+			Replace(value.Shorten(located.Message, 600))
+		return nil, fmt.Errorf("the expression `%s` failed: %s", value.Shorten(e.Source, 120), cause)
 	}
 	return result, err
 }

@@ -22,6 +22,9 @@ const (
 	contextName = "the context"
 	tickName    = "check deadline"
 	exactName   = "check overflow"
+	fitsName    = "check range"
+	keptName    = "the bytes kept"
+	keepName    = "check size"
 )
 
 // A guard rewrites a checked expression so that loops watch the deadline and integers cannot wrap.
@@ -46,7 +49,14 @@ func (g *guard) Visit(node *ast.Node) {
 		}
 	case *ast.BuiltinNode:
 		g.expr.MayLoop = g.expr.MayLoop || n.Name == "repeat"
-		if n.Name == "sum" {
+		switch n.Name {
+		case "int":
+			n.Arguments[0] = call(fitsName, n.Arguments[0])
+		case "map", "groupBy", "sortBy":
+			if each, ok := n.Arguments[1].(*ast.PredicateNode); ok {
+				each.Node = call(keepName, name(keptName), each.Node)
+			}
+		case "sum":
 			var term ast.Node = &ast.PointerNode{}
 			if len(n.Arguments) == 2 {
 				term = n.Arguments[1].(*ast.PredicateNode).Node
@@ -96,6 +106,44 @@ func checkOverflow(arguments ...any) (any, error) {
 	return arguments[3], nil
 }
 
+func checkRange(arguments ...any) (any, error) {
+	if number, ok := arguments[0].(float64); ok && (math.IsNaN(number) || number < math.MinInt64 || number >= math.MaxInt64) {
+		return nil, fmt.Errorf("%v does not fit in 64 bits", number)
+	}
+	return arguments[0], nil
+}
+
+// maxKept bounds what the loops of one run collect. The library counts only by how much a string
+// outgrows its source, so it misses a copy of a long one for each item of a list.
+const maxKept = 128 << 20
+
+func checkSize(arguments ...any) (any, error) {
+	if !keep(arguments[0].(*int), arguments[1]) {
+		return nil, errors.New("its loops collect more than 128 MiB")
+	}
+	return arguments[1], nil
+}
+
+func keep(kept *int, v any) bool {
+	switch *kept++; v := v.(type) {
+	case string:
+		*kept += len(v)
+	case []any:
+		for _, item := range v {
+			if !keep(kept, item) {
+				break
+			}
+		}
+	case map[string]any:
+		for key, member := range v {
+			if *kept += len(key); !keep(kept, member) {
+				break
+			}
+		}
+	}
+	return *kept <= maxKept
+}
+
 var builtins = sync.OnceValue(func() conf.FunctionsTable { return conf.CreateNew().Builtins })
 
 // functions holds the guards, and replaces the builtins that lose digits, print Go's syntax or take quadratic time.
@@ -105,6 +153,8 @@ var functions = sync.OnceValue(func() conf.FunctionsTable {
 		table[name] = &builtin.Function{Name: name, Func: run, Types: []reflect.Type{reflect.TypeOf(signature)}}
 	}
 	add(exactName, checkOverflow, checkOverflow)
+	add(fitsName, checkRange, checkRange)
+	add(keepName, checkSize, checkSize)
 	add(tickName, checkOverflow, func(arguments ...any) (any, error) { return arguments[1], arguments[0].(context.Context).Err() })
 	add("string", (func(any) string)(nil), func(arguments ...any) (any, error) { return value.Text(arguments[0]) })
 	add("toJSON", (func(any) string)(nil), func(arguments ...any) (any, error) {

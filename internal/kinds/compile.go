@@ -22,6 +22,7 @@ func (e *Env) Compile() {
 	for _, group := range e.File.Groups {
 		e.group(group.Name)
 	}
+	e.OnReset = append(e.OnReset, e.rewindSequences)
 	e.hideOwnData()
 	e.prepareCommands()
 	e.prepareAPIs()

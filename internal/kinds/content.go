@@ -97,13 +97,16 @@ func (e *Env) resource(name config.String, declared *config.Resource) {
 	}
 	// An http resource takes its arguments from its request.
 	if declared.HTTP == nil {
+		before := e.Report.Errors()
 		fields := e.Fields(declared.Input, false)
 		for _, variable := range variables {
 			if !slices.ContainsFunc(fields, func(field *schema.Field) bool { return field.Name == variable }) {
 				fields = append(fields, schema.StringField(variable, uri.Pos))
 			}
 		}
-		t.Input = schema.Object(fields)
+		if t.Input = schema.Object(fields); e.Report.Errors() == before {
+			t.Input.Report(declared.Input.At(), e.Report)
+		}
 	}
 	e.action(t, name, declared.Decl, &declared.Action, e.contentKinds(declared.Content)...)
 	for _, field := range t.Input.Root.Properties {

@@ -3,7 +3,6 @@ package kinds
 import (
 	"context"
 	"fmt"
-	"slices"
 	"strings"
 
 	"github.com/mcptool/mcptool/internal/config"
@@ -98,7 +97,7 @@ func (e *Env) checkTests(t *tool.Tool, tests []*config.Test) {
 		}
 		if root := t.Input.Root; root.Closed && t.Run != nil && !test.Error.Given() {
 			for _, argument := range test.Args {
-				if !slices.Contains(root.Names(), argument.Name.Value) {
+				if root.Property(argument.Name.Value) == nil {
 					e.Report.Errorf(argument.Name.Pos, "the tool has no argument %q", argument.Name.Value).Fix("%s", value.Suggest(argument.Name.Value, root.Names()))
 				}
 			}

@@ -4,6 +4,7 @@ package kinds
 import (
 	"log/slog"
 	"slices"
+	"sync"
 
 	"github.com/mcptool/mcptool/internal/config"
 	"github.com/mcptool/mcptool/internal/schema"
@@ -60,6 +61,7 @@ type Env struct {
 	apis     apiEnv
 	scripts  scriptEnv
 	groups   map[string]bool
+	begun    sync.Map // the sequences that tests have moved on
 }
 
 // Path resolves a path that the file names. It reports one that a file found by chance may not name.

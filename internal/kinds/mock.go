@@ -109,7 +109,6 @@ func (m *mockCompiler) sequence(declared *config.Case) runFunc {
 	written, _ := value.Encode(declared.Node.Value())
 	key := fmt.Sprintf("sequence %d %s %s %x", m.sequences, m.tool.Class, m.tool.Name, sha256.Sum256(written))
 	turn := Keep(m.Env, key, func() *atomic.Int64 { return new(atomic.Int64) }, nil)
-	m.OnReset = append(m.OnReset, func() { turn.Store(0) })
 	steps := make([]mockCase, len(declared.Sequence))
 	for i, step := range declared.Sequence {
 		if steps[i] = m.compile(step); step.When.Given() {
@@ -117,6 +116,17 @@ func (m *mockCompiler) sequence(declared *config.Case) runFunc {
 		}
 	}
 	return func(ctx context.Context, call *tool.Call) (any, error) {
-		return steps[min(turn.Add(1), int64(len(steps)))-1].run(ctx, call)
+		step := turn.Add(1)
+		if step == 1 && m.Testing {
+			m.begun.Store(turn, nil)
+		}
+		return steps[min(step, int64(len(steps)))-1].run(ctx, call)
 	}
+}
+
+func (e *Env) rewindSequences() {
+	for turn := range e.begun.Range {
+		turn.(*atomic.Int64).Store(0)
+	}
+	e.begun.Clear()
 }

@@ -71,7 +71,7 @@ func (c *checker) check(f *Field, v any) any {
 		}
 		return v
 	}
-	if f.Enum != nil && !slices.ContainsFunc(f.Enum, func(choice any) bool { return value.Equal(choice, v) }) {
+	if f.Enum != nil && !f.isChoice(v) {
 		choices, _ := value.Encode(f.Enum)
 		c.fail("must be one of %s, got %s", value.Shorten(string(choices), 400), value.Brief(v))
 	}
@@ -117,7 +117,7 @@ func (c *checker) length(length int, least, most bound, unit string) {
 
 func (c *checker) object(f *Field, members map[string]any) {
 	declared := 0
-	for _, property := range f.Properties {
+	for _, property := range f.propertiesFor(members) {
 		c.enter(step{name: property.Name})
 		if member, given := members[property.Name]; given {
 			declared++
@@ -168,7 +168,7 @@ func (c *checker) finish(f *Field, v any) any {
 			c.leave()
 		}
 	case map[string]any:
-		for _, property := range f.Properties {
+		for _, property := range f.propertiesFor(v) {
 			member, given := v[property.Name]
 			if !given {
 				member, given = value.Plain(property.Default), property.HasDefault

@@ -21,6 +21,14 @@ type Options struct {
 
 // Fields reads a mapping of names to types or keywords, as under input:, and reports its mistakes.
 func Fields(node *config.Node, options Options, report *config.Report) []*Field {
+	if kind := node.Get("type"); kind != nil && kind.Text == "object" && node.Get("properties") != nil {
+		// As fields, these would be two arguments named type and properties.
+		if properties := node.Get("properties"); properties.Kind == config.Mapping && properties.Get("type") == nil && properties.Get("properties") == nil {
+			report.Errorf(node.Pos, "this is JSON Schema, where names and their types are expected").
+				Fix("keep only what is under properties; a tool also takes raw JSON Schema, as input_schema")
+			return nil
+		}
+	}
 	return reader{Options: options, report: report}.fields(node)
 }
 
@@ -64,6 +72,10 @@ func (r reader) field(node *config.Node) *Field {
 		}
 	} else if node.Kind == config.Scalar && node.Text != "" {
 		node = &config.Node{Pos: node.Pos, Kind: config.Mapping, Pairs: []config.Pair{{Key: &config.Node{Text: "type"}, Value: node}}}
+	} else if node.Kind == config.List {
+		r.report.Errorf(node.Pos, "expected a type such as string, got a list").
+			Fix("write { enum: [a, b] } for choices, { items: string } for a list, or { type: [string, integer] } for either type")
+		return f
 	} else if !node.Expect(config.Mapping, "a type such as string, or keywords such as { type: string }", r.report) {
 		return f
 	}
@@ -119,7 +131,13 @@ func (r reader) types(f *Field, node *config.Node) (isPath bool) {
 			if usual == "" {
 				usual = name.Text
 			}
-			r.report.Errorf(name.Pos, "unknown type %s", value.Brief(name.Value())).Fix("%s", value.Suggest(usual, known))
+			hint := value.Suggest(usual, known)
+			if base, ok := strings.CutSuffix(name.Text, "?"); ok && !r.raw {
+				hint = "write { type: " + base + ", optional: true }"
+			} else if base, ok := strings.CutSuffix(name.Text, "[]"); ok && !r.raw {
+				hint = "write { type: array, items: " + base + " }"
+			}
+			r.report.Errorf(name.Pos, "unknown type %s", value.Brief(name.Value())).Fix("%s", hint)
 			f.Types = nil
 			return false
 		case name.Text == "path":
@@ -172,7 +190,7 @@ func (r reader) keyword(f *Field, pair config.Pair, parent *config.Node) (any, b
 		}
 		return node.Text, true
 	case "properties":
-		f.Properties = r.fields(node)
+		f.setProperties(r.fields(node))
 		return nil, false
 	case "items":
 		items := r.field(node)
@@ -242,7 +260,7 @@ func (r reader) finish(f *Field, node *config.Node, published value.Object, isPa
 	extra := node.Get("additionalProperties")
 	if node.Get("properties") != nil {
 		published = f.close(f.Properties, published)
-		if extra == nil && node.Get("patternProperties") == nil {
+		if (extra == nil || extra.Value() == false) && node.Get("patternProperties") == nil {
 			return published
 		}
 		published, f.Closed = published[:len(published)-1], false
@@ -312,6 +330,7 @@ func (r reader) enum(f *Field, node *config.Node) []any {
 		seen[string(encoded)] = true
 		published, f.Enum = append(published, choice), append(f.Enum, value.Plain(choice))
 	}
+	f.indexChoices()
 	return published
 }
 

@@ -58,6 +58,7 @@ type Field struct {
 	minItems, maxItems   bound
 	alsoRequired         []string // required, but not among the properties
 	needsLibrary         bool     // it, or a field in it, has a keyword that is not checked here
+	index                index    // for a field with many properties or choices
 }
 
 type bound struct {
@@ -79,7 +80,8 @@ func Object(fields []*Field) *Schema {
 
 // close makes fields the only properties of f, and appends the keywords that say so.
 func (f *Field) close(fields []*Field, published value.Object) value.Object {
-	f.Properties, f.Closed = fields, true
+	f.Closed = true
+	f.setProperties(fields)
 	properties := make(value.Object, len(fields))
 	var required []any
 	for i, field := range fields {
@@ -138,22 +140,9 @@ func FromJSON(data []byte) *Schema {
 func newSchema(root *Field) *Schema {
 	s := &Schema{Root: root}
 	if root.needsLibrary {
-		s.complete = sync.OnceValues(func() (*jsonschema.Resolved, error) {
-			var parsed jsonschema.Schema
-			if err := json.Unmarshal(s.JSON(), &parsed); err != nil {
-				return nil, err
-			}
-			if parsed.Schema != "" && !isDraft7(parsed.Schema) {
-				parsed.Schema = "" // the library refuses to validate under any other name
-			}
-			return parsed.Resolve(nil)
-		})
+		s.complete = sync.OnceValues(func() (*jsonschema.Resolved, error) { return resolve(s.JSON()) })
 	}
 	return s
-}
-
-func isDraft7(uri string) bool {
-	return uri == "http://json-schema.org/draft-07/schema#" || uri == "https://json-schema.org/draft-07/schema#"
 }
 
 // JSON returns the schema as it is published.
@@ -171,16 +160,6 @@ func (s *Schema) Scope() expression.Scope {
 		}
 	}
 	return scope
-}
-
-// Property returns the property of that name, or nil.
-func (f *Field) Property(name string) *Field {
-	for _, property := range f.Properties {
-		if property.Name == name {
-			return property
-		}
-	}
-	return nil
 }
 
 // Names returns the names of the properties.

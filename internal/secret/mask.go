@@ -22,6 +22,8 @@ const Masked = "[masked]"
 const (
 	// A shorter value would also mask ordinary words.
 	minMaskedLength = 8
+	// What is left of one that was cut.
+	minMaskedStart = 4
 	// A secret that rotates for months must not slow every call.
 	maxRemembered = 500
 )
@@ -109,6 +111,26 @@ func (v *Vault) Mask(text string) string {
 		}
 	}
 	return text
+}
+
+// MaskMessage is Mask for a message, in which value.Shorten may have cut a secret short.
+func (v *Vault) MaskMessage(text string) string {
+	known := v.spellings.Load()
+	if known == nil {
+		return text
+	}
+	pieces := strings.Split(v.Mask(text), value.Ellipsis)
+	for i, piece := range pieces[:len(pieces)-1] {
+		longest := minMaskedStart - 1
+		for _, spelling := range *known {
+			for length := min(len(spelling), len(piece)); length > longest; length-- {
+				if strings.HasSuffix(piece, spelling[:length]) {
+					longest, pieces[i] = length, piece[:len(piece)-length]+Masked
+				}
+			}
+		}
+	}
+	return strings.Join(pieces, value.Ellipsis)
 }
 
 // MaskJSON is Mask for JSON, which stays JSON. It does not change data.

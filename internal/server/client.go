@@ -54,12 +54,33 @@ func (c *client) WantsProgress() bool { return c.meta["progressToken"] != nil }
 func (c *client) Progress(ctx context.Context, progress, total float64, message string) {
 	if c.WantsProgress() {
 		notice := &mcp.ProgressNotificationParams{ProgressToken: c.meta["progressToken"], Progress: progress, Total: total, Message: message}
-		_ = c.session().NotifyProgress(ctx, notice)
+		unlessEnded(ctx, func() { _ = c.session().NotifyProgress(ctx, notice) })
 	}
 }
 
 func (c *client) Log(ctx context.Context, level string, data any) {
-	_ = c.session().Log(ctx, &mcp.LoggingMessageParams{Level: mcp.LoggingLevel(level), Data: data})
+	unlessEnded(ctx, func() {
+		_ = c.session().Log(ctx, &mcp.LoggingMessageParams{Level: mcp.LoggingLevel(level), Data: data})
+	})
+}
+
+// unlessEnded waits for send until ctx ends, and reports whether it finished. A write to a client that has
+// stopped reading cannot be interrupted, and must not keep a call from timing out or the server from stopping.
+func unlessEnded(ctx context.Context, send func()) bool {
+	if ctx.Err() != nil {
+		return false
+	}
+	sent := make(chan struct{})
+	go func() {
+		defer close(sent)
+		send()
+	}()
+	select {
+	case <-sent:
+		return true
+	case <-ctx.Done():
+		return false
+	}
 }
 
 // Ask sends requests of our own, which only a session allows.
@@ -79,10 +100,10 @@ func (c *client) Ask(ctx context.Context, requests mcp.InputRequestMap) (mcp.Inp
 	defer cancel()
 	var mu sync.Mutex
 	answers := make(mcp.InputResponseMap, len(requests))
-	asking, ctx := errgroup.WithContext(ctx)
+	asking, together := errgroup.WithContext(ctx)
 	for key, request := range requests {
 		asking.Go(func() error {
-			answer, err := c.send(ctx, request)
+			answer, err := c.send(together, request)
 			if err != nil {
 				return fmt.Errorf("the client did not answer %q: %w", key, err)
 			}
@@ -92,7 +113,11 @@ func (c *client) Ask(ctx context.Context, requests mcp.InputRequestMap) (mcp.Inp
 			return nil
 		})
 	}
-	return answers, asking.Wait()
+	var failure error
+	if !unlessEnded(ctx, func() { failure = asking.Wait() }) {
+		return nil, fmt.Errorf("the client did not answer: %w", ctx.Err())
+	}
+	return answers, failure
 }
 
 // suspend stops the call's clock, and counts the scripts that led to it as waiting for a person.

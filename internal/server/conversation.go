@@ -123,14 +123,14 @@ func (c *conversation) WantsProgress() bool {
 	return peer.WantsProgress()
 }
 
-func (c *conversation) Progress(_ context.Context, progress, total float64, message string) {
+func (c *conversation) Progress(ctx context.Context, progress, total float64, message string) {
 	if peer, request := c.latest(); request.Err() == nil {
-		peer.Progress(request, progress, total, message)
+		unlessEnded(ctx, func() { peer.Progress(request, progress, total, message) })
 	}
 }
 
-func (c *conversation) Log(_ context.Context, level string, data any) {
+func (c *conversation) Log(ctx context.Context, level string, data any) {
 	if peer, request := c.latest(); request.Err() == nil {
-		peer.Log(request, level, data)
+		unlessEnded(ctx, func() { peer.Log(request, level, data) })
 	}
 }

@@ -16,8 +16,11 @@ import (
 	"github.com/mcptool/mcptool/internal/tool"
 )
 
-// maxInFlight is how many requests are read ahead of their answers.
-const maxInFlight = 1024
+// So many requests, and so many bytes of them, are read ahead of their answers.
+const (
+	maxInFlight      = 1024
+	maxBytesInFlight = 64 << 20
+)
 
 // ServeStdio serves one client until its input ends and is answered, its output closes, or ctx ends.
 func ServeStdio(ctx context.Context, e *engine.Engine, view tool.View, in io.Reader, out io.Writer) error {
@@ -61,12 +64,14 @@ type stdio struct {
 	changed sync.Cond
 	pending map[jsonrpc.ID]pendingRequest
 	asked   map[jsonrpc.ID]bool // our requests that have no answer yet
+	bytes   int                 // of the pending requests
 	writing int                 // answers that have left pending but are not yet written
 	closed  bool
 }
 
 type pendingRequest struct {
 	batch   *batch
+	bytes   int
 	listens bool // it lasts until it is cancelled
 	dropped bool
 }
@@ -133,7 +138,7 @@ func (c *stdio) drain() (jsonrpc.Message, error) {
 		}
 		for id, request := range c.pending {
 			if request.listens {
-				c.pending[id] = pendingRequest{batch: request.batch}
+				c.pending[id] = pendingRequest{batch: request.batch, bytes: request.bytes}
 				return &jsonrpc.Request{Method: "notifications/cancelled", Params: append(appendID([]byte(`{"requestId":`), id), '}')}, nil
 			}
 		}
@@ -190,13 +195,14 @@ func (c *stdio) track(message jsonrpc.Message, group *batch) bool {
 		if !message.IsCall() {
 			break
 		}
-		for len(c.pending)+c.writing >= maxInFlight && len(c.asked) == 0 && len(c.queue) == 0 && !c.closed {
+		for (len(c.pending)+c.writing >= maxInFlight || c.bytes >= maxBytesInFlight) && len(c.asked) == 0 && len(c.queue) == 0 && !c.closed {
 			c.changed.Wait()
 		}
 		if _, running := c.pending[message.ID]; running {
 			return false
 		}
-		if c.pending[message.ID] = (pendingRequest{batch: group, listens: message.Method == "subscriptions/listen"}); group != nil {
+		c.bytes += len(message.Params)
+		if c.pending[message.ID] = (pendingRequest{batch: group, bytes: len(message.Params), listens: message.Method == "subscriptions/listen"}); group != nil {
 			group.open++
 		}
 	}
@@ -233,6 +239,7 @@ func (c *stdio) Write(_ context.Context, message jsonrpc.Message) error {
 	if isResponse {
 		large = c.held.take(response.Result)
 		request = c.pending[response.ID]
+		c.bytes -= request.bytes
 		delete(c.pending, response.ID)
 	} else if ours := message.(*jsonrpc.Request); ours.IsCall() {
 		c.asked[ours.ID] = true

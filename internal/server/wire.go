@@ -3,7 +3,9 @@ package server
 import (
 	"bytes"
 	"encoding/json"
+	"fmt"
 	"regexp"
+	"slices"
 	"strconv"
 
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
@@ -31,12 +33,19 @@ func splitLine(line []byte) (items []json.RawMessage, isBatch bool, _ *jsonrpc.E
 		return nil, false, invalid(value.ErrTooDeep.Error())
 	case line[0] != '[':
 		return []json.RawMessage{line}, false, nil
-	case json.Unmarshal(line, &items) != nil:
-		return nil, true, notJSON(line)
-	case len(items) == 0:
-		return nil, true, invalid("the batch is empty")
 	}
-	return items, true, nil
+	var first [maxInFlight + 1]json.RawMessage // what does not fit is not kept
+	if json.Unmarshal(line, &first) != nil {
+		return nil, true, notJSON(line)
+	}
+	switch count := slices.IndexFunc(first[:], func(item json.RawMessage) bool { return item == nil }); count {
+	case 0:
+		return nil, true, invalid("the batch is empty")
+	case -1:
+		return nil, true, invalid(fmt.Sprintf("a batch holds at most %d messages", maxInFlight))
+	default:
+		return first[:count], true, nil
+	}
 }
 
 // decodeMessage reads requests without copying them, and leaves responses, which are rare, to the SDK.

@@ -138,6 +138,9 @@ func Brief(v any) string {
 	return Shorten(string(encoded), 80)
 }
 
+// Ellipsis marks where Shorten cut.
+const Ellipsis = "…"
+
 // Shorten cuts text to about limit bytes, between characters, and marks the cut.
 func Shorten(text string, limit int) string {
 	if len(text) <= limit {
@@ -146,7 +149,7 @@ func Shorten(text string, limit int) string {
 	for limit > 0 && !utf8.RuneStart(text[limit]) {
 		limit--
 	}
-	return text[:limit] + "…"
+	return text[:limit] + Ellipsis
 }
 
 // Printable spells out the characters of text that a terminal would obey. Line feeds and tabs stay.
