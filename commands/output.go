@@ -27,7 +27,7 @@ const (
 
 // painter returns a function that colours text, if file is a terminal that wants colour.
 func painter(file *os.File) func(colour, text string) string {
-	if !isTerminal(file) || os.Getenv("NO_COLOR") != "" || os.Getenv("TERM") == "dumb" {
+	if os.Getenv("NO_COLOR") != "" || os.Getenv("TERM") == "dumb" || !showsColour(file) {
 		return func(_, text string) string { return text }
 	}
 	return func(colour, text string) string { return "\x1b[" + colour + "m" + text + "\x1b[0m" }
