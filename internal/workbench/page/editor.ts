@@ -53,9 +53,9 @@ export class Editor {
     if (text === this.text) return;
     const { selectionStart, scrollTop } = this.input;
     this.input.value = text;
+    this.read(); // before anything measures: it sizes the gutter, and a long text is slow to lay out twice
     this.input.setSelectionRange(selectionStart, selectionStart);
     this.input.scrollTop = scrollTop;
-    this.read();
   }
 
   mark(problems: Problem[]) {
@@ -125,8 +125,9 @@ export class Editor {
   }
 
   private keepCaretInView() {
+    if (document.activeElement !== this.input) return;
     const bottom = (this.text.slice(0, this.input.selectionEnd).split("\n").length + 1) * lineHeight;
-    if (document.activeElement === this.input) this.input.scrollTop = Math.max(this.input.scrollTop, bottom - this.input.clientHeight);
+    this.input.scrollTop = Math.max(this.input.scrollTop, bottom - this.input.clientHeight);
   }
 
   private press(event: KeyboardEvent) {

@@ -23,8 +23,9 @@ export function filePage(): Page {
   }
 
   async function refresh() {
-    draft.follow(await ask("file/read", {}));
+    const stored = await ask("file/read", {});
     Object.assign(draft.editor.input, { disabled: false, placeholder: "Empty for now. The file is created when you save." });
+    draft.follow(stored);
     changed();
   }
 

@@ -28,7 +28,7 @@ export function toolView(name: string, redrawList: () => void): View {
   const runner = new Runner(name, save);
   const dirty = () => yaml.dirty || (scriptPath !== "" && source.dirty);
   let scriptPath = "";
-  let wasDirty: boolean | undefined;
+  let wasDirty = yaml.dirty;
   let saving: Promise<void> | undefined;
 
   const scriptName = span("grow mono clip");
