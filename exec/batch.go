@@ -21,6 +21,9 @@ func batchCommandLine(program string, args, env []string) (string, error) {
 		if strings.ContainsAny(arg, "\r\n") {
 			return "", fmt.Errorf("argument %d holds a line break, which a batch file cannot receive", i+1)
 		}
+		if strings.Count(arg, `"`)%2 != 0 {
+			return "", fmt.Errorf("argument %d holds an unpaired double quote, which a batch file cannot pass on safely", i+1)
+		}
 		// A batch file that uses call expands its arguments a second time, past any quoting.
 		if name, ok := namedVariable(arg, env); ok {
 			return "", fmt.Errorf("argument %d holds %%%s%%, which a batch file could replace with that variable", i+1, name)
@@ -49,24 +52,29 @@ func isSpecialToCmd(r rune) bool {
 	return !plain
 }
 
+// quoteForCmd suits both cmd.exe and the program that a batch file hands its arguments to.
+// A quote is written \", since programs disagree on "". cmd.exe takes that for the end of
+// the quoting, so up to the next one each character that it would obey gets quotes of its own.
 func quoteForCmd(arg string) string {
-	var quoted strings.Builder
-	quoted.WriteByte('"')
-	backslashes := 0
+	var out strings.Builder
+	out.WriteByte('"')
+	backslashes, exposed := 0, false
 	for _, r := range arg {
-		switch r {
-		case '"':
-			// A doubled quote keeps cmd.exe inside the quotes, where \" would not.
-			quoted.WriteString(strings.Repeat(`\`, backslashes) + `""`)
-		case '%':
+		switch {
+		case r == '"':
+			out.WriteString(strings.Repeat(`\`, backslashes) + `\"`)
+			exposed = !exposed
+		case r == '%':
 			// Quotes do not stop %name%. An empty substring of %cd% after each % does.
-			quoted.WriteString("%%cd:~,%")
+			out.WriteString("%%cd:~,%")
+		case exposed && strings.ContainsRune("&|<>^()!,;=", r):
+			out.WriteString(strings.Repeat(`\`, backslashes) + `"` + string(r) + `"`)
 		default:
-			quoted.WriteRune(r)
+			out.WriteRune(r)
 		}
 		if backslashes++; r != '\\' {
 			backslashes = 0
 		}
 	}
-	return quoted.String() + strings.Repeat(`\`, backslashes) + `"`
+	return out.String() + strings.Repeat(`\`, backslashes) + `"`
 }

@@ -10,8 +10,8 @@ func TestBatchArgumentsStayText(t *testing.T) {
 		"@scope/name": `@scope/name`,
 		"":            `""`,
 		"a&b":         `"a&b"`,
-		`a" & b`:      `"a"" & b"`,
-		`a\"b`:        `"a\\""b"`,
+		`a" & b"&`:    `"a\" "&" b\"&"`,
+		`a\"b\|"`:     `"a\\\"b\\"|"\""`,
 		`C:\my dir\`:  `"C:\my dir\\"`,
 		"%PATH%":      `"%%cd:~,%PATH%%cd:~,%"`,
 	} {
@@ -20,7 +20,7 @@ func TestBatchArgumentsStayText(t *testing.T) {
 			t.Errorf("%s:\n got %s, %v\nwant %s", arg, got, err, want)
 		}
 	}
-	for arg, want := range map[string]string{"a\nb": "line break", "%key%": "%KEY%", "%Key:~1%": "%KEY%"} {
+	for arg, want := range map[string]string{"a\nb": "line break", `a" & b`: "unpaired", "%key%": "%KEY%", "%Key:~1%": "%KEY%"} {
 		if _, err := batchCommandLine("a.cmd", []string{arg}, []string{"KEY=1"}); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%q: %v", arg, err)
 		}

@@ -1,8 +1,11 @@
 package exec
 
 import (
+	"errors"
+	"fmt"
 	"os"
 	"path/filepath"
+	"strings"
 	"sync"
 	"syscall"
 	"unsafe"
@@ -28,11 +31,9 @@ func (t *tree) start(c Command, files []*os.File) (err error) {
 		if sys.CmdLine, err = batchCommandLine(program, c.Argv[1:], env); err != nil {
 			return err
 		}
-		system, err := windows.GetSystemDirectory()
-		if err != nil {
+		if program, err = batchInterpreter(c.Dir); err != nil {
 			return err
 		}
-		program = filepath.Join(system, "cmd.exe")
 	}
 	if t.job, err = newJob(); err != nil {
 		return err
@@ -46,6 +47,26 @@ func (t *tree) start(c Command, files []*os.File) (err error) {
 	}
 	if err != nil {
 		t.release()
+	}
+	return explainStart(err)
+}
+
+// batchInterpreter returns cmd.exe, unless it would leave dir for the Windows folder and carry on there.
+func batchInterpreter(dir string) (string, error) {
+	if dir, _ = filepath.Abs(dir); strings.HasPrefix(dir, `\\`) {
+		return "", fmt.Errorf("a batch file cannot run in the network folder %s; map it to a drive letter, or give another cwd", dir)
+	}
+	system, err := windows.GetSystemDirectory()
+	return filepath.Join(system, "cmd.exe"), err
+}
+
+// explainStart rewords the errors whose own text misleads.
+func explainStart(err error) error {
+	switch {
+	case errors.Is(err, windows.ERROR_BAD_EXE_FORMAT), errors.Is(err, windows.ERROR_EXE_MACHINE_TYPE_MISMATCH):
+		return errors.New("it is not a program for this system (Windows reads no #! line, so put a script's interpreter before it)")
+	case errors.Is(err, windows.ERROR_FILENAME_EXCED_RANGE):
+		return syscall.E2BIG
 	}
 	return err
 }
