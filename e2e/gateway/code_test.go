@@ -185,3 +185,13 @@ func TestHideToolsShrinksTheListing(t *testing.T) {
 	}
 	c.Want("run_js_code", code(`return await call_client_tool("up__report_117")`), "117")
 }
+
+func TestAFailureAfterTheScriptHasReturnedIsTold(t *testing.T) {
+	t.Parallel()
+	p := testkit.Tools(t, "code: gateway\ntools: { save: { mock: { error: the disk is full } } }")
+	p.Run("call", "run_js_code", `code=[1].forEach(async () => { await call_client_tool("save") }); return "saved"`).
+		Want(0, "saved", "save failed after the script had returned", "the disk is full")
+	if out := p.Run("call", "run_js_code", `code=await call_client_tool("save").catch(() => {}); return "caught"`).Want(0); out.Stdout != "caught\n" {
+		t.Errorf("a failure that was caught gave %q", out.Stdout)
+	}
+}

@@ -149,7 +149,7 @@ func (r *Run) Suspend() (wake func(), err error) {
 	count(1)
 	if limit := max(r.job.Limits.Workers*3/4, 1); p.suspended > limit {
 		count(-1)
-		return nil, limitf("%d scripts are already waiting for an answer: finish one first (limits.processes raises the number)", limit)
+		return nil, limitf("%d scripts are already waiting for an answer: finish one first, or wait for one to expire (limits.processes raises the number)", limit)
 	}
 	return sync.OnceFunc(func() {
 		p.mu.Lock()

@@ -19,6 +19,7 @@
   let lastId = 0;
   let openCalls = 0;
   let raced = false;
+  let returned = false;
 
   /** @param {string} text @param {boolean} exact */
   const decode = (text, exact) =>
@@ -79,12 +80,14 @@
 
   /** @param {number} id @param {boolean} refused @param {string} text @param {boolean} exact */
   const settle = (id, refused, text, exact) => {
-    const { name, site, resolve, reject } = open.get(id);
+    const { name, args, site, resolve, reject } = open.get(id);
     open.delete(id);
     if (name === "call") {
       openCalls--;
       if (waiting.length > 0) send(waiting.shift());
     }
+    // The result cannot tell of this failure, so the caller would take the call for done.
+    if (refused && returned && name === "call") print(`[${parse(args).name} failed after the script had returned; await it: ${text}]`);
     if (refused) reject(refusal(site, id, text));
     else resolve(decode(text, exact));
   };
@@ -160,7 +163,10 @@
   /** @param {Function} main @param {string} input @param {boolean} exact */
   const start = (main, input, exact) => {
     invoke(main, decode(input, exact))
-      .then((value) => host("r", raced ? 1 : 0, "", encode(value)))
+      .then((value) => {
+        returned = true;
+        host("r", raced ? 1 : 0, "", encode(value));
+      })
       .catch(fail);
   };
 
