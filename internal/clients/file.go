@@ -10,6 +10,7 @@ import (
 
 	"github.com/gofrs/flock"
 
+	"github.com/mcptool/mcptool/exec"
 	"github.com/mcptool/mcptool/internal/config"
 )
 
@@ -93,7 +94,7 @@ func (f *file) save(text string, private bool) (backup string, err error) {
 	if err != nil {
 		return backup, fmt.Errorf("cannot write %s: %w", f.path, err)
 	}
-	if err = os.Rename(draft, f.path); err != nil {
+	if err = exec.ReplaceFile(draft, f.path); err != nil {
 		_ = os.Remove(draft)
 	}
 	return backup, err

@@ -8,7 +8,6 @@ import (
 	"os/exec"
 	"regexp"
 	"strings"
-	"syscall"
 	"testing"
 	"time"
 
@@ -40,7 +39,7 @@ func (p *Project) Listen(args ...string) *Server {
 		args = append(args, "--listen", "127.0.0.1:0")
 	}
 	s := &Server{Visitor: Visitor{T: p.T}, Process: p.Command(args...), Stderr: &Buffer{}, exited: make(chan struct{})}
-	s.Process.Stderr = s.Stderr
+	s.Process.Stderr, s.Process.SysProcAttr = s.Stderr, stoppable()
 	p.must(s.Process.Start())
 	go func() {
 		_ = s.Process.Wait()
@@ -73,8 +72,12 @@ func (p *Project) Listen(args ...string) *Server {
 
 // Stop asks the server to stop, where the system can, and returns its exit status.
 func (s *Server) Stop() int {
-	if s.Process.Process.Signal(syscall.SIGTERM) != nil {
-		_ = s.Process.Process.Kill()
+	select {
+	case <-s.exited: // its id may be another's by now
+	default:
+		if askToStop(s.Process.Process) != nil {
+			_ = s.Process.Process.Kill()
+		}
 	}
 	defer time.AfterFunc(Patience, func() { _ = s.Process.Process.Kill() }).Stop()
 	<-s.exited
