@@ -3,6 +3,7 @@ package core
 import (
 	"encoding/json"
 	"fmt"
+	"regexp"
 	"strings"
 	"testing"
 	"unicode/utf16"
@@ -160,6 +161,16 @@ func TestTheEditorSchemaFitsTheFile(t *testing.T) {
 	}
 	if err := validate(p.Read("tools.yaml")); err != nil {
 		t.Errorf("the example does not fit: %v", err)
+	}
+	for path, page := range manual(t) {
+		for i, block := range regexp.MustCompile("(?s)```yaml\n(.*?)```").FindAllStringSubmatch(page, -1) {
+			if err := validate(block[1]); err != nil {
+				t.Errorf("example %d of %s does not fit: %v", i+1, path, err)
+			}
+		}
+	}
+	if err := validate("tools: {a: {mock: x, input: {b: {type: null}, c: {type: [string, null]}}}}"); err != nil {
+		t.Errorf("the type null does not fit: %v", err)
 	}
 	if validate("tools: {a: {exrp: 1}}") == nil {
 		t.Error("an unknown key fits")

@@ -48,7 +48,7 @@ func DecodeObject(data []byte) (map[string]any, error) {
 	case map[string]any:
 		return v, nil
 	}
-	return nil, fmt.Errorf("expected a JSON object, got %s", Brief(v))
+	return nil, fmt.Errorf("%s is not an object", Brief(v))
 }
 
 // Members splits a JSON object into its raw members, which share data's memory.
