@@ -29,11 +29,11 @@ func process(t *testing.T, pid string) *os.Process {
 
 func waitUntilGone(t *testing.T, pid string) {
 	t.Helper()
-	testkit.Eventually(t, "process "+pid+" to end", func() bool {
-		stat, _ := os.ReadFile("/proc/" + pid + "/stat")
-		p := process(t, pid)
-		return p == nil || p.Signal(syscall.Signal(0)) != nil || strings.Contains(string(stat), ") Z ")
-	})
+	id, err := strconv.Atoi(pid)
+	if err != nil {
+		t.Fatal(err)
+	}
+	testkit.Eventually(t, "process "+pid+" to end", func() bool { return !testkit.Running(id) })
 }
 
 func TestARoughServerIsListedOnceAndSafely(t *testing.T) {
@@ -184,12 +184,12 @@ func TestARestartWithTheSameToolsTellsNoClient(t *testing.T) {
 }
 
 func TestNoChildOutlivesTheServer(t *testing.T) {
-	endings := map[string]func(*testkit.Client){"end of input": func(c *testkit.Client) { _ = c.Close() }}
+	endings := map[string]func(*testkit.Client){
+		"end of input": func(c *testkit.Client) { _ = c.Close() },
+		"killed":       func(c *testkit.Client) { _ = c.Process.Process.Kill() },
+	}
 	if runtime.GOOS != "windows" {
 		endings["SIGTERM"] = func(c *testkit.Client) { _ = c.Process.Process.Signal(syscall.SIGTERM) }
-	}
-	if runtime.GOOS != "darwin" {
-		endings["killed"] = func(c *testkit.Client) { _ = c.Process.Process.Kill() }
 	}
 	for name, end := range endings {
 		t.Run(name, func(t *testing.T) {
