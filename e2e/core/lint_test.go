@@ -17,7 +17,7 @@ import (
 func TestLintNamesThePlaceAndTheCause(t *testing.T) {
 	const head = "tools:\n  t:\n"
 	for name, c := range map[string]struct{ yaml, place, says string }{
-		"unknown key":          {head + "    descripton: x\n    expr: 1\n", "3:5", `did you mean "description"`},
+		"unknown key":          {head + "    descriptiin: x\n    expr: 1\n", "3:5", `did you mean "description"`},
 		"unknown top key":      {"tool:\n  a: 1\n", "1:1", `did you mean "tools"`},
 		"repeated key":         {head + "    expr: 1\n    expr: 2\n", "4:5", "given twice"},
 		"second document":      {"name: a\n---\nname: b\n", "2:1", "second document"},
@@ -35,7 +35,7 @@ func TestLintNamesThePlaceAndTheCause(t *testing.T) {
 		"misspelt argument":    {head + "    input: {city: string}\n    expr: '\"in \" + ctiy'\n", "4:20", `did you mean "city"`},
 		"misspelt in a block":  {head + "    input: {city: string}\n    mock: |\n      one\n      two {{ ctiy }}\n", "6:14", `did you mean "city"`},
 		"misspelt function":    {head + "    expr: uper('a')\n", "3:11", `did you mean "upper"`},
-		"misspelt caller":      {head + "    expr: $caller.nmae\n", "3:", `did you mean "name"`},
+		"misspelt caller":      {head + "    expr: $caller.namw\n", "3:", `did you mean "name"`},
 		"misspelt $args":       {head + "    input: {city: string}\n    expr: $args.ctiy\n", "4:", `did you mean "city"`},
 		"hyphenated argument":  {head + "    input: {user-id: string}\n    expr: user-id\n", "4:11", `$args["user-id"]`},
 		"argument in when":     {head + "    input: {a: number}\n    when: a > 1\n    expr: a\n", "4:11", "arguments are not known here"},
@@ -91,7 +91,7 @@ tools:
 }
 
 func TestLintReportsEveryMistakeInOnePass(t *testing.T) {
-	p := testkit.Tools(t, "nmae: a\ntools:\n  a: {expr: x}\n  b: {mock: a, timeout: soon}\n  c: {input: {n: intger}, expr: n}\n")
+	p := testkit.Tools(t, "namw: a\ntools:\n  a: {expr: x}\n  b: {mock: a, timeout: soon}\n  c: {input: {n: intger}, expr: n}\n")
 	p.Run("lint").Want(1, ":1:1:", ":3:13:", ":4:25:", ":5:18:", "4 errors")
 	if out := p.Run("serve").Want(2, ":3:13:"); out.Stdout != "" {
 		t.Errorf("serve wrote to stdout: %s", out.Stdout)

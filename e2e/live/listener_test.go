@@ -26,7 +26,13 @@ func check(t testing.TB, err error) {
 func save(p *testkit.Project, name, contents string) {
 	p.T.Helper()
 	p.Write("draft~", contents)
-	check(p.T, os.Rename(p.Path("draft~"), p.Path(name)))
+	rename(p, "draft~", name)
+}
+
+// rename tries again as editors do: Windows refuses while the server is reading the file.
+func rename(p *testkit.Project, from, to string) {
+	p.T.Helper()
+	testkit.Eventually(p.T, "the rename of "+from, func() bool { return os.Rename(p.Path(from), p.Path(to)) == nil })
 }
 
 // awaitAnswer waits until a tool without arguments answers want.

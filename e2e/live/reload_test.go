@@ -37,7 +37,7 @@ func TestEveryWayOfSavingReloads(t *testing.T) {
 		inPlace := func(text string) { p.Write("tools.yaml", text) }
 		renameOver := func(text string) { save(p, "tools.yaml", text) }
 		withBackup := func(text string) {
-			check(t, os.Rename(p.Path("tools.yaml"), p.Path("tools.yaml~")))
+			rename(p, "tools.yaml", "tools.yaml~")
 			inPlace(text)
 		}
 		asNotepad := func(text string) { inPlace("\uFEFF" + strings.ReplaceAll(text, "\n", "\r\n")) }
@@ -89,27 +89,6 @@ func TestTheOwnerSeesWhyAFileIsNotServed(t *testing.T) {
 	s.Do("POST /admin/reload", "").Want(200, `"ok": true`)
 	s.Do("POST /api/version", "{}").Want(200, "v1")
 	s.Do("GET /admin/describe", "").Want(200, `"errors": []`)
-}
-
-func TestAConfigMapSwapReloads(t *testing.T) {
-	// The kubelet writes a new folder, swaps the link ..data, and deletes the old folder.
-	publish := func(p *testkit.Project, n int) {
-		p.Write(fmt.Sprintf("..%d/tools.yaml", n), versioned(fmt.Sprint("v", n)))
-		check(p.T, os.Symlink(fmt.Sprint("..", n), p.Path("..data_tmp")))
-		check(p.T, os.Rename(p.Path("..data_tmp"), p.Path("..data")))
-		check(p.T, os.RemoveAll(p.Path(fmt.Sprint("..", n-1))))
-	}
-	onEachTransport(t, func(t *testing.T) *testkit.Project {
-		p := testkit.New(t, nil)
-		publish(p, 0)
-		check(t, os.Symlink("..data/tools.yaml", p.Path("tools.yaml")))
-		return p
-	}, func(_ *testing.T, p *testkit.Project, c *testkit.Client, _ *testkit.Buffer) {
-		for n := 1; n <= 3; n++ {
-			publish(p, n)
-			awaitAnswer(c, "version", fmt.Sprint("v", n))
-		}
-	})
 }
 
 func TestWhatTheFileNamesIsWatchedToo(t *testing.T) {

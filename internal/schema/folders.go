@@ -25,11 +25,11 @@ func (f *Folders) Resolve(path string) (string, error) {
 	if path == "" || len(path) > 4096 || strings.ContainsRune(path, 0) {
 		return "", errors.New("is not a path")
 	}
+	if err := exec.CheckSpelling(path, f.Within); err != nil {
+		return "", fmt.Errorf("%w: %s", err, value.Brief(path))
+	}
 	candidate := path
 	if !filepath.IsAbs(path) {
-		if !filepath.IsLocal(path) && filepath.VolumeName(path) != "" {
-			return "", errors.New("is not a path")
-		}
 		if candidate = filepath.Join(f.Base, path); !InsideAny(f.Within, candidate) {
 			candidate = filepath.Join(f.Within[0], path)
 		}

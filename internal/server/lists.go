@@ -83,7 +83,7 @@ func (p *endpoint) registerHeaderTools(w *engine.World) {
 		if !bytes.Contains(definition, []byte(`"x-mcp-header"`)) {
 			continue
 		}
-		input := json.RawMessage(value.Members(definition)["inputSchema"])
+		input := value.Members(definition)["inputSchema"]
 		if delete(gone, t.Name); p.headerTools[t.Name] == string(input) {
 			continue
 		}

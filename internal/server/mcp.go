@@ -173,7 +173,7 @@ func (e *encoded) MarshalJSON() ([]byte, error) {
 	out := e.body[:len(e.body)-1]
 	meta := map[string]any{}
 	for key, member := range value.Members(e.meta) {
-		meta[key] = json.RawMessage(member)
+		meta[key] = member
 	}
 	// The SDK adds the server's name to the results of stateless requests only, and those also need a type.
 	for key, member := range e.Meta {

@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"cmp"
 	"context"
-	"encoding/json"
 
 	"github.com/mcptool/mcptool/internal/tool"
 	"github.com/mcptool/mcptool/internal/value"
@@ -93,11 +92,11 @@ func contents(call *tool.Call, result *tool.Result) []any {
 		case block.Data != nil:
 			add(block.MIMEType, "blob", block.Data)
 		case embedded != nil:
-			mimeType, _ := value.Plain(json.RawMessage(embedded["mimeType"])).(string)
+			mimeType, _ := value.Plain(embedded["mimeType"]).(string)
 			if embedded["blob"] != nil {
-				add(cmp.Or(mimeType, "application/octet-stream"), "blob", json.RawMessage(embedded["blob"]))
+				add(cmp.Or(mimeType, "application/octet-stream"), "blob", embedded["blob"])
 			} else {
-				add(cmp.Or(mimeType, textType), "text", json.RawMessage(embedded["text"]))
+				add(cmp.Or(mimeType, textType), "text", embedded["text"])
 			}
 		}
 	}

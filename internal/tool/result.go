@@ -60,11 +60,11 @@ func wholeResult(encoded []byte) *Result {
 	for key, member := range value.Members(encoded) {
 		switch key {
 		case "content":
-			result.Content = json.RawMessage(member)
+			result.Content = member
 		case "structuredContent":
-			result.Structured = json.RawMessage(member)
+			result.Structured = member
 		case "_meta":
-			result.Meta = json.RawMessage(member)
+			result.Meta = member
 		case "isError":
 			result.IsError = string(member) == "true"
 		default:

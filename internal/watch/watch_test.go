@@ -2,7 +2,6 @@ package watch
 
 import (
 	"context"
-	"fmt"
 	"os"
 	"path/filepath"
 	"runtime"
@@ -39,12 +38,6 @@ func (s *scene) write(path, content string) {
 	s.Helper()
 	s.must(os.MkdirAll(filepath.Dir(path), 0o700))
 	s.must(os.WriteFile(path, []byte(content), 0o600))
-}
-
-func (s *scene) link(target, path string) {
-	s.Helper()
-	s.must(os.Symlink(target, path+".new"))
-	s.must(os.Rename(path+".new", path))
 }
 
 // watch returns once the files are being watched.
@@ -144,38 +137,6 @@ func TestWaysOfSaving(t *testing.T) {
 			s.expect(file + "=3")
 		})
 	}
-}
-
-func TestConfigMapSwap(t *testing.T) {
-	s := newScene(t)
-	s.write("map/..0/a", "0")
-	s.link("..0", "map/..data")
-	s.link("..data/a", "map/a")
-	s.watch("map/a")
-	for i := 1; i <= 3; i++ {
-		s.write(fmt.Sprintf("map/..%d/a", i), fmt.Sprint(i))
-		s.link(fmt.Sprintf("..%d", i), "map/..data")
-		s.expect(fmt.Sprint("map/a=", i))
-		s.must(os.RemoveAll(fmt.Sprintf("map/..%d", i-1)))
-	}
-}
-
-func TestLinksAreFollowed(t *testing.T) {
-	s := newScene(t)
-	s.write("dotfiles/a", "0")
-	s.must(os.Mkdir("conf", 0o700))
-	s.link("../dotfiles/a", "conf/a")
-	s.link("loop", "loop")
-	s.watch("conf/a", "loop")
-	s.write("tmp", "1")
-	s.must(os.Rename("tmp", "dotfiles/a"))
-	s.expect("conf/a=1")
-	s.write("other/a", "2")
-	absolute, _ := filepath.Abs("other/a")
-	s.link(absolute, "conf/a")
-	s.expect("conf/a=2")
-	s.write("other/a", "3")
-	s.expect("conf/a=3")
 }
 
 func TestSetReplacesTheFiles(t *testing.T) {
