@@ -1,4 +1,4 @@
-//go:build !darwin && !windows
+//go:build (!darwin && !windows) || buskeyring
 
 package auth
 
@@ -6,6 +6,7 @@ import "github.com/godbus/dbus/v5"
 
 // keyringPresent looks for a session bus without starting one. Left to itself
 // go-keyring would run dbus-launch, leak the daemon, and perhaps hang.
+// Tests build with the tag buskeyring, so that a dead bus keeps them from any system's keyring.
 func keyringPresent() bool {
 	bus, err := dbus.SessionBusPrivateNoAutoStartup()
 	if err != nil {

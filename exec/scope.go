@@ -94,6 +94,9 @@ func (s Scope) checkDir(asked string) (string, error) {
 	if len(s.Include) == 0 {
 		return "", errors.New("no folder is included")
 	}
+	if err := CheckSpelling(asked, s.Include); err != nil {
+		return "", fmt.Errorf("cwd %s %w", asked, err)
+	}
 	dir := asked
 	if !filepath.IsAbs(dir) {
 		dir = filepath.Join(s.Include[0], dir)
@@ -119,6 +122,9 @@ func (s Scope) checkDir(asked string) (string, error) {
 
 func (s Scope) checkProgram(c Command) (string, error) {
 	name := c.Argv[0]
+	if err := CheckSpelling(name, slices.Concat(s.Include, s.Allow)); err != nil {
+		return "", fmt.Errorf("program %q %w", name, err)
+	}
 	program, notFound := c.LookPath()
 	find := func(entry string) string {
 		path, _ := Command{Argv: []string{entry}, Env: c.Env}.LookPath()

@@ -164,6 +164,7 @@ func TestLint(t *testing.T) {
 		`{ argv: [ls], cwd: "{{ s }}" }`:    "cwd cannot be a template",
 		`{ argv: [ls], env: { A=B: c } }`:   "cannot name a variable",
 		`[sh, -c, "echo {{ s }}"]`:          "will run this value as code",
+		`[CMD.EXE, /c, dir, "{{ s }}"]`:     "will run this value as code",
 		`{argv: [ls], env: {A: "{{ s }}"}}`: "env takes no templates",
 	} {
 		p := testkit.Tools(t, "tools:\n  t:\n    input: { s: string, maybe: { type: string, optional: true } }\n    command: "+command)

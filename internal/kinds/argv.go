@@ -49,9 +49,17 @@ func (e *Env) arguments(t *tool.Tool, argv []*config.Node) []argvItem {
 }
 
 func isShellScript(argv []*config.Node, i int) bool {
-	shell, option := strings.TrimSuffix(filepath.Base(argv[0].Text), ".exe"), strings.ToLower(argv[i-1].Text)
-	return slices.Contains([]string{"sh", "bash", "dash", "zsh", "cmd", "powershell", "pwsh"}, shell) &&
-		(option == "/c" || option == "-command" || strings.HasPrefix(option, "-") && strings.HasSuffix(option, "c"))
+	startsScript := func(node *config.Node) bool {
+		option := strings.ToLower(node.Text)
+		return slices.Contains([]string{"/c", "/k", "-command"}, option) || strings.HasPrefix(option, "-") && strings.HasSuffix(option, "c")
+	}
+	switch strings.TrimSuffix(strings.ToLower(filepath.Base(argv[0].Text)), ".exe") {
+	case "sh", "bash", "dash", "zsh":
+		return startsScript(argv[i-1])
+	case "cmd", "powershell", "pwsh": // These join all the rest into the script.
+		return slices.ContainsFunc(argv[1:i], startsScript)
+	}
+	return false
 }
 
 func (e *Env) lintArgument(t *tool.Tool, node *config.Node, template expression.Template, optional, shellScript bool) {
