@@ -116,14 +116,6 @@ func (b *browser) fill(selector, text string) {
 	b.keys(cmp.Or(text, kb.Backspace))
 }
 
-// append types at the end of an editor.
-func (b *browser) append(selector, text string) {
-	b.t.Helper()
-	b.click(selector, "")
-	b.ctrl(kb.End)
-	b.keys(text)
-}
-
 // accept presses a dialog's button, and waits for the dialog to close.
 func (b *browser) accept(verb string) {
 	b.t.Helper()
