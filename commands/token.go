@@ -134,7 +134,13 @@ func (a *app) createToken(ctx context.Context, c *cli.Command, store *auth.Store
 	if _, err := fmt.Fprintln(a.stdout, secret); err != nil {
 		return err
 	}
-	a.say("This token works for %s, and cannot be shown again.", tokenFile(location.Name))
+	routes := make([]string, len(token.Groups))
+	for i, group := range token.Groups {
+		if routes[i] = "/mcp"; group != tool.DefaultGroup {
+			routes[i] += "/" + group
+		}
+	}
+	a.say("This token works for %s, at %s. It cannot be shown again.", tokenFile(location.Name), strings.Join(routes, " and "))
 	return nil
 }
 

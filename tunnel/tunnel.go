@@ -176,7 +176,13 @@ func (c *connectionEvents) handle(event ngrok.Event) {
 func (t *Tunnel) URL() *url.URL { return t.endpoint.URL() }
 
 // Accept waits for the next visitor.
-func (t *Tunnel) Accept() (net.Conn, error) { return t.endpoint.Accept() }
+func (t *Tunnel) Accept() (net.Conn, error) {
+	conn, err := t.endpoint.Accept()
+	if err != nil {
+		return nil, err
+	}
+	return newVisitor(conn), nil
+}
 
 // Addr is the public host.
 func (t *Tunnel) Addr() net.Addr { return t.endpoint.Addr() }

@@ -56,6 +56,7 @@ func TestLesserTokenHasItsGroupsAndClaimsOnly(t *testing.T) {
 	for _, route := range []string{"POST /mcp", "POST /mcp/writers", "POST /mcp/nobody", "POST /mcp/*", "GET /sse", "GET /sse/_control", "POST /api/write?group=writers"} {
 		ada.Do(route, initialize).Want(403, "readers")
 	}
+	ada.Do("POST /api/whoami", "").Want(403, "?group=")
 	for _, route := range ownerRoutes {
 		ada.Do(route, "").Want(403, "owner")
 	}

@@ -3,6 +3,7 @@
 package http_test
 
 import (
+	"context"
 	"fmt"
 	"io"
 	"io/fs"
@@ -13,6 +14,7 @@ import (
 	"testing"
 
 	"github.com/creack/pty"
+	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/mcptool/mcptool/internal/testkit"
 	"github.com/mcptool/mcptool/tunnel/tunneltest"
@@ -47,6 +49,31 @@ func TestStoppingDrainsRunningCalls(t *testing.T) {
 	}
 	if got := receive(t, "the exit", status); got != 0 {
 		t.Errorf("exit status %d", got)
+	}
+}
+
+func TestStoppingDoesNotWaitForAPerson(t *testing.T) {
+	for _, version := range []string{testkit.WithSessions, testkit.OverSSE} {
+		s := testkit.Tools(t, shop+"  drop: { description: Drop, confirm: true, mock: dropped }\n").ServeHTTP()
+		asked, answer, options := make(chan bool, 1), make(chan string, 1), testkit.ClientOptions{Version: version}
+		options.ElicitationHandler = func(ctx context.Context, _ *mcp.ElicitRequest) (*mcp.ElicitResult, error) {
+			asked <- true
+			<-ctx.Done()
+			return nil, ctx.Err()
+		}
+		client := s.Connect("", options)
+		go func() {
+			if result, err := client.Try("drop", ""); err != nil {
+				answer <- err.Error()
+			} else {
+				answer <- testkit.Text(result)
+			}
+		}()
+		receive(t, "the question", asked)
+		s.Stop()
+		if got := receive(t, "the answer", answer); !strings.Contains(got, "stopped before the client answered") {
+			t.Errorf("%s: the caller was told %s", version, got)
+		}
 	}
 }
 

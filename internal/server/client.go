@@ -98,6 +98,10 @@ func (c *client) Ask(ctx context.Context, requests mcp.InputRequestMap) (mcp.Inp
 	defer resume()
 	ctx, cancel := context.WithTimeout(ctx, patience)
 	defer cancel()
+	listening, overHTTP := ctx.Value(listeningKey{}).(context.Context)
+	if overHTTP {
+		defer context.AfterFunc(listening, cancel)()
+	}
 	var mu sync.Mutex
 	answers := make(mcp.InputResponseMap, len(requests))
 	asking, together := errgroup.WithContext(ctx)
@@ -114,7 +118,10 @@ func (c *client) Ask(ctx context.Context, requests mcp.InputRequestMap) (mcp.Inp
 		})
 	}
 	var failure error
-	if !unlessEnded(ctx, func() { failure = asking.Wait() }) {
+	switch finished := unlessEnded(ctx, func() { failure = asking.Wait() }); {
+	case overHTTP && listening.Err() != nil && (!finished || failure != nil):
+		return nil, tool.Errorf(tool.Cancelled, "the server stopped before the client answered")
+	case !finished:
 		return nil, fmt.Errorf("the client did not answer: %w", ctx.Err())
 	}
 	return answers, failure

@@ -49,9 +49,9 @@ type HTTP struct {
 	// posts counts the Streamable HTTP requests that await an answer.
 	posts atomic.Int64
 
-	// As the server stops, streaming ends once posts are answered, and life when it gives up on them.
-	streaming, life  context.Context
-	endStreams, halt context.CancelFunc
+	// As the server stops, listening ends first, streaming once posts are answered, and life when it gives up on them.
+	listening, streaming, life      context.Context
+	stopListening, endStreams, halt context.CancelFunc
 }
 
 // NewHTTP returns a server that is ready to Serve.
@@ -59,6 +59,7 @@ func NewHTTP(e *engine.Engine, options HTTPOptions) *HTTP {
 	h := &HTTP{engine: e, options: options}
 	h.life, h.halt = context.WithCancel(context.Background())
 	h.streaming, h.endStreams = context.WithCancel(h.life)
+	h.listening, h.stopListening = context.WithCancel(h.streaming)
 	if options.Guard == nil {
 		h.anonymous = auth.Anonymous(h.life)
 	} else if options.PublicURL != nil {
@@ -91,6 +92,8 @@ func (h *HTTP) route(w http.ResponseWriter, r *http.Request, via entrance) {
 		if allow(w, r, http.MethodGet, http.MethodHead) {
 			respond(w, http.StatusOK, []byte(`{"status":"ok"}`))
 		}
+	case first == "" && r.Method == http.MethodGet && h.options.UI != nil && !h.isPublic(r, via):
+		http.Redirect(w, r, "/ui", http.StatusSeeOther)
 	default:
 		refuse(w, http.StatusNotFound, "there is nothing here; MCP is served at /mcp")
 	}
@@ -109,7 +112,11 @@ func (h *HTTP) routeTools(w http.ResponseWriter, r *http.Request, via entrance, 
 	}
 	// In this order a token learns nothing of the groups that it may not use.
 	if !who.MayUse(group) {
-		refuse(w, http.StatusForbidden, fmt.Sprintf("this token does not cover the group %s; its groups are %s, each served at /mcp/GROUP", value.Brief(group), strings.Join(who.Groups, ", ")))
+		route := "/" + transport + "/GROUP"
+		if transport == "api" {
+			route = "/api/TOOL?group=GROUP"
+		}
+		refuse(w, http.StatusForbidden, fmt.Sprintf("this token does not cover the group %s; its groups are %s, each served at %s", value.Brief(group), strings.Join(who.Groups, ", "), route))
 		return
 	}
 	if now := h.engine.Now(); group == tool.AllGroups || !now.HasGroup(group) {

@@ -57,12 +57,12 @@ func (h *HTTP) Serve(ctx context.Context, local *net.TCPListener, tunnel net.Lis
 	start := func(listener net.Listener, via entrance) {
 		server := h.newServer(via)
 		servers = append(servers, server)
-		go func() { failed <- server.Serve(listener) }()
+		go func() { failed <- server.Serve(impatientListener{listener}) }()
 	}
 	if IsLoopback(local) {
-		start(impatientListener{local}, viaLoopback)
+		start(local, viaLoopback)
 	} else {
-		start(impatientListener{local}, viaNetwork)
+		start(local, viaNetwork)
 	}
 	if tunnel != nil {
 		start(tunnel, viaTunnel)
@@ -78,10 +78,16 @@ func (h *HTTP) Serve(ctx context.Context, local *net.TCPListener, tunnel net.Lis
 	return err
 }
 
+// listeningKey finds, in a call's context, the one that ends when its client can send nothing more.
+type listeningKey struct{}
+
 func (h *HTTP) newServer(via entrance) *http.Server {
 	var unused unusedConns
 	server := &http.Server{
-		Handler:           http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) { h.route(w, r, via) }),
+		Handler: http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) { h.route(w, r, via) }),
+		BaseContext: func(net.Listener) context.Context {
+			return context.WithValue(context.Background(), listeningKey{}, h.listening)
+		},
 		ConnState:         unused.track,
 		ReadHeaderTimeout: headerTimeout,
 		ReadTimeout:       requestTimeout,
@@ -95,6 +101,7 @@ func (h *HTTP) newServer(via entrance) *http.Server {
 
 func (h *HTTP) drain(servers []*http.Server) {
 	defer h.halt()
+	h.stopListening()
 	defer time.AfterFunc(time.Second, func() { h.options.Log.Info("waiting for running calls to finish", "at_most", drainTimeout) }).Stop()
 	defer time.AfterFunc(drainTimeout, h.halt).Stop()
 	// The extra second lets cancelled calls say so.

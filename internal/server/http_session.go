@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"net/http"
+	"sync"
 	"sync/atomic"
 	"time"
 
@@ -20,6 +21,9 @@ const (
 // sessionKey finds the *session in the context of the SDK's handlers.
 type sessionKey struct{}
 
+// replyHeader is added to a session's POST, because its headers are all of it that the SDK shows a handler.
+const replyHeader = "Mcptool-Reply"
+
 // A session adds to the SDK's what that lacks: a limit on their number, calls
 // that stop when it ends, and an idle clock that counts an open stream as use.
 type session struct {
@@ -30,6 +34,8 @@ type session struct {
 	initialized atomic.Bool
 	requests    atomic.Int32
 	lastUsed    atomic.Int64 // Unix nanoseconds
+	replies     sync.Map     // the value of replyHeader to the *replyWriter of a POST that is still open
+	lastReply   atomic.Uint64
 }
 
 // openSession returns nil after refusing.
@@ -72,6 +78,11 @@ func (t *tenant) followSessions(next mcp.MethodHandler) mcp.MethodHandler {
 		}
 		ctx, release := until(ctx, s.life)
 		defer release()
+		if extra := request.GetExtra(); extra != nil {
+			if reply, ok := s.replies.Load(extra.Header.Get(replyHeader)); ok {
+				ctx = context.WithValue(ctx, heldKey{}, &reply.(*replyWriter).held)
+			}
+		}
 		result, err := next(ctx, method, request)
 		if method == "initialize" && err == nil {
 			if theirs := request.GetSession().(*mcp.ServerSession); theirs.ID() != "" && !s.initialized.Swap(true) {

@@ -5,43 +5,74 @@ import (
 	"context"
 	"io"
 	"net/http"
+	"strconv"
 
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 )
 
+// firstWithoutBatches is the first revision of MCP in which the SDK refuses them.
+const firstWithoutBatches = "2025-06-18"
+
 // serveStreamable chooses between the SDK's two handlers, as neither serves both generations of clients.
 func (t *tenant) serveStreamable(w http.ResponseWriter, r *http.Request) {
 	t.connect.Do(t.startMCP)
-	sessionless := r.Header.Get("Mcp-Protocol-Version") >= firstStateless
-	id := r.Header.Get("Mcp-Session-Id")
+	version, id := r.Header.Get("Mcp-Protocol-Version"), r.Header.Get("Mcp-Session-Id")
+	sessionless := version >= firstStateless
 	listens := sessionless && r.Header.Get("Mcp-Method") == "subscriptions/listen"
+	once := sessionless || t.http.options.Stateless
+	var body []byte
 	if r.Method == http.MethodPost && !listens {
 		t.http.posts.Add(1)
 		defer t.http.posts.Add(-1)
+		if version < firstWithoutBatches || id == "" && !once {
+			var ok bool
+			if body, ok = preview(w, r); !ok {
+				return
+			}
+		}
 	}
 	switch {
 	case listens:
 		t.serveListen(w, r)
-	case sessionless || t.http.options.Stateless:
+	case once:
 		t.serveOnce(w, r, sessionless)
 	case id != "":
 		t.serveSession(w, r, id)
 	case r.Method != http.MethodPost:
 		t.stateful.ServeHTTP(w, r)
+	case isInitialize(body):
+		t.serveInitialize(w, r)
 	default:
-		body, err := readBody(r)
-		if err != nil {
-			refuseCall(w, err)
-			return
-		}
-		r.Body = io.NopCloser(bytes.NewReader(body))
-		message, _ := jsonrpc.DecodeMessage(body)
-		if request, ok := message.(*jsonrpc.Request); ok && request.Method == "initialize" {
-			t.serveInitialize(w, r)
-		} else {
-			t.serveOnce(w, r, false)
+		t.serveOnce(w, r, false)
+	}
+}
+
+// preview reads the body and leaves it to be read again. It returns false after refusing,
+// as it does a batch past stdio's bound: the SDK would start every call of it at once.
+func preview(w http.ResponseWriter, r *http.Request) (_ []byte, ok bool) {
+	body, failure := readBody(r)
+	if failure != nil {
+		refuseCall(w, failure)
+		return nil, false
+	}
+	if trimmed := bytes.TrimSpace(body); bytes.HasPrefix(trimmed, []byte("[")) {
+		if _, _, refusal := splitLine(trimmed); refusal != nil {
+			why := refusal.Message
+			if refusal.Code == jsonrpc.CodeParseError {
+				why = "the request is not JSON"
+			}
+			refuse(w, http.StatusBadRequest, why)
+			return nil, false
 		}
 	}
+	r.Body = io.NopCloser(bytes.NewReader(body))
+	return body, true
+}
+
+func isInitialize(body []byte) bool {
+	message, _ := jsonrpc.DecodeMessage(body)
+	request, ok := message.(*jsonrpc.Request)
+	return ok && request.Method == "initialize"
 }
 
 // serveOnce answers a request that belongs to no session. Its call ends when the client hangs up.
@@ -51,8 +82,9 @@ func (t *tenant) serveOnce(w http.ResponseWriter, r *http.Request, sdkCancels bo
 		s.life, s.end = until(r.Context(), t.life)
 		defer s.end()
 	}
-	ctx := context.WithValue(r.Context(), sessionKey{}, s)
-	t.stateless.ServeHTTP(&replyWriter{ResponseWriter: w}, r.WithContext(ctx))
+	reply := &replyWriter{ResponseWriter: w}
+	ctx := context.WithValue(context.WithValue(r.Context(), sessionKey{}, s), heldKey{}, &reply.held)
+	t.stateless.ServeHTTP(reply, r.WithContext(ctx))
 }
 
 // serveListen counts a subscription as a session, because it holds as much for as long.
@@ -99,6 +131,10 @@ func (t *tenant) serveSession(w http.ResponseWriter, r *http.Request, id string)
 		stream.Header().Set("X-Accel-Buffering", "no")
 		t.stateful.ServeHTTP(stream, r.WithContext(ctx))
 	default:
-		t.stateful.ServeHTTP(&replyWriter{ResponseWriter: w}, r)
+		reply, number := &replyWriter{ResponseWriter: w}, strconv.FormatUint(s.lastReply.Add(1), 10)
+		s.replies.Store(number, reply)
+		defer s.replies.Delete(number)
+		r.Header[replyHeader] = []string{number}
+		t.stateful.ServeHTTP(reply, r)
 	}
 }

@@ -2,7 +2,9 @@ package server
 
 import (
 	"bytes"
+	"encoding/json"
 	"io"
+	"iter"
 	"net/http"
 	"sync"
 	"time"
@@ -11,20 +13,36 @@ import (
 // heartbeatInterval is below the idle timeouts of common proxies.
 const heartbeatInterval = 25 * time.Second
 
-// A replyWriter skips the flush after a result. The response ends there anyway,
-// so headers, result and end of body leave in one write instead of two.
+// A replyWriter answers one POST. It writes large results in place of their stand-ins, and skips the flush
+// after a result: the response ends there anyway, so headers, result and end of body leave in one write.
 type replyWriter struct {
 	http.ResponseWriter
+	held        heldResults
 	wroteResult bool
 }
 
 func (w *replyWriter) Write(event []byte) (int, error) {
 	rest, hasID := bytes.CutPrefix(event, []byte("event: message\ndata: {\"jsonrpc\":\"2.0\",\"id\":"))
-	if w.wroteResult = false; hasID {
-		_, nextKey, _ := bytes.Cut(rest, []byte(`,"`))
-		w.wroteResult = bytes.HasPrefix(nextKey, []byte(`result":`))
+	id, result, hasResult := bytes.Cut(rest, []byte(`,"result":`))
+	if w.wroteResult = hasID && hasResult && json.Valid(id); w.wroteResult {
+		// What follows the stand-in, the end of the event too, comes back as the last piece.
+		if pieces := w.held.take(result); pieces != nil {
+			if _, err := w.ResponseWriter.Write(event[:len(event)-len(result)]); err != nil {
+				return 0, err
+			}
+			return len(event), writePieces(w.ResponseWriter, pieces)
+		}
 	}
 	return w.ResponseWriter.Write(event)
+}
+
+func writePieces(w io.Writer, pieces iter.Seq[[]byte]) error {
+	for piece := range pieces {
+		if _, err := w.Write(piece); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 func (w *replyWriter) Flush() {

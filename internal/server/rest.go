@@ -1,7 +1,9 @@
 package server
 
 import (
+	"io"
 	"net/http"
+	"strings"
 
 	"github.com/mcptool/mcptool/internal/tool"
 	"github.com/mcptool/mcptool/internal/value"
@@ -27,6 +29,19 @@ func (t *tenant) serveREST(w http.ResponseWriter, r *http.Request, name string) 
 	}
 	ctx, release := until(r.Context(), t.life)
 	defer release()
-	result := t.engine.Call(ctx, &tool.Call{View: t.view, Name: name, Raw: arguments, Client: tool.Silent("rest")})
-	respond(w, statusOf(w, result.Err), append(result.Append(make([]byte, 0, result.Size())), '\n'))
+	call := &tool.Call{View: t.view, Name: name, Raw: arguments, Client: tool.Silent("rest")}
+	if parent := r.Header["Traceparent"]; parent != nil {
+		call.Meta = map[string]any{"traceparent": parent[0], "tracestate": strings.Join(r.Header["Tracestate"], ",")}
+	}
+	result := t.engine.Call(ctx, call)
+	status := statusOf(w, result.Err)
+	if result.Size() <= tool.Large {
+		respond(w, status, append(result.Append(make([]byte, 0, result.Size())), '\n'))
+		return
+	}
+	w.Header().Set("Content-Type", "application/json")
+	w.WriteHeader(status)
+	if writePieces(w, result.Pieces) == nil {
+		_, _ = io.WriteString(w, "\n") // It fails only when the client has gone.
+	}
 }

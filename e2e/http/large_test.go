@@ -1,0 +1,69 @@
+package http_test
+
+import (
+	"encoding/json"
+	"fmt"
+	"strings"
+	"testing"
+
+	"github.com/mcptool/mcptool/internal/testkit"
+)
+
+func TestLargeResultsArriveWhole(t *testing.T) {
+	s := testkit.Tools(t, shop+`  big: { description: x, input: { s: string }, expr: '{"text": repeat(s, 50000)}' }`).ServeHTTP()
+	const arguments = `{"s":"é\"\n,}"}`
+	want, _ := json.Marshal(map[string]string{"text": strings.Repeat("é\"\n,}", 50000)})
+	everyTransport(t, func(t *testing.T, options testkit.ClientOptions) {
+		result, err := s.Connect("", options).Try("big", arguments)
+		if err != nil {
+			t.Fatal(err)
+		}
+		if structured, _ := json.Marshal(result.StructuredContent); testkit.Text(result) != string(want) || string(structured) != string(want) {
+			t.Errorf("got %.200s", testkit.Text(result))
+		}
+	})
+
+	rest := strings.TrimSpace(s.Do("POST /api/big", arguments).Want(200).Body)
+	if !json.Valid([]byte(rest)) || !strings.HasSuffix(rest, `"structuredContent":`+string(want)+"}") {
+		t.Fatalf("REST answered %.200s", rest)
+	}
+	// An ID may hold the very text that follows it.
+	ids := []string{`1`, `"a,"`, `",\"result\":"`}
+	var calls []string
+	for _, id := range ids {
+		calls = append(calls, `{"jsonrpc":"2.0","id":`+id+`,"method":"tools/call","params":{"name":"big","arguments":`+arguments+`}}`)
+	}
+	for _, headers := range [][]string{nil, {openSession(s.Visitor, "/mcp")}} {
+		answer := s.Do("POST /mcp", "["+strings.Join(calls, ",")+"]", headers...).Want(200).Body
+		for _, id := range ids {
+			if !strings.Contains(answer, `"id":`+id+`,"result":`+rest+"}\n\n") {
+				t.Errorf("the answer to %s is not whole: %.200s", id, answer)
+			}
+		}
+	}
+}
+
+func TestBatchesAreBounded(t *testing.T) {
+	batch := func(size int) string {
+		pings := make([]string, size)
+		for i := range pings {
+			pings[i] = fmt.Sprintf(`{"jsonrpc":"2.0","id":%d,"method":"ping"}`, i+1)
+		}
+		return "\n[" + strings.Join(pings, ",") + "]"
+	}
+	p := testkit.Tools(t, shop)
+	s := p.ServeHTTP()
+	session := openSession(s.Visitor, "/mcp")
+	for _, c := range []struct {
+		testkit.Visitor
+		headers []string
+	}{
+		{s.Visitor, nil}, {s.Visitor, []string{session}}, {s.Visitor, []string{session, "Mcp-Protocol-Version: 2025-03-26"}},
+		{p.ServeHTTP("--stateless").Visitor, nil},
+	} {
+		if got := strings.Count(c.Do("POST /mcp", batch(1024), c.headers...).Want(200).Body, `"result"`); got != 1024 {
+			t.Errorf("%d of a full batch were answered", got)
+		}
+		c.Do("POST /mcp", batch(1025), c.headers...).Want(400, "at most 1024")
+	}
+}
