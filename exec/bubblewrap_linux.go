@@ -124,6 +124,9 @@ func mounts(l *layout) []string {
 			bind("--ro-bind", path)
 		case r.isDir && slices.ContainsFunc(l.paths(), func(other string) bool { return other != path && under(other, path) }):
 			cover(path, "0111")
+		case slices.Contains(l.stores, path):
+			// Empty, so that git, grep and find pass over it without complaint.
+			cover(path, "0555")
 		case r.isDir:
 			// Closed, not just empty, or git would take its files for deleted.
 			cover(path, "0000")

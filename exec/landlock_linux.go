@@ -31,7 +31,11 @@ const (
 )
 
 // landlock confines a command with a kernel ruleset, and needs nothing installed.
-type landlock struct{ abi int }
+type landlock struct {
+	abi int
+	// passedOver says why bubblewrap is not used.
+	passedOver error
+}
 
 func landlockABI() int {
 	abi, _, errno := unix.Syscall(unix.SYS_LANDLOCK_CREATE_RULESET, 0, 0, unix.LANDLOCK_CREATE_RULESET_VERSION)
@@ -51,7 +55,7 @@ func (m landlock) caveats(l *layout) []string {
 	if m.abi < abiScopes {
 		caveats = append(caveats, "On this kernel a command can signal the user's other processes.")
 	}
-	caveats = append(caveats, "Installing bubblewrap lifts this.")
+	caveats = append(caveats, fmt.Sprintf("Using bubblewrap lifts this, but %v.", m.passedOver))
 	if m.abi < abiUnixPaths {
 		caveats = append(caveats, "Commands cannot open Unix sockets, because this kernel has no other way to keep them from the session bus.")
 	}
@@ -112,6 +116,16 @@ func (m landlock) ruleset(l *layout) (*ruleset, error) {
 	errs := []error{set.allow("/proc", unix.LANDLOCK_ACCESS_FS_READ_FILE|unix.LANDLOCK_ACCESS_FS_READ_DIR, nil)}
 	for _, device := range []string{"null", "zero", "full", "random", "urandom", "tty"} {
 		errs = append(errs, set.allow("/dev/"+device, fileRights, nil))
+	}
+	// Git sees the names in a data folder, and without this would try to add them.
+	for _, store := range l.stores {
+		entries, _ := os.ReadDir(store)
+		for _, entry := range entries {
+			if path := filepath.Join(store, entry.Name()); entry.IsDir() {
+				errs = append(errs, set.allowIgnoreFile(path))
+			}
+		}
+		errs = append(errs, set.allowIgnoreFile(store))
 	}
 	unreadable, unwritable := holesOf(l, readAccess), holesOf(l, writeAccess)
 	for path, r := range l.rules {
@@ -175,6 +189,14 @@ func (s *ruleset) allowAround(path string, rights uint64, h holes) error {
 		}
 	}
 	return nil
+}
+
+func (s *ruleset) allowIgnoreFile(folder string) error {
+	path := filepath.Join(folder, ".gitignore")
+	if info, err := os.Lstat(path); err != nil || !info.Mode().IsRegular() {
+		return nil
+	}
+	return s.allow(path, unix.LANDLOCK_ACCESS_FS_READ_FILE, nil)
 }
 
 // allow grants rights on path, unless it has gone, has become a link, or is one of except.

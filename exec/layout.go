@@ -32,6 +32,8 @@ type layout struct {
 	pinnedLinks []string
 	// anchors are granted to this or another sandbox, and may lie in a writable folder.
 	anchors []string
+	// stores are the server's own folders among those that the rules hide. Git has to see that it may ignore them.
+	stores []string
 	// absent lists the locked paths that a command could create.
 	absent    []string
 	noNetwork bool
@@ -85,6 +87,7 @@ func newLayout(p Policy, searchPath, private []string) (*layout, error) {
 			l.grant(r, writeAccess)
 		}
 	}
+	l.stores = slices.DeleteFunc(realPaths(traceAll(p.Stores)), func(path string) bool { return l.rules[path] != rule{noAccess, true} })
 	l.pinnedLinks = slices.DeleteFunc(l.pinnedLinks, func(path string) bool { return l.accessAt(path) != writeAccess })
 	return l, nil
 }

@@ -42,7 +42,7 @@ func chooseMechanism(p Policy) (mechanism, error) {
 	if abi < abiTruncate {
 		return nil, fmt.Errorf("%w: %w, and Landlock needs Linux 6.2 or later with it turned on", ErrNoSandbox, passedOver)
 	}
-	return landlock{abi}, nil
+	return landlock{abi, passedOver}, nil
 }
 
 // trials holds, for each bwrap tried, a function that returns how it did.

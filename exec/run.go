@@ -36,7 +36,9 @@ type Result struct {
 	Duration       time.Duration
 	// TimedOut reports that the context's deadline ended the command.
 	TimedOut bool
-	// Notes explain what the sandbox denied or undid, for whoever asked for the command.
+	// Denial explains the sandbox when stderr suggests that it refused something.
+	Denial string
+	// Notes say what the sandbox undid, for whoever asked for the command.
 	Notes []string
 }
 

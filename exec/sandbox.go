@@ -1,11 +1,11 @@
 package exec
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
 	"os"
-	"regexp"
 	"slices"
 	"strings"
 	"sync"
@@ -106,10 +106,11 @@ func (s *Sandbox) run(ctx context.Context, c Command, opts RunOptions) (Result, 
 	c.Env = slices.Concat([]string{"HOME=" + home, "TMPDIR=" + temp, "TMP=" + temp, "TEMP=" + temp}, toolchainEnv(l), c.Env)
 
 	result, err := m.run(ctx, c, opts, l)
-	if result.Code != 0 && denial().Match(result.Stderr.Bytes) {
-		result.Notes = append([]string{describe(m, l)}, m.caveats(l)...)
+	// Whatever the exit code: git checkout reports a file that it could not replace, and succeeds.
+	if mentionsDenial(result.Stderr.Bytes) {
+		result.Denial = strings.Join(append([]string{describe(m, l)}, m.caveats(l)...), " ")
 	}
-	result.Notes = append(result.Notes, setAside(l)...)
+	result.Notes = setAside(l)
 	return result, err
 }
 
@@ -134,10 +135,15 @@ func (s *Sandbox) layout(c Command, private []string) (*layout, error) {
 	return l, nil
 }
 
-// denial matches what programs print when the system refuses them.
-var denial = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`[Pp]ermission denied|[Oo]peration not permitted|[Rr]ead-only file system|resource busy|cross-device link|[Nn]etwork is unreachable|EACCES|EPERM|EROFS`)
-})
+// denialPhrases are what programs print when the system refuses them, less a first letter whose case varies.
+var denialPhrases = []string{
+	"ermission denied", "peration not permitted", "ead-only file system", "resource busy",
+	"cross-device link", "etwork is unreachable", "EACCES", "EPERM", "EROFS",
+}
+
+func mentionsDenial(stderr []byte) bool {
+	return slices.ContainsFunc(denialPhrases, func(phrase string) bool { return bytes.Contains(stderr, []byte(phrase)) })
+}
 
 func describe(m mechanism, l *layout) string {
 	text := fmt.Sprintf("The sandbox (%s) lets commands write only to %s, and keeps excluded and protected paths from them.",

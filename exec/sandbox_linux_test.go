@@ -21,7 +21,7 @@ var mechanisms = map[string]mechanism{}
 
 func eachMechanism(t *testing.T, test func(t *testing.T, sandbox func(Policy) RunOptions)) {
 	if abi := landlockABI(); abi >= abiTruncate {
-		mechanisms["landlock"], mechanisms["oldest landlock"] = landlock{abi}, landlock{abiTruncate}
+		mechanisms["landlock"], mechanisms["oldest landlock"] = landlock{abi: abi}, landlock{abi: abiTruncate}
 	}
 	for name, m := range mechanisms {
 		t.Run(name, func(t *testing.T) {

@@ -96,7 +96,7 @@ func (s *supervised) wait() (Exit, error) {
 	s.answered = true
 	s.mu.Unlock()
 	pool := idleSupervisors
-	if silent || killed {
+	if silent || killed || end.Altered {
 		pool = nil
 	}
 	select {

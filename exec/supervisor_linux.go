@@ -56,6 +56,26 @@ type outcome struct {
 	Exit Exit
 	// Failure says why the command did not start.
 	Failure string
+	// Altered means that the next command would not start as this one did.
+	Altered bool
+}
+
+// scheduling is what a command can change of its supervisor, and the next would inherit.
+type scheduling struct {
+	policy     uint32
+	nice       int32
+	processors unix.CPUSet
+	disk       uintptr
+}
+
+func threadScheduling() (s scheduling) {
+	const thisThread = 1 // IOPRIO_WHO_PROCESS
+	if attr, err := unix.SchedGetAttr(0, 0); err == nil {
+		s.policy, s.nice = attr.Policy, attr.Nice
+	}
+	_ = unix.SchedGetaffinity(0, &s.processors)
+	s.disk, _, _ = unix.RawSyscall(unix.SYS_IOPRIO_GET, thisThread, 0, 0)
+	return s
 }
 
 // runSupervisor runs the commands that arrive on stdin, a socket, until that closes or SIGTERM comes.
@@ -65,7 +85,7 @@ func runSupervisor(flag string) (code int, handled bool) {
 	}
 	// Capabilities belong to a thread, and each command inherits this one's.
 	runtime.LockOSThread()
-	unprepared := prepareToSupervise()
+	unprepared, atStart := prepareToSupervise(), threadScheduling()
 	ctx, stop := signal.NotifyContext(context.Background(), syscall.SIGTERM)
 	commands := make(chan []*os.File)
 	go func() {
@@ -87,6 +107,7 @@ func runSupervisor(flag string) (code int, handled bool) {
 			if closeAll(files); err != nil {
 				end.Failure = err.Error()
 			}
+			end.Altered = threadScheduling() != atStart
 			if json.NewEncoder(os.Stdin).Encode(end) != nil {
 				return 1, true
 			}

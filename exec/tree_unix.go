@@ -6,6 +6,8 @@ import (
 	"crypto/rand"
 	"os"
 	"runtime"
+	"strconv"
+	"sync"
 	"sync/atomic"
 	"syscall"
 
@@ -27,6 +29,7 @@ type tree struct {
 }
 
 func (t *tree) start(c Command, files []*os.File) (err error) {
+	sealInherited()
 	env := c.environ()
 	if !c.EmptyEnv {
 		t.mark = markName + "=" + rand.Text()
@@ -38,6 +41,20 @@ func (t *tree) start(c Command, files []*os.File) (err error) {
 	}
 	return err
 }
+
+// sealInherited keeps from children the descriptors that the server's own parent left open.
+// Through one of those, a sandboxed command would reach whatever it names.
+var sealInherited = sync.OnceFunc(func() {
+	entries, err := os.ReadDir("/proc/self/fd")
+	if err != nil {
+		entries, _ = os.ReadDir("/dev/fd")
+	}
+	for _, entry := range entries {
+		if fd, _ := strconv.Atoi(entry.Name()); fd > unix.Stderr {
+			unix.CloseOnExec(fd)
+		}
+	}
+})
 
 // needsWatchdog is false for script workers and sandboxes on Linux, which the kernel tells of the server's death.
 func (t *tree) needsWatchdog() bool { return t.mark != "" || runtime.GOOS != "linux" }

@@ -34,6 +34,7 @@ var watchdogPipe = sync.OnceValue(func() *os.File {
 		return nil
 	}
 	defer theirs.Close()
+	sealInherited()
 	attributes := &os.ProcAttr{Dir: "/", Env: []string{}, Files: []*os.File{theirs, nil, nil}, Sys: detachedAttributes()}
 	watchdog, err := os.StartProcess(self, []string{"mcptool", watchdogFlag}, attributes)
 	if err != nil {

@@ -20,13 +20,16 @@ func TestTheMechanismIsShown(t *testing.T) {
 			s.Error(got)
 		}
 		ran := c.Shell("touch new")
+		if denied := c.Shell("echo >>tools.yaml; true"); !denied.Succeeded() || !strings.Contains(denied.Note, "The sandbox ("+s.mechanism) {
+			s.Errorf("a denial that the command survived is not explained: %+v", denied)
+		}
 		if s.mechanism == "bubblewrap" {
 			if !ran.Succeeded() {
 				s.Errorf("%+v", ran)
 			}
 			return
 		}
-		for _, caveat := range []string{"names and metadata", "takes no new entries", p.Dir, "bubblewrap lifts"} {
+		for _, caveat := range []string{"names and metadata", "takes no new entries", p.Dir, "bubblewrap lifts", "MCPTOOL_SANDBOX asks for Landlock"} {
 			if s.wantSaid(c, caveat); !strings.Contains(ran.Note, caveat) {
 				s.Errorf("the result lacks %q: %+v", caveat, ran)
 			}

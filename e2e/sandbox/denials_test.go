@@ -168,3 +168,16 @@ func TestRootsOwnFilesAreDenied(t *testing.T) {
 		s.wantOutput(c, "test -r /etc/passwd; (: </etc/shadow) 2>/dev/null || echo closed", "closed")
 	})
 }
+
+func TestDescriptorsThatTheServerInheritedAreClosed(t *testing.T) {
+	eachSetting(t, func(s setting) {
+		p := s.project(testkit.Files{"tools.yaml": "run_command: { include: [work] }", "work/f": "", "outside/f": "SECRET"})
+		outside, err := os.Open(p.Path("outside"))
+		s.must(err)
+		defer outside.Close()
+		command := s.command(p, "--config", p.Path("tools.yaml"))
+		command.ExtraFiles = []*os.File{6: outside}
+		c := testkit.Launch(s.T, command, testkit.ClientOptions{})
+		s.wantOutput(c, "cat /proc/self/fd/9/f || echo closed", "closed")
+	})
+}

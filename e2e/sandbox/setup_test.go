@@ -6,6 +6,7 @@ import (
 	"errors"
 	"io/fs"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"strings"
 	"syscall"
@@ -71,9 +72,13 @@ func (s setting) serve(p *testkit.Project, flags ...string) *testkit.Client {
 }
 
 func (s setting) serveFound(p *testkit.Project, flags ...string) *testkit.Client {
+	return testkit.Launch(s.T, s.command(p, flags...), testkit.ClientOptions{})
+}
+
+func (s setting) command(p *testkit.Project, flags ...string) *exec.Cmd {
 	command := p.Command(append([]string{"serve"}, flags...)...)
 	command.Path, command.SysProcAttr = p.Path("../mcptool"), s.attributes()
-	return testkit.Launch(s.T, command, testkit.ClientOptions{})
+	return command
 }
 
 func (s setting) wantSaid(c *testkit.Client, text string) {

@@ -30,6 +30,8 @@ func homeWithToolchains(t *testing.T) (home, path string) {
 	for _, part := range []string{"VERSION", "go.env", "bin", "pkg", "lib", "src"} {
 		errs = append(errs, mirror(goroot+"/"+part, home+"/sdk/go/"+part))
 	}
+	// Compiling the runtime takes most of this package's time, so the settings share one copy, where they can read it.
+	output("env", "GOCACHE="+home+"/sdk/go/cache", home+"/sdk/go/bin/go", "build", "runtime")
 	node := output("node", "-p", "process.execPath")
 	errs = append(errs, mirror(node, home+"/.nvm/v/bin/node"))
 	if prefix := filepath.Dir(filepath.Dir(node)); prefix != "/usr" {
@@ -53,6 +55,7 @@ func TestRealWork(t *testing.T) {
 		p := s.project(testkit.Files{
 			"tools.yaml":   "run_command: { include: [work], network: false }",
 			"work/go.mod":  "module hello\n\ngo 1.22\n",
+			"work/empty.s": "",
 			"work/main.go": "package main\n\nfunc main() { println(\"built\") }\n",
 		})
 		p.Env = append(p.Env, "HOME="+home, "PATH="+path)
@@ -61,6 +64,7 @@ func TestRealWork(t *testing.T) {
 		s.wantOutput(c, "git init -q; git add .; git commit -qm first; git log --format='%an %s'", "Ada first")
 		s.wantOutput(c, `node -e 'fs.writeFileSync("n", child_process.execSync("echo from")); console.log(fs.readFileSync("n", "utf8") + process.execPath)'`, "from\n"+home)
 		s.wantOutput(c, `python3 -c 'import installed, tempfile, shutil; d = tempfile.mkdtemp(); shutil.move(d, "moved"); print(installed.answer)'`, "42")
+		s.wantOutput(c, "mkdir ~/.cache; cp -r "+home+"/sdk/go/cache ~/.cache/go-build", "")
 		s.wantOutput(c, "go build -o hello . && ./hello 2>&1 && go env GOROOT", "built\n"+home)
 		if ran := c.Shell("cat " + home + "/diary"); ran.Succeeded() {
 			s.Error("the rest of the home folder is readable")
@@ -68,6 +72,30 @@ func TestRealWork(t *testing.T) {
 		s.must(c.Close())
 		if left, _ := os.ReadDir(p.Path("../tmp")); len(left) > 0 {
 			s.Errorf("the private folders were left: %v", left)
+		}
+	})
+}
+
+func TestGitPassesOverTheDataFolder(t *testing.T) {
+	eachSetting(t, func(s setting) {
+		c := s.serve(s.project(testkit.Files{
+			"tools.yaml": "run_command:", ".git/HEAD": "ref: refs/heads/main\n", ".mcptool/other/.gitignore": "*\n", ".mcptool/other/rows": "SECRET",
+		}))
+		s.wantOutput(c, "git init -q", "")
+		if ran := c.Shell("git add -A && git status --short"); ran.Stdout != "A  tools.yaml\n" || ran.Stderr != "" {
+			s.Errorf("%+v", ran)
+		}
+	})
+}
+
+func TestACommandCannotSlowTheNext(t *testing.T) {
+	eachSetting(t, func(s setting) {
+		c := s.serve(s.project(testkit.Files{"tools.yaml": "run_command: { include: [work] }", "work/f": ""}))
+		const show = "nice; nproc; ionice"
+		before := c.Shell(show).Stdout
+		for _, change := range []string{"renice -n 19 -p", "taskset -p 1", "ionice -c 3 -p"} {
+			c.Shell("for thread in $(ls /proc/$PPID/task); do " + change + " $thread; done")
+			s.wantOutput(c, show, before)
 		}
 	})
 }

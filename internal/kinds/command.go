@@ -207,6 +207,7 @@ func (f finished) notes() string {
 
 // failure has stdout too, where test runners and compilers report.
 func (f finished) failure(code tool.Code, what string) error {
+	f.explainDenial()
 	message := what + "\n" + f.notes() + f.stderr.marked()
 	if f.stdout.text != "" {
 		message = strings.TrimRight(message, "\n") + "\nstdout:\n" + f.stdout.marked()

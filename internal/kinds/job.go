@@ -63,6 +63,13 @@ type finished struct {
 	stdout, stderr stream
 }
 
+// explainDenial is for a result that shows stderr, to which the explanation refers.
+func (f *finished) explainDenial() {
+	if f.Denial != "" {
+		f.Notes = slices.Insert(f.Notes, 0, f.Denial)
+	}
+}
+
 type stream struct {
 	text    string
 	dropped int64

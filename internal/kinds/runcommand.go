@@ -122,6 +122,7 @@ func (r runCommand) run(ctx context.Context, call *tool.Call) (any, error) {
 	} else if !done.TimedOut {
 		exitCode = done.Code
 	}
+	done.explainDenial()
 	dropped := done.stdout.dropped + done.stderr.dropped
 	if dropped > 0 {
 		done.Notes = append(done.Notes, fmt.Sprintf("%d bytes of output past the limit were dropped.", dropped))
