@@ -9,7 +9,7 @@ import (
 func TestSpellings(t *testing.T) {
 	for want, paths := range map[string][]string{
 		"<nil>":         {`a\b.txt`, `..\a`, `./a`, `D:\a`, `.git`, `null.txt`, `\\files\team\a`, `//FILES/team/a`},
-		"network share": {`\\other\team\a`, `//other/team`, `\\files\other`, `\\?\UNC\other\team`, `\??\UNC\other\team`, `\\.\pipe\a`, `\\other`},
+		"network share": {`\\nas\team\a`, `//nas/team`, `\\files\nas`, `\\?\UNC\nas\team`, `\??\UNC\nas\team`, `\\.\pipe\a`, `\\nas`},
 		"no folder":     {`C:a`},
 		"reserves":      {`NUL`, `a\com1`, `C:\a\CON`, `a.txt:stream`, `a.txt.`, `a\.. `, `a.\b`},
 	} {

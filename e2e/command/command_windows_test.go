@@ -116,7 +116,7 @@ func TestATreeEndsWithItsTimeoutOrItsServer(t *testing.T) {
 }
 
 func TestRunCommandRunsOnlyUnconfined(t *testing.T) {
-	p := withPrograms(t, testkit.Files{"app/private/f": "", "other/f": "", "tools.yaml": `
+	p := withPrograms(t, testkit.Files{"app/private/f": "", "sibling/f": "", "tools.yaml": `
 tools: { a: { expr: "1" } }
 run_command: { include: [app], exclude: [app/private], allow: [helper] }`})
 	c := p.Serve()
@@ -130,7 +130,7 @@ run_command: { include: [app], exclude: [app/private], allow: [helper] }`})
 		}
 	}
 	c.WantError("run_command", testkit.Argv(nil, "shim", "print"), "not allowed")
-	for cwd, want := range map[string]string{`PRIVATE`: "is excluded", `..\other`: "outside the included", `private.`: "Windows", `\\.\NUL`: "a device"} {
+	for cwd, want := range map[string]string{`PRIVATE`: "is excluded", `..\sibling`: "outside the included", `private.`: "Windows", `\\.\NUL`: "a device"} {
 		c.WantError("run_command", testkit.Argv(map[string]any{"cwd": cwd}, "helper", "print"), want)
 	}
 	c.WantError("run_command", testkit.Argv(nil, `\\.\NUL`), "a device")
