@@ -88,6 +88,7 @@ func TestItCannotGainTheHost(t *testing.T) {
 	} {
 		c.WantError("write_tool", args("name", name, "source", callsHost), want)
 	}
+	c.WantError("write_tool", args("name", "unused", "yaml", "script: tools/./unused.ts\nenabled: false"), "not this tool's own")
 	if runtime.GOOS != "windows" {
 		c.WantError("write_tool", args("name", "link", "source", callsHost), "outside tools/")
 	}

@@ -168,3 +168,19 @@ func TestStdioStartsWithNoFile(t *testing.T) {
 	wantIn(t, c.Call("write_group", `{"slug": "g", "tools": ["one", "get_server_metadata"]}`), `"url":"/mcp/g"`, "--group g")
 	p.Serve("--group", "g").Want("one", "", "1")
 }
+
+func TestAToolCanChangeItsKindAndBack(t *testing.T) {
+	const source = "export default { description: 'd', handler: () => 'scripted' }"
+	p := testkit.Tools(t, "tools: {}\n")
+	c := p.Serve("--group", "_control")
+	for _, step := range [][3]string{{"source", source, "scripted"}, {"yaml", "mock: canned", "canned"}, {"source", source, "scripted"}} {
+		c.Call("write_tool", args("name", "x", step[0], step[1]))
+		c.Want("run_tool", args("name", "x"), step[2])
+	}
+
+	p.Write("tools/x.ts", "// half done\n")
+	answer := c.Call("write_tool", args("name", "x", "yaml", "script: tools/x.ts\nenabled: false"))
+	if wantIn(t, answer, `"saved":true`, "no default export"); strings.Contains(answer, "loadError") {
+		t.Errorf("a tool that was saved has a loadError: %s", answer)
+	}
+}

@@ -33,6 +33,9 @@ func TestOnlyTheOwnerGetsIn(t *testing.T) {
 	lesser := strings.TrimSpace(p.Run("token", "create", "guest").Want(0).Stdout)
 
 	nobody.Do("GET /ui/", "").Want(401, "Sign in")
+	if to := nobody.Do("GET /", "").Want(303).Header.Get("Location"); to != "/ui" {
+		t.Errorf("the root leads to %q", to)
+	}
 	nobody.Do("GET /ui?launch=", "").Want(401)
 	nobody.Do("GET /ui?launch=WRONG", "").Want(401)
 	nobody.Do("POST /ui/api/overview", "{}").Want(401)

@@ -90,7 +90,9 @@ func (e endpoint) writeTool(ctx context.Context, call *tool.Call) (any, error) {
 	if lines != nil {
 		answer["warnings"] = strings.Join(lines, "\n")
 	}
-	return e.withDefinition(ctx, answer, name), nil
+	// Here that key means that nothing was saved. What is wrong with a disabled script is among the warnings.
+	delete(e.withDefinition(ctx, answer, name), "loadError")
+	return answer, nil
 }
 
 func (e endpoint) deleteTool(ctx context.Context, call *tool.Call) (any, error) {

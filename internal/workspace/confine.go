@@ -146,8 +146,30 @@ func (w *Workspace) confine(before, edited *splice.Document, draft Draft) (_ *sp
 	if err != nil {
 		return nil, err
 	}
-	_, err = w.declared(edited.File, draft.Name)
-	return edited, err
+	if _, err := w.declared(edited.File, draft.Name); err != nil {
+		return nil, err
+	}
+	// Merely naming the file would make it the tool's own, for the next edit to replace or delete.
+	if own := w.ownScript(draft.Name); w.scriptPath(edited, draft.Name) == own {
+		info, err := os.Lstat(own)
+		if err == nil && (w.scriptPath(before, draft.Name) != own || draft.Source != nil && !info.Mode().IsRegular()) {
+			return nil, fmt.Errorf("%s exists and is not this tool's own script: choose another name", ScriptPath(draft.Name))
+		}
+	}
+	return edited, nil
+}
+
+// wroteScript reports whether the tool has a script that goes when a confined workspace removes or replaces the tool.
+func (w *Workspace) wroteScript(document *splice.Document, name string) bool {
+	declared, ok := document.File.Tools.Get(name)
+	return ok && w.confined && declared.Confined.Value && w.scriptPath(document, name) == w.ownScript(name)
+}
+
+// dropScript removes a tool's former script, unless something else uses it.
+func (w *Workspace) dropScript(name string) {
+	if w.userOf(w.Engine.Now().Env, w.ownScript(name), func(*tool.Tool) bool { return false }) == "" {
+		_ = os.Remove(w.ownScript(name)) // a script that is left over does no harm
+	}
 }
 
 // admitCompiled has the last word, on what the draft was compiled to and on who else uses its script.
@@ -160,9 +182,6 @@ func (w *Workspace) admitCompiled(env *kinds.Env, compiled *tool.Tool, t trial) 
 		return nil
 	}
 	path := t.script.file.path
-	if info, err := os.Lstat(path); err == nil && (!info.Mode().IsRegular() || w.scriptPath(t.before, name) != path) {
-		return fmt.Errorf("%s exists and is not this tool's own script: choose another name", ScriptPath(name))
-	}
 	if user := w.userOf(env, path, func(other *tool.Tool) bool { return other == compiled || other.Confined && other.Kind == "script" }); user != "" {
 		return fmt.Errorf("%s would become part of %s, which this endpoint did not write: choose another name", ScriptPath(name), user)
 	}

@@ -69,7 +69,14 @@ func (w *Workspace) SaveTool(ctx context.Context, draft Draft) (saved Definition
 			saved.Script.Text, _ = diskFile{data: t.script.data, exists: true}.text()
 		}
 		warnings = t.problems
-		return &plan{data: t.after.Bytes(), script: t.script}, nil
+		p := &plan{data: t.after.Bytes(), script: t.script}
+		if w.wroteScript(document, draft.Name) && !w.wroteScript(t.after, draft.Name) {
+			p.then = func() error {
+				w.dropScript(draft.Name) // or it would stand in the way of the tool's next script
+				return nil
+			}
+		}
+		return p, nil
 	})
 	return saved, warnings, err
 }

@@ -4,7 +4,6 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
-	"os"
 	"slices"
 
 	"github.com/mcptool/mcptool/internal/config"
@@ -93,12 +92,11 @@ func (w *Workspace) DeleteTool(ctx context.Context, name, version string) error 
 		if err := (Text{Version: version}).mustReplace(stored(document.Snippet(toolPath(name)...)), name); err != nil {
 			return nil, err
 		}
-		declared, _ := document.File.Tools.Get(name)
-		ownScript = w.confined && declared.Confined.Value && w.scriptPath(document, name) == w.ownScript(name)
+		ownScript = w.wroteScript(document, name)
 		return document.Apply(splice.Delete(toolPath(name)))
 	}, func() error {
-		if ownScript && w.userOf(w.Engine.Now().Env, w.ownScript(name), func(*tool.Tool) bool { return false }) == "" {
-			_ = os.Remove(w.ownScript(name)) // a script that is left over does no harm
+		if ownScript {
+			w.dropScript(name)
 		}
 		return nil
 	})
