@@ -177,10 +177,13 @@ func TestAToolCanChangeItsKindAndBack(t *testing.T) {
 		c.Call("write_tool", args("name", "x", step[0], step[1]))
 		c.Want("run_tool", args("name", "x"), step[2])
 	}
+}
 
-	p.Write("tools/x.ts", "// half done\n")
+func TestDisablingABrokenScriptIsNoLoadError(t *testing.T) {
+	p := testkit.New(t, testkit.Files{"tools.yaml": "tools:\n  x: { script: tools/x.ts }\n", "tools/x.ts": "// half done\n"})
+	c := p.Serve("--group", "_control")
 	answer := c.Call("write_tool", args("name", "x", "yaml", "script: tools/x.ts\nenabled: false"))
-	if wantIn(t, answer, `"saved":true`, "no default export"); strings.Contains(answer, "loadError") {
+	if wantIn(t, answer, `"saved":true`, "tools/x.ts: warning"); strings.Contains(answer, "loadError") {
 		t.Errorf("a tool that was saved has a loadError: %s", answer)
 	}
 }
