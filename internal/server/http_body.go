@@ -1,8 +1,8 @@
 package server
 
 import (
-	"bytes"
 	"errors"
+	"io"
 	"math"
 	"net/http"
 	"os"
@@ -33,8 +33,8 @@ func tooLarge(limit int64) *tool.Error {
 }
 
 func readBody(r *http.Request) ([]byte, *tool.Error) {
-	body := bytes.NewBuffer(make([]byte, 0, max(r.ContentLength, 0)+bytes.MinRead))
-	_, err := body.ReadFrom(r.Body)
+	// Content-Length is only a claim, so no room is made for it ahead of the bytes.
+	body, err := io.ReadAll(r.Body)
 	if past, ok := errors.AsType[*http.MaxBytesError](err); ok {
 		return nil, tooLarge(past.Limit)
 	}
@@ -44,7 +44,7 @@ func readBody(r *http.Request) ([]byte, *tool.Error) {
 	if err != nil {
 		return nil, tool.Errorf(tool.BadArguments, "the request was cut short: %v", err)
 	}
-	return body.Bytes(), nil
+	return body, nil
 }
 
 // readText is for bodies that a person may have saved to a file.

@@ -8,8 +8,10 @@ import (
 	"log/slog"
 	"net"
 	"net/http"
+	"runtime"
 	"strings"
 	"testing"
+	"testing/iotest"
 	"testing/synctest"
 	"time"
 
@@ -142,6 +144,16 @@ func TestSlowClientsAreDropped(t *testing.T) {
 				}
 			})
 		})
+	}
+}
+
+func TestABodyThatIsOnlyAnnouncedTakesNoMemory(t *testing.T) {
+	var before, after runtime.MemStats
+	runtime.ReadMemStats(&before)
+	_, failure := readBody(&http.Request{ContentLength: 8 << 20, Body: io.NopCloser(iotest.ErrReader(io.ErrUnexpectedEOF))})
+	runtime.ReadMemStats(&after)
+	if taken := after.TotalAlloc - before.TotalAlloc; failure == nil || taken > 1<<20 {
+		t.Errorf("it took %d bytes, and failed with %v", taken, failure)
 	}
 }
 
