@@ -3,7 +3,6 @@ package exec
 import (
 	"io"
 	"os"
-	"runtime"
 	"time"
 )
 
@@ -33,22 +32,13 @@ func Start(c Command, stderr io.Writer) (*Child, error) {
 		stderr = io.Discard
 	}
 	child := &Child{Stdin: ours[0], Stdout: ours[1], done: make(chan struct{})}
-	started := make(chan error)
-	go func() {
-		runtime.LockOSThread()
-		defer runtime.UnlockOSThread()
-		var err error
-		child.process, err = spawn(c, theirs)
-		closeAll(theirs)
-		started <- err
-		if err == nil {
-			child.watch(ours[2], stderr)
-		}
-	}()
-	if err := <-started; err != nil {
+	child.process, err = spawn(c, theirs)
+	closeAll(theirs)
+	if err != nil {
 		closeAll(ours)
 		return nil, err
 	}
+	go child.watch(ours[2], stderr)
 	return child, nil
 }
 

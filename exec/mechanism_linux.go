@@ -80,23 +80,6 @@ func (b bubblewrap) try() error {
 	return err
 }
 
-// onDisposableThread runs f on a thread that ends with it, so that f may restrict it for good.
-func onDisposableThread(f func()) {
-	done := make(chan struct{})
-	go func() {
-		defer close(done)
-		runtime.LockOSThread()
-		if unix.Gettid() != os.Getpid() {
-			f()
-			return
-		}
-		// The main thread never ends. While this goroutine holds it, the next gets another.
-		defer runtime.UnlockOSThread()
-		onDisposableThread(f)
-	}()
-	<-done
-}
-
 // memoryFiles makes files that have no name and are read from their start.
 func memoryFiles(contents ...[]byte) (files []*os.File, err error) {
 	for _, content := range contents {

@@ -29,6 +29,7 @@ type process struct {
 	tree
 	supervisor bool
 	ended      chan struct{}
+	freeThread func()
 }
 
 // running holds every process that Shutdown must end.
@@ -42,8 +43,6 @@ var running struct {
 var errShuttingDown = errors.New("the server is shutting down")
 
 // spawn starts a prepared command with files as its descriptors 0, 1, 2 and on.
-// Linux kills a child when the thread that started it ends, so the caller stays
-// locked to its thread until wait returns.
 func spawn(c Command, files []*os.File) (*process, error) {
 	running.starting.RLock()
 	defer running.starting.RUnlock()
@@ -51,7 +50,8 @@ func spawn(c Command, files []*os.File) (*process, error) {
 		return nil, errShuttingDown
 	}
 	p := &process{supervisor: c.supervisor, ended: make(chan struct{})}
-	if err := p.start(c, files); err != nil {
+	var err error
+	if p.freeThread, err = onLastingThread(func() error { return p.start(c, files) }); err != nil {
 		return nil, startError(c.Argv[0], cause(err))
 	}
 	running.processes.Store(p, nil)
@@ -84,6 +84,8 @@ func (p *process) wait() (Exit, error) {
 	defer close(p.ended)
 	defer running.processes.Delete(p)
 	defer p.release()
+	defer p.freeThread()
+	awaitExit(p.leader.Pid)
 	state, err := p.leader.Wait()
 	if err != nil {
 		return Exit{Code: -1}, err

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"io"
 	"os"
-	"runtime"
 	"time"
 	"unicode/utf8"
 )
@@ -94,12 +93,10 @@ func collect(ctx context.Context, opts RunOptions, start func(stdio []*os.File) 
 		}()
 	}
 
-	runtime.LockOSThread()
 	began := time.Now()
 	p, err := start(theirs)
 	closeAll(theirs)
 	if err != nil {
-		runtime.UnlockOSThread()
 		return Result{}, err
 	}
 	var result Result
@@ -117,7 +114,6 @@ func collect(ctx context.Context, opts RunOptions, start func(stdio []*os.File) 
 		close(killed)
 	})
 	result.Exit, err = p.wait()
-	runtime.UnlockOSThread()
 	result.Duration = time.Since(began)
 	interrupted := !spare()
 	if interrupted {

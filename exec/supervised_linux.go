@@ -28,6 +28,8 @@ func startSupervisor() (*supervisor, error) {
 	if err != nil {
 		return nil, err
 	}
+	// So that waiting for an answer holds no thread. If this fails, it does.
+	_ = unix.SetNonblock(pair[0], true)
 	ours, theirs := os.NewFile(uintptr(pair[0]), "supervisor"), os.NewFile(uintptr(pair[1]), "server")
 	defer theirs.Close()
 	c := Command{Program: self, Argv: []string{"mcptool", superviseFlag}, Dir: "/", EmptyEnv: true, supervisor: true}
