@@ -53,7 +53,8 @@ func TestRealWork(t *testing.T) {
 	home, path := homeWithToolchains(t)
 	eachSetting(t, func(s setting) {
 		p := s.project(testkit.Files{
-			"tools.yaml":   "run_command: { include: [work], network: false }",
+			// The copy of node would look for OpenSSL's settings where the original is installed.
+			"tools.yaml":   "run_command: { include: [work], network: false, env: { OPENSSL_CONF: /dev/null } }",
 			"work/go.mod":  "module hello\n\ngo 1.22\n",
 			"work/empty.s": "",
 			"work/main.go": "package main\n\nfunc main() { println(\"built\") }\n",
@@ -78,10 +79,15 @@ func TestRealWork(t *testing.T) {
 
 func TestGitPassesOverTheDataFolder(t *testing.T) {
 	eachSetting(t, func(s setting) {
-		c := s.serve(s.project(testkit.Files{
+		p := s.project(testkit.Files{
 			"tools.yaml": "run_command:", ".git/HEAD": "ref: refs/heads/main\n", ".mcptool/other/.gitignore": "*\n", ".mcptool/other/rows": "SECRET",
-		}))
+		})
+		c := s.serve(p)
 		s.wantOutput(c, "git init -q", "")
+		testkit.Eventually(s.T, "the call log's own folder", func() bool {
+			ignored, _ := os.ReadFile(p.Path(".mcptool/tools/.gitignore"))
+			return len(ignored) > 0
+		})
 		if ran := c.Shell("git add -A && git status --short"); ran.Stdout != "A  tools.yaml\n" || ran.Stderr != "" {
 			s.Errorf("%+v", ran)
 		}

@@ -98,6 +98,12 @@ func (b *browser) click(selector, text string) {
 	b.do(chromedp.MouseClickXY(box.X+box.Width/2, box.Y+box.Height/2))
 }
 
+func (b *browser) openSection(name string) {
+	b.t.Helper()
+	b.click("#sections a", name)
+	b.see("#sections [aria-current]", name)
+}
+
 func (b *browser) keys(keys string) {
 	b.t.Helper()
 	b.do(chromedp.KeyEvent(keys))

@@ -58,7 +58,7 @@ func TestFromAnEmptyFolderToAClientsCall(t *testing.T) {
 	b.fill("[name=n]", "4503599627370497\r")
 	b.see(".outcome", "9007199254740994")
 
-	b.click("#sections a", "Tables")
+	b.openSection("Tables")
 	b.click("button", "New table")
 	b.keys("users\tusername")
 	b.accept("Create")
@@ -70,7 +70,7 @@ func TestFromAnEmptyFolderToAClientsCall(t *testing.T) {
 	b.accept("Save")
 	b.see("td", "grace")
 
-	b.click("#sections a", "Tools")
+	b.openSection("Tools")
 	b.newTool("who", "Script")
 	b.see(scriptEditor, "defineTool")
 	b.fill(scriptEditor, "export default { async handler(_, ctx) { return ctx.db.al")
@@ -83,7 +83,7 @@ func TestFromAnEmptyFolderToAClientsCall(t *testing.T) {
 	b.see(".member", "ctx.db.insert")
 	b.keys(kb.Escape)
 
-	b.click("#sections a", "Calls")
+	b.openSection("Calls")
 	client := b.Connect("", testkit.ClientOptions{})
 	client.Want("who", "", "grace2")
 	b.see("tr", "testkit")
@@ -111,7 +111,7 @@ func TestFromAnEmptyFolderToAClientsCall(t *testing.T) {
 	b.until(`!document.getElementById("injected")`)
 
 	// Every starter is a valid tool. None is run.
-	b.click("#sections a", "Tools")
+	b.openSection("Tools")
 	for _, starter := range []string{"Expression", "Mock", "Script", "SQL", "Command", "HTTP", "Parameter"} {
 		b.newTool("my"+starter, starter)
 		b.see(".problems", "No problems")
@@ -201,7 +201,7 @@ tables:
 	b.accept("Run")
 	b.see(".outcome", "Success")
 
-	b.click("#sections a", "Groups")
+	b.openSection("Groups")
 	b.click("button", "New")
 	b.keys("team")
 	b.accept("Create")
@@ -222,7 +222,7 @@ tables:
 	b.accept("Delete")
 	b.seeNo(".item", "team")
 
-	b.click("#sections a", "Tables")
+	b.openSection("Tables")
 	b.see("td", "9007199254740993")
 	b.click("button", "Edit row 1")
 	b.fill("[name=n]", "many")
