@@ -28,6 +28,10 @@ const (
 	initialized      = `{"jsonrpc":"2.0","method":"notifications/initialized"}`
 )
 
+// statelessMeta is what each request of revision 2026-07-28 carries.
+const statelessMeta = `,"_meta":{"io.modelcontextprotocol/protocolVersion":"2026-07-28","io.modelcontextprotocol/clientCapabilities":{},` +
+	`"io.modelcontextprotocol/clientInfo":{"name":"bench","version":"1"}}`
+
 // params returns the call's parameters, followed by any further members.
 func (c Call) params(more string) string {
 	return `{"name":"` + c.Tool + `","arguments":` + c.Args + more + `}`

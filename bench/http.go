@@ -152,9 +152,7 @@ func (c *httpConn) session() (func(Call) Op, error) {
 }
 
 func (c *httpConn) stateless(call Call) Op {
-	const meta = `,"_meta":{"io.modelcontextprotocol/protocolVersion":"2026-07-28","io.modelcontextprotocol/clientCapabilities":{},` +
-		`"io.modelcontextprotocol/clientInfo":{"name":"bench","version":"1"}}`
-	return c.calls("Mcp-Protocol-Version: 2026-07-28\r\nMcp-Method: tools/call\r\nMcp-Name: "+call.Tool+"\r\n", call, call.params(meta))
+	return c.calls("Mcp-Protocol-Version: 2026-07-28\r\nMcp-Method: tools/call\r\nMcp-Name: "+call.Tool+"\r\n", call, call.params(statelessMeta))
 }
 
 func (c *httpConn) rest(call Call) Op {

@@ -42,6 +42,7 @@ func init() {
 		b.Value("CPU, stdio", 100*float64(stdio.CPU()-stdioBefore)/float64(rest), "%", AtMost(0.1))
 		b.Value("CPU, HTTP", 100*float64(web.CPU()-webBefore)/float64(rest), "%", AtMost(0.1))
 		b.Value("memory after a call, stdio", stdio.Memory(), "MB", AtMost(30))
+		b.Value("of that, not pages of the binary", stdio.megabytes("RssAnon"), "MB", Target{})
 		b.Value("memory after a call, HTTP", web.Memory(), "MB", AtMost(30))
 		b.Value("memory before any call, stdio", b.Serve(dir).Memory(), "MB", AtMost(30))
 	})

@@ -1,18 +1,29 @@
 package main
 
-import "time"
+import (
+	"strings"
+	"time"
+)
 
 func init() {
 	register("stdio/pipelined", func(b *Bench) {
 		rates := b.Alternate(b.pipelinedEcho(b.Serve(b.Tools(echoTools))), b.pipelinedEcho(b.ServePeer()))
 		b.Ratio("64 in flight", rates[0], "mcp-go", rates[1], "calls/s", AtLeast(4).Floor(3))
 	})
+	// The rows around this one take the short way that a session's calls of instant tools have.
+	register("stdio/through-the-sdk", func(b *Bench) {
+		looping := strings.Replace(echoTools, "expr: text", "expr: 'map([text], #)[0]'", 1)
+		ours, peer := b.Serve(b.Tools(looping)), b.ServePeer()
+		rates := b.Alternate(b.pipelinedEcho(ours), b.pipelinedEcho(peer))
+		b.Ratio("64 in flight, a tool that loops", rates[0], "mcp-go", rates[1], "calls/s", Target{})
+		b.compareCPU("CPU a call, one at a time", ours, peer, Target{})
+		ours.meta, peer.meta = statelessMeta, statelessMeta
+		rates = b.Alternate(b.pipelinedEcho(ours), b.pipelinedEcho(peer))
+		b.Ratio("64 in flight, 2026-07-28", rates[0], "mcp-go", rates[1], "calls/s", Target{})
+	})
 	register("stdio/one-at-a-time", func(b *Bench) {
 		ours, peer := b.Serve(b.Tools(echoTools)), b.ServePeer()
-		cpu := b.Alternate(
-			func() float64 { return b.CPUPerOp(ours.Process, ours.Op(echo)) },
-			func() float64 { return b.CPUPerOp(peer.Process, peer.Op(echo)) })
-		b.Ratio("CPU a call", cpu[0], "mcp-go", cpu[1], "µs", AtMost(0.5).Floor(0.8))
+		b.compareCPU("CPU a call", ours, peer, AtMost(0.5).Floor(0.8))
 		times := b.Latencies(ours.Op(echo), peer.Op(echo))
 		b.Ratio("round trip", times[0]*1000, "mcp-go", times[1]*1000, "µs", Target{})
 	})
@@ -21,6 +32,13 @@ func init() {
 		times := b.Alternate(b.startUp("echo", func() *Stdio { return b.Serve(dir) }), b.startUp("echo", b.ServePeer))
 		b.Ratio("spawn to first tools/list", times[0], "mcp-go", times[1], "ms", AtMost(0.5).Floor(1))
 	})
+}
+
+func (b *Bench) compareCPU(label string, ours, peer *Stdio, target Target) {
+	cpu := b.Alternate(
+		func() float64 { return b.CPUPerOp(ours.Process, ours.Op(echo)) },
+		func() float64 { return b.CPUPerOp(peer.Process, peer.Op(echo)) })
+	b.Ratio(label, cpu[0], "mcp-go", cpu[1], "µs", target)
 }
 
 func (b *Bench) pipelinedEcho(s *Stdio) func() float64 {

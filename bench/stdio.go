@@ -17,6 +17,7 @@ type Stdio struct {
 	in            io.Writer
 	out           *bufio.Reader
 	lastID        int
+	meta          string // added to pipelined calls
 	request, line []byte
 }
 
@@ -107,7 +108,7 @@ func (s *Stdio) List(name string) Op {
 // Pipelined keeps inFlight calls open for span, and returns how many are answered in a second.
 // That many requests must fit into a pipe.
 func (s *Stdio) Pipelined(call Call, inFlight int, span time.Duration) float64 {
-	params := call.params("")
+	params := call.params(s.meta)
 	start := time.Now()
 	sent, answered := 0, 0
 	for sent == 0 || answered < sent || time.Since(start) < span {

@@ -87,7 +87,13 @@ func parameterField(names []string, at config.Pos) *schema.Field {
 // A parameterStore reads AWS's configuration at its first call.
 type parameterStore struct {
 	region string
-	client atomic.Pointer[ssm.Client]
+	client atomic.Pointer[ssmClient]
+}
+
+// An ssmClient holds only a function: with the SDK's type in a field, the linker would keep all 150 of its operations.
+type ssmClient struct {
+	region string
+	get    func(ctx context.Context, name string) (*ssm.GetParameterOutput, error)
 }
 
 func (s *parameterStore) get(ctx context.Context, name string) (any, error) {
@@ -103,14 +109,17 @@ func (s *parameterStore) get(ctx context.Context, name string) (any, error) {
 		if _, err := settings.Credentials.Retrieve(ctx); err != nil {
 			return nil, fmt.Errorf("the server has no AWS credentials; set AWS_PROFILE or AWS_ACCESS_KEY_ID, or sign in again: %w", err)
 		}
-		client = ssm.NewFromConfig(settings)
+		service := ssm.NewFromConfig(settings)
+		client = &ssmClient{settings.Region, func(ctx context.Context, name string) (*ssm.GetParameterOutput, error) {
+			return service.GetParameter(ctx, &ssm.GetParameterInput{Name: &name, WithDecryption: new(true)})
+		}}
 		s.client.Store(client)
 	}
-	answer, err := client.GetParameter(ctx, &ssm.GetParameterInput{Name: &name, WithDecryption: new(true)})
+	answer, err := client.get(ctx, name)
 	refusal, refused := errors.AsType[smithy.APIError](err)
 	switch {
 	case refused && refusal.ErrorCode() == "ParameterNotFound":
-		return nil, fmt.Errorf("there is no parameter %s in %s", name, client.Options().Region)
+		return nil, fmt.Errorf("there is no parameter %s in %s", name, client.region)
 	case err != nil:
 		s.client.Store(nil) // the person may sign in again, and the next call should see that
 		if refused {

@@ -53,6 +53,11 @@ func (f *Field) propertiesFor(members map[string]any) []*Field {
 	if f.index.places == nil || len(f.Properties) <= 4*(len(members)+len(f.index.expected())) {
 		return f.Properties
 	}
+	return f.lookUpProperties(members)
+}
+
+// lookUpProperties is apart because its frame would make every call's goroutine grow its stack.
+func (f *Field) lookUpProperties(members map[string]any) []*Field {
 	places := slices.Clone(f.index.expected())
 	for name := range members {
 		if place, declared := f.index.places[name]; declared {

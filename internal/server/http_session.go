@@ -79,8 +79,11 @@ func (t *tenant) followSessions(next mcp.MethodHandler) mcp.MethodHandler {
 		ctx, release := until(ctx, s.life)
 		defer release()
 		if extra := request.GetExtra(); extra != nil {
-			if reply, ok := s.replies.Load(extra.Header.Get(replyHeader)); ok {
-				ctx = context.WithValue(ctx, heldKey{}, &reply.(*replyWriter).held)
+			if found, ok := s.replies.Load(extra.Header.Get(replyHeader)); ok {
+				reply := found.(*replyWriter)
+				if ctx = context.WithValue(ctx, heldKey{}, &reply.held); request.GetID().IsValid() {
+					reply.heartbeat.start()
+				}
 			}
 		}
 		result, err := next(ctx, method, request)

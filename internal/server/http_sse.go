@@ -9,6 +9,8 @@ import (
 
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 	"github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"github.com/mcptool/mcptool/internal/tool"
 )
 
 // serveSSE is the older HTTP+SSE transport. prefix is the path that a proxy strips from this client's requests.
@@ -66,6 +68,7 @@ func (t *tenant) streamSSE(w http.ResponseWriter, r *http.Request, prefix string
 	case <-t.http.streaming.Done():
 	}
 	awaitZero(ctx, &transport.unanswered)
+	_ = tool.Sleep(ctx, farewell) // The official Go client may drop an answer that arrives with the end of the stream.
 }
 
 // An sseTransport counts unanswered calls, so that a stopping server keeps their stream open.

@@ -119,6 +119,8 @@ func (t *tenant) serveSession(w http.ResponseWriter, r *http.Request, id string)
 	}
 	s.enter()
 	defer s.leave()
+	stream := &heartbeatWriter{ResponseWriter: w}
+	defer stream.stop()
 	switch r.Method {
 	case http.MethodDelete:
 		s.end()
@@ -126,12 +128,10 @@ func (t *tenant) serveSession(w http.ResponseWriter, r *http.Request, id string)
 	case http.MethodGet:
 		ctx, release := until(r.Context(), t.http.streaming)
 		defer release()
-		stream := &heartbeatWriter{ResponseWriter: w}
-		defer stream.stop()
 		stream.Header().Set("X-Accel-Buffering", "no")
 		t.stateful.ServeHTTP(stream, r.WithContext(ctx))
 	default:
-		reply, number := &replyWriter{ResponseWriter: w}, strconv.FormatUint(s.lastReply.Add(1), 10)
+		reply, number := &replyWriter{ResponseWriter: stream, heartbeat: stream}, strconv.FormatUint(s.lastReply.Add(1), 10)
 		s.replies.Store(number, reply)
 		defer s.replies.Delete(number)
 		r.Header[replyHeader] = []string{number}

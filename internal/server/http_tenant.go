@@ -66,8 +66,8 @@ func (t *tenant) startMCP() {
 	t.server.AddReceivingMiddleware(t.followSessions)
 	server := func(*http.Request) *mcp.Server { return t.server }
 	// Hosts and sizes are checked once, in front of every route.
-	options := mcp.StreamableHTTPOptions{DisableLocalhostProtection: true, MaxRequestBodyBytes: -1, PropagateRequestCancellation: true, StreamKeepAlive: heartbeatInterval}
+	options := mcp.StreamableHTTPOptions{DisableLocalhostProtection: true, MaxRequestBodyBytes: -1, PropagateRequestCancellation: true}
 	t.stateful = mcp.NewStreamableHTTPHandler(server, &options)
-	options.Stateless = true
+	options.Stateless, options.StreamKeepAlive = true, heartbeatInterval
 	t.stateless = mcp.NewStreamableHTTPHandler(server, &options)
 }

@@ -123,6 +123,15 @@ func TestOnlyIdleSessionsExpire(t *testing.T) {
 	})
 }
 
+func TestALongCallKeepsItsStreamBeating(t *testing.T) {
+	withPipeServer(t, func(t *testing.T, p *pipeServer) {
+		answer, _ := p.post("/mcp", p.initialize(), `{"jsonrpc":"2.0","id":1,"method":"tools/call","params":{"name":"slow"}}`)
+		if beats := strings.Count(answer, ":\n\n"); beats < int(9*time.Minute/heartbeatInterval) || !strings.Contains(answer, "finished") {
+			t.Errorf("%d heartbeats in %q", beats, answer)
+		}
+	})
+}
+
 func TestSlowClientsAreDropped(t *testing.T) {
 	for name, c := range map[string]struct {
 		sent string

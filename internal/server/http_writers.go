@@ -18,6 +18,7 @@ const heartbeatInterval = 25 * time.Second
 type replyWriter struct {
 	http.ResponseWriter
 	held        heldResults
+	heartbeat   *heartbeatWriter // under it, in a session
 	wroteResult bool
 }
 
@@ -51,8 +52,8 @@ func (w *replyWriter) Flush() {
 	}
 }
 
-// A heartbeatWriter keeps a quiet event stream open through proxies, and finds
-// out when its reader has vanished. The SDK does that only for POST.
+// A heartbeatWriter keeps a quiet event stream of a session open through proxies, and finds out when
+// its reader has vanished. The SDK does that only for POST, and at the price of a goroutine for each.
 type heartbeatWriter struct {
 	http.ResponseWriter
 	mu      sync.Mutex
@@ -68,10 +69,17 @@ func (w *heartbeatWriter) Write(event []byte) (int, error) {
 
 // Flush also starts the heartbeat, since only a stream is ever flushed.
 func (w *heartbeatWriter) Flush() {
+	defer w.start()
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	w.ResponseWriter.(http.Flusher).Flush()
-	if w.timer == nil {
+}
+
+// start must wait until the SDK has set the stream's headers.
+func (w *heartbeatWriter) start() {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	if w.timer == nil && !w.stopped {
 		w.timer = time.AfterFunc(heartbeatInterval, w.beat)
 	}
 }

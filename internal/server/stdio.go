@@ -6,6 +6,7 @@ import (
 	"errors"
 	"io"
 	"iter"
+	"runtime"
 	"sync"
 	"sync/atomic"
 
@@ -59,6 +60,8 @@ type stdio struct {
 	session atomic.Pointer[mcp.ServerSession]
 	queue   []jsonrpc.Message // read, and not yet given to the SDK
 	readErr error
+	// handedOver is set from giving the SDK a message until the next read.
+	handedOver bool
 
 	mu      sync.Mutex
 	changed sync.Cond
@@ -109,6 +112,11 @@ func (c *stdio) Read(context.Context) (jsonrpc.Message, error) {
 		if c.readErr != nil {
 			return c.drain()
 		}
+		if c.handedOver && !c.lines.hasLine() {
+			// The read would block this thread with the request's goroutine queued on it, until another thread wakes.
+			runtime.Gosched()
+		}
+		c.handedOver = false
 		line, err := c.lines.next()
 		if tooLong, ok := errors.AsType[*tooLongError](err); ok {
 			c.refuse(tooLong.id, jsonrpc.CodeInvalidRequest, tooLong.Error(), nil)
@@ -119,6 +127,7 @@ func (c *stdio) Read(context.Context) (jsonrpc.Message, error) {
 		}
 	}
 	message := c.queue[0]
+	c.handedOver = true
 	if c.queue[0] = nil; len(c.queue) == 1 {
 		c.queue = c.queue[:0]
 	} else {
