@@ -51,7 +51,12 @@ func Main(ctx context.Context, args []string, build Build) int {
 	build.Version = strings.TrimPrefix(cmp.Or(build.Version, moduleVersion()), "v")
 	a := &app{build, os.Stdin, os.Stdout, os.Stderr}
 	tuneCollector()
-	err := a.root().Run(ctx, args)
+	root := a.root()
+	// The library prepares every verb that it is given, and clients wait for each start.
+	if len(args) > 1 && root.Command(args[1]) != nil {
+		root.Commands = []*cli.Command{root.Command(args[1])}
+	}
+	err := root.Run(ctx, args)
 	switch report, isReport := errors.AsType[*config.Report](err); {
 	case err == nil:
 		return 0
