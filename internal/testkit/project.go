@@ -47,6 +47,8 @@ func New(t testing.TB, files Files) *Project {
 	}
 	for name, contents := range files {
 		p.Write(name, contents)
+		// A server reloads a file that was saved just as it started, which tests would take for their own reload.
+		p.must(os.Chtimes(p.Path(name), time.Time{}, time.Now().Add(-time.Minute)))
 	}
 	return p
 }
