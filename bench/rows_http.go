@@ -16,16 +16,18 @@ func init() {
 	register("http/sdk-ceiling", func(b *Bench) {
 		addr := freeAddress()
 		sdk, peer := b.awaitListener(addr, b.Command(b.dir, must(build(b.ctx, "sdk", filepath.Join(b.dir, "sdk"))), addr)), b.ListenPeer()
+		ours := b.Listen(b.Tools(echoTools))
 		compare := func(label string, client func(*HTTP, Call) Op) {
 			rate := func(h *HTTP) func() float64 {
 				ops := Clients(16, func(call Call) Op { return client(h, call) }, echo)
 				return func() float64 { return b.Rate(ops...) }
 			}
-			rates := b.Alternate(rate(sdk), rate(peer))
-			b.Ratio(label, rates[0], "mcp-go", rates[1], "calls/s", Target{})
+			rates := b.Alternate(rate(ours), rate(sdk), rate(peer))
+			b.Ratio("mcptool, "+label, rates[0], "the bare SDK", rates[1], "calls/s", Target{})
+			b.Ratio("the bare SDK, "+label, rates[1], "mcp-go", rates[2], "calls/s", Target{})
 		}
-		compare("the bare SDK, sessions", (*HTTP).Session)
-		compare("the bare SDK, 2026-07-28", (*HTTP).Stateless)
+		compare("sessions", (*HTTP).Session)
+		compare("2026-07-28", (*HTTP).Stateless)
 	})
 	register("http/rest", func(b *Bench) {
 		b.compareHTTP((*HTTP).REST, "bare net/http", AtLeast(0.7))

@@ -89,7 +89,8 @@ func TestACrashedChildComesBack(t *testing.T) {
 	if err := process(t, second).Kill(); err != nil {
 		t.Fatal(err)
 	}
-	waitUntilGone(t, second)
+	// A call that is written while the child is still dying may have run, so it rightly fails.
+	testkit.Eventually(t, "the child's end to be seen", func() bool { return strings.Count(c.Stderr.String(), "is down") > 1 })
 	c.Call("up__pid", "")
 }
 
