@@ -52,7 +52,7 @@ func main() {
 	list := flag.Bool("list", false, "print the names of the rows")
 	stressFor := flag.Duration("stress", 0, "run mixed load with faults for this long, in place of the rows")
 	// An idle Go program collects garbage every two minutes, and pooled buffers outlast one collection.
-	rest := flag.Duration("rest", 100*time.Second, "with -stress, how long servers may take to let go of what they hold")
+	rest := flag.Duration("rest", 150*time.Second, "with -stress, how long servers may take to let go of what they hold")
 	flag.Parse()
 	if *stressFor > 0 {
 		rows = map[string]func(*Bench){"stress": stress(*stressFor, *rest)}
