@@ -60,9 +60,6 @@ func (c *Child) watch(pipe *os.File, stderr io.Writer) {
 	close(c.done)
 }
 
-// PID is the child's process id.
-func (c *Child) PID() int { return c.process.leader.Pid }
-
 // Done is closed once the child has exited and its stderr has been copied.
 // What it wrote to Stdout can still be read.
 func (c *Child) Done() <-chan struct{} { return c.done }
