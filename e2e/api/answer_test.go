@@ -109,6 +109,12 @@ tools:
 	p.Run("test", "--live").Want(0, "1 passed")
 }
 
+func TestSelectReadsText(t *testing.T) {
+	s := newServer(t, answering("a\x01\n"+key))
+	c := s.project(`tools: { lines: { http: { request: "GET SERVER/?key=${env:KEY}", select: 'split($result, "\n")' } } }`).Serve()
+	wantIn(t, c.Call("lines", ""), `"result":["a\u0001","[masked]"]}`)
+}
+
 func TestSecretsAreMaskedEverywhere(t *testing.T) {
 	s := newServer(t, func(w http.ResponseWriter, r *http.Request) {
 		switch r.URL.Path {

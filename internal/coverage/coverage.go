@@ -20,7 +20,38 @@ func IsJSON(text []byte) bool { return !value.TooDeep(text) && fastjson.Valid(te
 // than result does. result must pass IsJSON.
 func Wrap(result []byte, truncated bool, budget int) json.RawMessage {
 	size, arrays := measure(result)
+	head := summary(size, arrays, truncated, budget)
+	out := append(make([]byte, 0, len(head)+size+1), head...)
+	if size == len(result) {
+		return append(append(out, result...), '}')
+	}
+	for tokens := fastjson.NewTokenizer(result); tokens.Next(); {
+		out = append(out, tokens.Value...)
+	}
+	return append(out, '}')
+}
 
+// WrapText is Wrap for a result that is a string. Escapes can make that six times as long,
+// so it is written only once, and the summary is put in front of it afterwards.
+func WrapText(text string, truncated bool, budget int) json.RawMessage {
+	const room = 128 // for a summary with no arrays
+	most := room + len(text) + len(`""}`)
+	for _, r := range text {
+		if r < ' ' || r == '\u2028' || r == '\u2029' {
+			most += len(`u0000`)
+		} else if r == '"' || r == '\\' {
+			most++
+		}
+	}
+	out := value.AppendString(make([]byte, room, most), text)
+	head := summary(len(out)-room, tally{}, truncated, budget)
+	out = out[room-len(head):]
+	copy(out, head)
+	return append(out, '}')
+}
+
+// summary returns the envelope up to its result.
+func summary(size int, arrays tally, truncated bool, budget int) []byte {
 	head := make([]byte, 0, 256)
 	head = append(head, `{"coverage":{"truncated":`...)
 	head = strconv.AppendBool(head, truncated)
@@ -42,16 +73,7 @@ func Wrap(result []byte, truncated bool, budget int) json.RawMessage {
 	if arrays.omitted {
 		head = append(head, `,"items_omitted":true`...)
 	}
-	head = append(head, `},"result":`...)
-
-	out := append(make([]byte, 0, len(head)+size+1), head...)
-	if size == len(result) {
-		return append(append(out, result...), '}')
-	}
-	for tokens := fastjson.NewTokenizer(result); tokens.Next(); {
-		out = append(out, tokens.Value...)
-	}
-	return append(out, '}')
+	return append(head, `},"result":`...)
 }
 
 const schemaHead = `{"type":"object","properties":{"coverage":{"type":"object","properties":{` +

@@ -8,6 +8,8 @@ import (
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
+
+	"github.com/mcptool/mcptool/internal/value"
 )
 
 type envelope struct {
@@ -110,6 +112,17 @@ func TestAgreesWithAWalkOfTheValue(t *testing.T) {
 		e := wrapped(t, string(text))
 		if !cmp.Equal(want, e.Coverage.Items) || e.Coverage.Bytes != len(e.Result) {
 			t.Fatalf("%s\ngot %+v, want %v", text, e.Coverage, want)
+		}
+	}
+}
+
+func TestTextIsWrappedAsItsJSONIsAndWrittenOnce(t *testing.T) {
+	for _, text := range []string{"", "[1]", strings.Repeat("\x01\"\\\u2028é", 10_000)} {
+		if got, want := WrapText(text, false, 1<<20), Wrap(value.AppendString(nil, text), false, 1<<20); string(got) != string(want) {
+			t.Errorf("got %.200s, want %.200s", got, want)
+		}
+		if allocations := testing.AllocsPerRun(3, func() { WrapText(text, true, 1) }); allocations > 2 {
+			t.Errorf("%d bytes took %v allocations", len(text), allocations)
 		}
 	}
 }

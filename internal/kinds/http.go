@@ -7,6 +7,7 @@ import (
 	"net/http"
 	"slices"
 	"strings"
+	"sync"
 	"unicode"
 	"unicode/utf8"
 
@@ -26,6 +27,8 @@ type httpTool struct {
 	api      *api // with no name, for a request that gives a whole URL
 	target   string
 	selector *expression.Expr
+	// selectorReads is what selector reads of an answer.
+	selectorReads func() *expression.Extent
 }
 
 func (e *Env) http(t *tool.Tool, a *config.Action) {
@@ -42,6 +45,7 @@ func (e *Env) http(t *tool.Tool, a *config.Action) {
 		scope := Arguments(t)
 		scope.Result = true
 		h.selector = expression.Compile(a.HTTP.Select, scope, e.Report)
+		h.selectorReads = sync.OnceValue(h.selector.ResultExtent)
 	}
 	h.describe(t)
 	t.Limiters = slices.Clone(h.api.limiters)

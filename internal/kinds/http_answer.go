@@ -57,37 +57,42 @@ func (h *httpTool) answer(ctx context.Context, call *tool.Call, response *reques
 	if !response.IsText() {
 		return h.binary(response)
 	}
-	result, err := response.Text()
+	text, err := response.Text()
 	if err != nil {
 		return nil, err
 	}
-	if response.MayBeJSON(result) && coverage.IsJSON(result) {
-		result = h.Secrets.MaskJSON(result)
-	} else {
-		result = value.AppendString(nil, h.Secrets.Mask(string(result)))
-	}
-	if h.selector != nil {
-		if result, err = h.selectFrom(ctx, call, result); err != nil {
-			return nil, err
+	if !response.MayBeJSON(text) || !coverage.IsJSON(text) {
+		masked := h.Secrets.Mask(string(text))
+		if h.selector == nil {
+			return envelopeResult(coverage.WrapText(masked, response.Partial(), h.Limits.ResultBudget)), nil
 		}
+		return h.selectFrom(ctx, call, masked, response)
 	}
-	return h.enveloped(result, response), nil
+	if h.selector == nil {
+		return h.enveloped(h.Secrets.MaskJSON(text), response), nil
+	}
+	return h.selectFrom(ctx, call, h.selectorReads().Decode(h.Secrets.MaskJSON(text)), response)
 }
 
-func (h *httpTool) selectFrom(ctx context.Context, call *tool.Call, whole []byte) (_ []byte, err error) {
+func (h *httpTool) selectFrom(ctx context.Context, call *tool.Call, result any, response *request.Response) (*tool.Result, error) {
 	vars := call.Vars()
-	if vars.Result, err = value.Decode(whole); err != nil {
-		return nil, err
-	}
+	vars.Result = result
 	selected, err := h.selector.Eval(ctx, vars)
 	if err != nil {
 		return nil, err
 	}
-	return value.Encode(selected)
+	encoded, err := value.Encode(selected)
+	if err != nil {
+		return nil, err
+	}
+	return h.enveloped(encoded, response), nil
 }
 
 func (h *httpTool) enveloped(result []byte, response *request.Response) *tool.Result {
-	envelope := coverage.Wrap(result, response.Partial(), h.Limits.ResultBudget)
+	return envelopeResult(coverage.Wrap(result, response.Partial(), h.Limits.ResultBudget))
+}
+
+func envelopeResult(envelope []byte) *tool.Result {
 	// Neither form is ever changed in place, so a large answer is held once.
 	return &tool.Result{Text: unsafe.String(&envelope[0], len(envelope)), Structured: envelope, IsJSON: true}
 }
