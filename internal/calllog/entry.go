@@ -68,22 +68,27 @@ func (e *Entry) Cut() bool { return e.ArgumentsCut > 0 || e.ResultCut > 0 }
 
 func (e *Entry) payloadSize() int { return len(e.Arguments) + len(e.Result) }
 
-// detach bounds the entry's size and gives it memory of its own.
-func (e *Entry) detach(limit int) {
-	if e.Private {
+// keep makes e a copy of from that has a bounded size and memory of its own.
+func (e *Entry) keep(from *Entry, limit int) {
+	arguments, result := e.Arguments, e.Result
+	if *e = *from; e.Private {
 		e.Arguments, e.Result = nil, nil
 	}
-	e.Arguments = keepPayload(e.Arguments, limit, &e.ArgumentsCut)
-	e.Result = keepPayload(e.Result, limit, &e.ResultCut)
+	e.Arguments = keepPayload(arguments, e.Arguments, limit, &e.ArgumentsCut)
+	e.Result = keepPayload(result, e.Result, limit, &e.ResultCut)
 	e.Group, e.Caller, e.Client, e.Tool = keepName(e.Group), keepName(e.Caller), keepName(e.Client), keepName(e.Tool)
 }
 
-func keepPayload(payload []byte, limit int, cut *int) []byte {
-	if len(payload) <= limit || *cut > 0 {
-		return bytes.Clone(payload)
+// keepPayload writes over spare, unless that is large: the backlog counts only the bytes in use.
+func keepPayload(spare, payload []byte, limit int, cut *int) []byte {
+	if len(payload) > limit && *cut == 0 {
+		*cut = len(payload)
+		return []byte(value.Shorten(string(payload[:cutPayload+1]), cutPayload))
 	}
-	*cut = len(payload)
-	return []byte(value.Shorten(string(payload[:cutPayload+1]), cutPayload))
+	if cap(spare) > cutPayload {
+		spare = nil
+	}
+	return append(spare[:0], payload...)
 }
 
 // SetResult keeps the start of a result that is too large to be kept whole, and its size.

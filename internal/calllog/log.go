@@ -10,7 +10,7 @@ import (
 const (
 	// After a write the log rests restFactor times as long as it worked, within these bounds.
 	// A busy server thus writes only the calls that are still among the latest.
-	restFactor = 25
+	restFactor = 50
 	minRest    = 20 * time.Millisecond
 	maxRest    = 2 * time.Second
 
@@ -21,14 +21,14 @@ const (
 // A Log adds calls to the file in a data folder. A nil Log keeps nothing.
 // It touches the disk only after the first Add, and runs nothing while idle.
 type Log struct {
-	dir     string
-	warn    func(error)
-	lastID  atomic.Uint64
-	backlog atomic.Int64 // bytes of payload in pending
+	dir    string
+	warn   func(error)
+	lastID atomic.Uint64
 
 	mu      sync.Mutex
 	pending []Entry // a ring once it holds Keep entries
 	oldest  int
+	backlog int         // bytes of payload in pending
 	timer   *time.Timer // set while a write is due or under way
 	rest    time.Duration
 	closed  bool
@@ -62,7 +62,6 @@ func (l *Log) Add(e Entry) {
 	if e.ID == 0 {
 		e.ID = l.NewID()
 	}
-	e.detach(l.payloadLimit())
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	if l.closed {
@@ -74,29 +73,28 @@ func (l *Log) Add(e Entry) {
 	}
 }
 
-func (l *Log) payloadLimit() int {
-	if l.backlog.Load() < maxBacklog {
-		return maxPayload
-	}
-	return cutPayload
-}
-
+// push puts e in the place of the oldest entry once there are Keep, and in that one's memory.
 func (l *Log) push(e *Entry) {
-	if len(l.pending) < Keep {
-		l.pending = append(l.pending, *e)
-		l.backlog.Add(int64(e.payloadSize()))
-		return
+	limit := maxPayload
+	if l.backlog >= maxBacklog {
+		limit = cutPayload
 	}
-	l.backlog.Add(int64(e.payloadSize() - l.pending[l.oldest].payloadSize()))
-	l.pending[l.oldest] = *e
-	l.oldest = (l.oldest + 1) % Keep
+	at := len(l.pending)
+	if at < Keep {
+		l.pending = append(l.pending, Entry{})
+	} else {
+		at, l.oldest = l.oldest, (l.oldest+1)%Keep
+	}
+	slot := &l.pending[at]
+	l.backlog -= slot.payloadSize()
+	slot.keep(e, limit)
+	l.backlog += slot.payloadSize()
 }
 
 // take empties pending, and returns its entries oldest first.
 func (l *Log) take() []Entry {
 	batch := append(l.pending[l.oldest:], l.pending[:l.oldest]...)
-	l.pending, l.oldest = nil, 0
-	l.backlog.Store(0)
+	l.pending, l.oldest, l.backlog = nil, 0, 0
 	return batch
 }
 
@@ -157,7 +155,6 @@ func (l *Log) putBack(batch []Entry) {
 		return
 	}
 	for _, e := range append(batch, l.take()...) {
-		e.detach(l.payloadLimit())
 		l.push(&e)
 	}
 }

@@ -104,7 +104,7 @@ func TestOnlyTheLatestAreKept(t *testing.T) {
 	added := 0
 	for _, burst := range []int{Keep*3 + 7, 500} {
 		for range burst {
-			l.Add(Entry{Tool: fmt.Sprint(added)})
+			l.Add(Entry{Tool: fmt.Sprint(added), Arguments: fmt.Append(nil, added%1001), Private: added%7 == 0})
 			added++
 		}
 		entries := read(t, l, Query{})
@@ -112,8 +112,13 @@ func TestOnlyTheLatestAreKept(t *testing.T) {
 			t.Fatalf("%d entries", len(entries))
 		}
 		for i, e := range entries {
-			if want := fmt.Sprint(added - Keep + i); e.Tool != want {
-				t.Fatalf("entry %d is %s, want %s", i, e.Tool, want)
+			n := added - Keep + i
+			want := fmt.Sprint(n, " ", n%1001)
+			if n%7 == 0 {
+				want = fmt.Sprint(n, " ")
+			}
+			if got := e.Tool + " " + string(e.Arguments); got != want {
+				t.Fatalf("entry %d is %q, want %q", i, got, want)
 			}
 		}
 	}
@@ -191,8 +196,10 @@ func TestAddDoesNotWaitForALockedFile(t *testing.T) {
 		for range 2 * Keep {
 			l.Add(Entry{Arguments: large, Result: large})
 		}
-		if backlog := l.backlog.Load(); backlog > 2*maxBacklog {
-			t.Errorf("%d bytes wait in memory", backlog)
+		l.mu.Lock()
+		defer l.mu.Unlock()
+		if l.backlog > 2*maxBacklog {
+			t.Errorf("%d bytes wait in memory", l.backlog)
 		}
 		return nil
 	})
