@@ -26,6 +26,8 @@ type Command struct {
 	Env []string
 	// EmptyEnv leaves out even the small environment.
 	EmptyEnv bool
+	// Childless promises that the program starts no other. Ending it then takes no search of the system's processes.
+	Childless bool
 	// Program is the file to run, when Argv[0] has already been looked up.
 	Program string
 

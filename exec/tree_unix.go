@@ -23,7 +23,8 @@ const markName = "MCPTOOL_CHILD"
 type tree struct {
 	leader *os.Process
 	// mark is the tree's NAME=value pair, or empty for a child with no environment.
-	mark string
+	mark      string
+	childless bool
 	// reaped means that the leader's id may be another process's by now.
 	reaped atomic.Bool
 }
@@ -31,6 +32,7 @@ type tree struct {
 func (t *tree) start(c Command, files []*os.File) (err error) {
 	sealInherited()
 	env := c.environ()
+	t.childless = c.Childless
 	if !c.EmptyEnv {
 		t.mark = markName + "=" + rand.Text()
 		env = append(env, t.mark)
@@ -65,9 +67,12 @@ func (t *tree) terminate() bool {
 }
 
 func (t *tree) kill() {
-	if !t.reaped.Load() {
+	switch {
+	case t.childless:
+		_ = t.leader.Kill()
+	case !t.reaped.Load():
 		killTree(t.leader.Pid, t.mark)
-	} else if t.mark != "" {
+	case t.mark != "":
 		killTree(0, t.mark)
 	}
 }

@@ -3,6 +3,7 @@ package kinds
 import (
 	"cmp"
 	"context"
+	"slices"
 	"time"
 
 	"github.com/mcptool/mcptool/internal/config"
@@ -40,6 +41,9 @@ func (e *Env) prepareScripts() {
 	}
 	for _, entry := range e.File.Resources {
 		actions = append(actions, &entry.Value.Action)
+	}
+	if slices.ContainsFunc(actions, func(a *config.Action) bool { return a.Script.Given() }) {
+		e.scripts.pool.Warm()
 	}
 	before := e.Report.Errors()
 	if e.prepareTables(); e.Report.Errors() == before {

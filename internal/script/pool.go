@@ -34,15 +34,31 @@ func NewPool() *Pool {
 	return &Pool{turn: make(chan struct{}, 1), freed: make(chan struct{}, 1), all: map[*process]bool{}}
 }
 
+// Warm starts the pool's first worker, so that it boots while the caller prepares a run.
+// A failure is left for that run to meet.
+func (p *Pool) Warm() {
+	p.mu.Lock()
+	used := !p.changed.IsZero()
+	p.mu.Unlock()
+	if used {
+		return
+	}
+	if process, _, _ := p.tryTake(1); process != nil {
+		p.release(process, true)
+	}
+}
+
 // Close kills every worker, failing the runs under way.
 func (p *Pool) Close() {
 	p.mu.Lock()
 	all := p.all
 	p.all, p.idle, p.closed = nil, nil, true
 	p.mu.Unlock()
+	var killing sync.WaitGroup
 	for process := range all {
-		process.kill()
+		killing.Go(process.kill)
 	}
+	killing.Wait()
 }
 
 func (p *Pool) take(ctx context.Context, limit int) (*process, error) {
