@@ -157,10 +157,12 @@ func (p *pool) closeIdle(age time.Duration) {
 // A conn is a connection that runs our own SQL freely, and a caller's under its guard.
 type conn struct {
 	*sqlite3.Conn
+	instance instance
 	serial   int64
 	identity fs.FileInfo
 	used     time.Time
 	broken   bool
+	halted   bool // by a brake: SQLite's code can no longer run
 
 	guard    *guard // nil for our own SQL
 	view     view   // what prepared was checked against
@@ -172,7 +174,9 @@ func newConn(opened *sqlite3.Conn) (*conn, error) {
 	c.Limit(sqlite3.LIMIT_LENGTH, maxValueSize)
 	c.Limit(sqlite3.LIMIT_SQL_LENGTH, maxSQLSize)
 	c.Limit(sqlite3.LIMIT_ATTACHED, 0)
-	if err := cmp.Or(boundSearches(opened), c.SetAuthorizer(c.authorize)); err != nil {
+	var err error
+	c.instance, err = instanceOf(opened)
+	if err := cmp.Or(err, boundSearches(opened), c.SetAuthorizer(c.authorize)); err != nil {
 		c.close()
 		return nil, err
 	}
@@ -181,18 +185,21 @@ func newConn(opened *sqlite3.Conn) (*conn, error) {
 
 var errOutOfMemory = invalidError("the statement needs more than 64 MiB of memory")
 
-// run turns the driver's panic for lack of memory into an error.
+// run turns a halt, and the driver's panic for lack of memory, into errors.
 func (c *conn) run(ctx context.Context, work func(*conn) error) (err error) {
 	c.SetInterrupt(ctx)
 	c.broken = true
 	defer func() {
 		c.SetInterrupt(context.Background())
-		if p := recover(); p != nil {
-			if !strings.Contains(fmt.Sprint(p), "out of memory") {
-				c.close()
-				panic(p)
-			}
+		switch p := recover(); {
+		case c.halted:
+			c.broken, err = true, context.Cause(ctx)
+		case p == nil:
+		case strings.Contains(fmt.Sprint(p), "out of memory"):
 			err = errOutOfMemory
+		default:
+			c.close()
+			panic(p)
 		}
 	}()
 	err = explain(work(c))
@@ -201,6 +208,10 @@ func (c *conn) run(ctx context.Context, work func(*conn) error) (err error) {
 }
 
 func (c *conn) close() {
+	if c.halted {
+		c.instance.Close()
+		return
+	}
 	for _, stmt := range slices.Collect(c.Stmts()) {
 		func() {
 			defer func() { _ = recover() }() // one that ran out of memory says so again

@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"maps"
 	"math"
+	"runtime/debug"
 	"slices"
 	"strconv"
 	"strings"
@@ -43,12 +44,13 @@ type Rows struct {
 const stopGrace = time.Second
 
 // Query runs the statement until ctx ends. A write that fails changes nothing.
-// A statement that is stuck inside a function is left behind: it keeps its connection until the
-// function returns, and can no longer commit.
+// A statement that is still inside a function after stopGrace is halted, and can no longer commit.
 func (db *DB) Query(ctx context.Context, s Statement) (Rows, error) {
 	var rows Rows
+	var stop brake
 	done := make(chan error, 1)
 	go func() {
+		debug.SetPanicOnFault(true)
 		var err error
 		defer func() {
 			if p := recover(); p != nil { // on this goroutine it would end the server
@@ -56,7 +58,7 @@ func (db *DB) Query(ctx context.Context, s Statement) (Rows, error) {
 			}
 			done <- err
 		}()
-		rows, err = db.query(ctx, s)
+		rows, err = db.query(ctx, s, &stop)
 	}()
 	select {
 	case err := <-done:
@@ -67,12 +69,20 @@ func (db *DB) Query(ctx context.Context, s Statement) (Rows, error) {
 	case err := <-done:
 		return rows, err
 	case <-time.After(stopGrace):
-		return Rows{}, context.Cause(ctx)
 	}
+	if stop.pull() && db.external && s.Write {
+		// Opening undoes the write from its journal. Readers cannot, and would fail until then.
+		ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), stopGrace)
+		defer cancel()
+		_ = db.file.writer.use(ctx, func(*conn) error { return nil })
+	}
+	return Rows{}, context.Cause(ctx)
 }
 
-func (db *DB) query(ctx context.Context, s Statement) (rows Rows, err error) {
+func (db *DB) query(ctx context.Context, s Statement, stop *brake) (rows Rows, err error) {
 	err = db.use(ctx, s.Write, func(c *conn) error {
+		stop.fit(c)
+		defer stop.fit(nil)
 		return c.guarded(s.Write, func(g *guard) error {
 			p, err := c.prepare(ctx, g, s.SQL)
 			if err != nil {
