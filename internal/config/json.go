@@ -32,25 +32,31 @@ func parseJSON(text string, report *Report) *Node {
 		start := len(text) - tokens.Remaining() - len(tokens.Value)
 		at, offset = advance(at, text[offset:start]), start
 		parent := open[len(open)-1]
-		node := &Node{Pos: at, Kind: Scalar, Text: string(tokens.Value)}
+		kind := Scalar
 		switch tokens.Delim {
 		case ':', ',':
 			continue
 		case '}', ']':
-			dropRepeatedKeys(parent, report)
+			dropRepeatedKeys(parent, len(parent.Pairs), report)
 			open = open[:len(open)-1]
 			continue
 		case '{':
-			*node, open = Node{Pos: at, Kind: Mapping}, append(open, node)
+			kind = Mapping
 		case '[':
-			*node, open = Node{Pos: at, Kind: List}, append(open, node)
+			kind = List
+		}
+		node := &Node{Pos: at, Kind: kind}
+		switch {
+		case kind != Scalar:
+			open = append(open, node)
+		case tokens.Value.String():
+			node.Text, node.Quoted = string(tokens.String()), true
+		default:
+			node.Text = string(tokens.Value)
 		}
 		if len(open) > maxNesting+1 {
 			report.Errorf(at, "the file is nested more than %d deep", maxNesting)
 			return nil
-		}
-		if tokens.Value.String() {
-			node.Text, node.Quoted = string(tokens.String()), true
 		}
 		switch {
 		case parent.Kind == List:

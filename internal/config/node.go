@@ -23,12 +23,11 @@ const (
 // Its methods accept nil, which stands for a key that is not there.
 type Node struct {
 	Pos
-	Kind    Kind
-	Quoted  bool   // a scalar that is text whatever it looks like
-	Text    string // a scalar as typed
-	Comment string // what follows an unquoted scalar after " #"
-	Items   []*Node
-	Pairs   []Pair
+	Kind   Kind
+	Quoted bool   // a scalar that is text whatever it looks like
+	Text   string // a scalar as typed
+	Items  []*Node
+	Pairs  []Pair
 }
 
 // A Pair is one key of a mapping.
@@ -56,12 +55,16 @@ func (n *Node) Get(key string) *Node {
 
 // IsNull reports whether the node is absent, empty or null.
 func (n *Node) IsNull() bool {
-	return n == nil || n.Kind == Scalar && !n.Quoted && scalarValue(n.Text) == nil
+	return n == nil || n.Kind == Scalar && !n.Quoted && spellsNull(n.Text)
+}
+
+func spellsNull(text string) bool {
+	return text == "" || text == "~" || text == "null" || text == "Null" || text == "NULL"
 }
 
 // AsString returns a scalar as typed.
 func (n *Node) AsString() String {
-	return String{Pos: n.Pos, Value: n.Text, Quoted: n.Quoted, Comment: n.Comment}
+	return String{Pos: n.Pos, Value: n.Text}
 }
 
 // AsBool reads true or false, and reports anything else.
@@ -105,9 +108,10 @@ func (n *Node) MarshalJSON() ([]byte, error) { return value.Encode(n.Value()) }
 // scalarValue types an unquoted scalar. Only what JSON would call a number is one, give or take
 // a sign or a bare point, so a postcode, a file mode or a date stays as typed.
 func scalarValue(text string) any {
-	switch text {
-	case "", "~", "null", "Null", "NULL":
+	if spellsNull(text) {
 		return nil
+	}
+	switch text {
 	case "true", "True", "TRUE":
 		return true
 	case "false", "False", "FALSE":
@@ -150,7 +154,7 @@ func (n *Node) Expect(kind Kind, what string, report *Report) bool {
 		problem := report.Errorf(n.Pos, "expected %s, got %s", what, n.describe())
 		if kind == Scalar && n.Kind != Scalar {
 			problem.Fix(`if this is meant as text, put it in 'single quotes': YAML gives a meaning to ": " and to a leading [ or {`)
-		} else if n.IsNull() && n.Comment != "" {
+		} else if n.IsNull() && report.CommentAfter(n.Pos) != "" {
 			problem.Fix("a # starts a comment: put the value in quotes")
 		}
 	}

@@ -66,6 +66,7 @@ type Report struct {
 	name     string
 	text     string
 	lines    []string
+	comments map[Pos]string // by the unquoted scalar that each follows
 	problems []*Problem
 	errors   int
 }
@@ -135,6 +136,9 @@ func (r *Report) Inside(s String, offset int) Pos {
 	}
 	return advance(at, lead+before[start:])
 }
+
+// CommentAfter returns what YAML cut, as a comment, from the end of the unquoted scalar at a place.
+func (r *Report) CommentAfter(at Pos) string { return r.comments[at] }
 
 // Errors counts the mistakes so far, warnings aside.
 func (r *Report) Errors() int { return r.errors }

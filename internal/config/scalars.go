@@ -18,9 +18,7 @@ type scalar interface {
 // A String is a scalar exactly as typed: 0755 and 1.10 keep their digits.
 type String struct {
 	Pos
-	Value   string
-	Quoted  bool
-	Comment string // what YAML cut from the end of an unquoted value
+	Value string
 }
 
 // Strings returns the values of list.

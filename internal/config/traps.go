@@ -94,7 +94,7 @@ func brokenLine(report *Report, complaint string) int {
 
 // warnOfLostText finds scalars that parse, but not as their author meant.
 func warnOfLostText(n *yaml.Node, node *Node, report *Report) {
-	text, comment := node.Text, node.Comment
+	text, comment := node.Text, report.CommentAfter(node.Pos)
 	if n.Style == yaml.DoubleQuotedStyle && len(text) > 3 && text[1] == ':' && unicode.IsLetter(rune(text[0])) && text[2] < ' ' {
 		report.Warnf(node.Pos, "this looks like a Windows path, but in double quotes a backslash starts an escape").Fix("use 'single quotes'")
 	}

@@ -3,7 +3,6 @@ package config
 import (
 	"errors"
 	"io"
-	"slices"
 	"strings"
 
 	"gopkg.in/yaml.v3"
@@ -37,6 +36,7 @@ func parseYAML(text string, report *Report) *Node {
 	if root == nil {
 		return nil
 	}
+	report.comments = map[Pos]string{}
 	r := resolver{report: report, anchors: map[*yaml.Node]*anchored{}, mayHaveBareTag: strings.Contains(text, " ! ")}
 	node := r.resolve(root, 0)
 	if r.stopped {
@@ -127,8 +127,8 @@ func (r *resolver) convert(n *yaml.Node, depth int) *Node {
 	default:
 		node.Kind, node.Text = Scalar, n.Value
 		node.Quoted = n.Style&^yaml.TaggedStyle != 0 || n.Style == yaml.TaggedStyle && n.Tag == "!!str"
-		if !node.Quoted {
-			node.Comment = n.LineComment
+		if !node.Quoted && n.LineComment != "" {
+			r.report.comments[node.Pos] = n.LineComment
 		}
 		warnOfLostText(n, node, r.report)
 	}
@@ -163,8 +163,8 @@ func (r *resolver) mapping(n *yaml.Node, node *Node, depth int) {
 		switch {
 		case key.Kind == Invalid:
 		case n.Content[i].Tag != "!!merge":
-			if item.IsNull() && item.Comment == "" {
-				item.Comment = key.Comment
+			if comment := n.Content[i].LineComment; comment != "" && item.IsNull() {
+				r.report.comments[item.Pos] = comment
 			}
 			node.Pairs = append(node.Pairs, Pair{key, item})
 		case item.Kind == List:
@@ -173,31 +173,25 @@ func (r *resolver) mapping(n *yaml.Node, node *Node, depth int) {
 			merged = append(merged, item)
 		}
 	}
-	seen := dropRepeatedKeys(node, r.report)
+	written := len(node.Pairs)
 	for _, source := range merged {
-		if !source.Expect(Mapping, "a mapping to merge", r.report) {
-			continue
-		}
-		for _, pair := range source.Pairs {
-			if seen[pair.Key.Text] == nil {
-				seen[pair.Key.Text] = pair.Key
-				node.Pairs = append(node.Pairs, pair)
-			}
+		if source.Expect(Mapping, "a mapping to merge", r.report) {
+			node.Pairs = append(node.Pairs, source.Pairs...)
 		}
 	}
+	dropRepeatedKeys(node, written, r.report)
 }
 
-// dropRepeatedKeys reports each key given twice, keeps the first, and returns the keys.
-func dropRepeatedKeys(node *Node, report *Report) map[string]*Node {
-	seen := make(map[string]*Node, len(node.Pairs))
-	node.Pairs = slices.DeleteFunc(node.Pairs, func(pair Pair) bool {
-		first := seen[pair.Key.Text]
-		if first == nil {
-			seen[pair.Key.Text] = pair.Key
-			return false
+// dropRepeatedKeys keeps the first of each key. The pairs after those written were merged in, and may repeat one.
+func dropRepeatedKeys(node *Node, written int, report *Report) {
+	seen := make(map[string]*Node, len(node.Pairs)) // stays on the stack while it is small
+	kept := node.Pairs[:0]
+	for i, pair := range node.Pairs {
+		if first := seen[pair.Key.Text]; first == nil {
+			seen[pair.Key.Text], kept = pair.Key, append(kept, pair)
+		} else if i < written {
+			report.Errorf(pair.Key.Pos, "the key %q is given twice", pair.Key.Text).Fix("the first is on line %d: remove or rename one", first.Line)
 		}
-		report.Errorf(pair.Key.Pos, "the key %q is given twice", pair.Key.Text).Fix("the first is on line %d: remove or rename one", first.Line)
-		return true
-	})
-	return seen
+	}
+	node.Pairs = kept
 }

@@ -65,7 +65,11 @@ type Expr struct {
 	// MayLoop is set if its time is not in proportion to its input.
 	MayLoop bool
 
+	// Only the source is kept until the first run: a program is many times its size, and most never run.
+	scope   Scope
+	build   sync.Once
 	program *vm.Program
+	err     error
 }
 
 // Compile returns the expression, or reports its mistake and returns nil.
@@ -75,30 +79,58 @@ func Compile(source config.String, scope Scope, report *config.Report) *Expr {
 
 func compile(source config.String, from, to int, scope Scope, report *config.Report) *Expr {
 	code := source.Value[from:to]
-	e := &Expr{Source: strings.TrimSpace(code)}
+	e := &Expr{Source: strings.TrimSpace(code), scope: scope}
 	if _, isArgument := scope.Args[e.Source]; isArgument && isName(e.Source) {
 		e.Lone, e.Names = e.Source, []string{e.Source}
 		return e
 	}
 	env := scope.env(code)
-	settings := &conf.Config{
-		ShortCircuit: true, MaxNodes: conf.DefaultMaxNodes,
-		Builtins: builtins(), Functions: functions(), Disabled: map[string]bool{"$env": true},
-	}
-	settings.WithEnv(env)
-	tree, err := checker.ParseCheck(code, settings)
-	if err == nil {
-		ast.Walk(&tree.Node, &guard{expr: e, env: env})
-		e.program, err = compiler.Compile(tree, settings)
-	}
+	tree, err := checker.ParseCheck(code, settingsFor(env))
 	if err != nil {
 		reportMistake(err, source, from, scope, report)
 		return nil
 	}
+	ast.Walk(&tree.Node, survey{e, env})
 	if e.MayLoop && scope.MayLoop != nil {
 		*scope.MayLoop = true
 	}
 	return e
+}
+
+func settingsFor(env types.Map) *conf.Config {
+	settings := &conf.Config{ShortCircuit: true, MaxNodes: conf.DefaultMaxNodes, Builtins: builtins(), Functions: functions(), Disabled: disabled()}
+	settings.WithEnv(env)
+	return settings
+}
+
+// A survey notes what an expression reads, and whether it may loop.
+type survey struct {
+	*Expr
+	env types.Map
+}
+
+func (s survey) Visit(node *ast.Node) {
+	switch n := (*node).(type) {
+	case *ast.IdentifierNode:
+		if s.env[n.Value] != nil && !slices.Contains(s.Names, n.Value) {
+			s.Names = append(s.Names, n.Value)
+		}
+	case *ast.PredicateNode:
+		s.MayLoop = true
+	case *ast.BinaryNode:
+		s.MayLoop = s.MayLoop || n.Operator == ".." || n.Operator == "matches"
+	case *ast.BuiltinNode:
+		s.MayLoop = s.MayLoop || n.Name == "repeat"
+	}
+}
+
+func (e *Expr) buildProgram() {
+	settings := settingsFor(e.scope.env(e.Source))
+	tree, err := checker.ParseCheck(e.Source, settings)
+	if e.err = err; err == nil {
+		ast.Walk(&tree.Node, guard{})
+		e.program, e.err = compiler.Compile(tree, settings)
+	}
 }
 
 func isName(text string) bool {
@@ -108,13 +140,13 @@ func isName(text string) bool {
 
 // env declares the names that code can be using. Leaving out the rest keeps a large file quick to load.
 func (s Scope) env(code string) types.Map {
-	env, args := types.Map{}, types.Map{}
+	env := types.Map{}
 	for name, jsonType := range s.Args {
 		if !strings.Contains(code, name) {
 			continue
 		}
 		// A number may be an int or a float64, so only these two types are certain.
-		switch args[name] = types.Any; jsonType {
+		switch jsonType {
 		case "string":
 			env[name] = types.String
 		case "boolean":
@@ -125,6 +157,10 @@ func (s Scope) env(code string) types.Map {
 	}
 	if !strings.Contains(code, "$") {
 		return env
+	}
+	args := types.Map{}
+	for name := range env {
+		args[name] = types.Any
 	}
 	env["$state"] = types.Map{types.Extra: types.Any}
 	env["$caller"] = types.Map{"name": types.String, "claims": types.Map{types.Extra: types.Any}}
@@ -163,9 +199,9 @@ func reportMistake(err error, source config.String, from int, scope Scope, repor
 	problem := report.Errorf(report.Inside(source, offset), "%s", message)
 	name, unknown := strings.CutPrefix(message, "unknown name ")
 	field, unknownField := strings.CutPrefix(message, "unknown field ")
-	switch hyphenated := hyphenatedArgument(source.Value, scope); {
-	case source.Comment != "" && strings.Contains(message, "EOF"):
-		problem.Fix("YAML reads %s as a comment: put the whole expression in 'single quotes'", value.Brief(source.Comment))
+	switch hyphenated, comment := hyphenatedArgument(source.Value, scope), report.CommentAfter(source.Pos); {
+	case comment != "" && strings.Contains(message, "EOF"):
+		problem.Fix("YAML reads %s as a comment: put the whole expression in 'single quotes'", value.Brief(comment))
 	case strings.Contains(message, `Operator(":")`) && strings.Contains(source.Value, ", {"):
 		problem.Fix("inside map(), an object needs parentheses: map(list, ({id: .id}))")
 	case strings.Contains(message, `Operator("=")`):
@@ -203,6 +239,9 @@ var machines = sync.Pool{New: func() any { return &vm.VM{MemoryBudget: memoryBud
 func (e *Expr) Eval(ctx context.Context, vars Vars) (any, error) {
 	if e.Lone != "" {
 		return vars.Args[e.Lone], nil
+	}
+	if e.build.Do(e.buildProgram); e.err != nil {
+		return nil, e.err
 	}
 	env := make(map[string]any, len(e.Names)+1)
 	for _, name := range e.Names {

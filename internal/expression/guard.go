@@ -6,13 +6,11 @@ import (
 	"fmt"
 	"math"
 	"reflect"
-	"slices"
 	"sync"
 
 	"github.com/expr-lang/expr/ast"
 	"github.com/expr-lang/expr/builtin"
 	"github.com/expr-lang/expr/conf"
-	"github.com/expr-lang/expr/types"
 
 	"github.com/mcptool/mcptool/internal/value"
 )
@@ -28,27 +26,17 @@ const (
 )
 
 // A guard rewrites a checked expression so that loops watch the deadline and integers cannot wrap.
-type guard struct {
-	expr *Expr
-	env  types.Map
-}
+type guard struct{}
 
-func (g *guard) Visit(node *ast.Node) {
+func (guard) Visit(node *ast.Node) {
 	switch n := (*node).(type) {
-	case *ast.IdentifierNode:
-		if g.env[n.Value] != nil && !slices.Contains(g.expr.Names, n.Value) {
-			g.expr.Names = append(g.expr.Names, n.Value)
-		}
 	case *ast.PredicateNode:
-		g.expr.MayLoop = true
 		n.Node = call(tickName, name(contextName), n.Node)
 	case *ast.BinaryNode:
-		g.expr.MayLoop = g.expr.MayLoop || n.Operator == ".." || n.Operator == "matches"
 		if (n.Operator == "+" || n.Operator == "-" || n.Operator == "*") && mayBeInt(n.Left) && mayBeInt(n.Right) {
 			ast.Patch(node, exact(n.Operator, n.Left, n.Right))
 		}
 	case *ast.BuiltinNode:
-		g.expr.MayLoop = g.expr.MayLoop || n.Name == "repeat"
 		switch n.Name {
 		case "int":
 			n.Arguments[0] = call(fitsName, n.Arguments[0])
@@ -145,6 +133,8 @@ func keep(kept *int, v any) bool {
 }
 
 var builtins = sync.OnceValue(func() conf.FunctionsTable { return conf.CreateNew().Builtins })
+
+var disabled = sync.OnceValue(func() map[string]bool { return map[string]bool{"$env": true} })
 
 // functions holds the guards, and replaces the builtins that lose digits, print Go's syntax or take quadratic time.
 var functions = sync.OnceValue(func() conf.FunctionsTable {

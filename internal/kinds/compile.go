@@ -75,14 +75,8 @@ func (e *Env) tool(name config.String, declared *config.Tool) {
 	e.action(t, name, declared.Decl, &declared.Action)
 	hints := &declared.Annotations
 	t.Hints.Title = cmp.Or(hints.Title.Value, t.Hints.Title)
-	for hint, given := range map[**bool]config.Bool{
-		&t.Hints.ReadOnly: hints.ReadOnly, &t.Hints.Destructive: hints.Destructive,
-		&t.Hints.Idempotent: hints.Idempotent, &t.Hints.OpenWorld: hints.OpenWorld,
-	} {
-		if given.Given() {
-			*hint = new(given.Value)
-		}
-	}
+	t.Hints.ReadOnly, t.Hints.Destructive = hint(hints.ReadOnly, t.Hints.ReadOnly), hint(hints.Destructive, t.Hints.Destructive)
+	t.Hints.Idempotent, t.Hints.OpenWorld = hint(hints.Idempotent, t.Hints.Idempotent), hint(hints.OpenWorld, t.Hints.OpenWorld)
 	if t.Cache > 0 && t.Run != nil && !t.IsReadOnly() {
 		e.Report.Errorf(declared.Cache.Pos, "cache is for read-only tools: a repeated call would be skipped").
 			Fix("if this tool changes nothing, add annotations: { readOnlyHint: true }")
@@ -90,6 +84,13 @@ func (e *Env) tool(name config.String, declared *config.Tool) {
 	if t.Broken == nil {
 		e.checkTests(t, declared.Tests)
 	}
+}
+
+func hint(given config.Bool, derived *bool) *bool {
+	if given.Given() {
+		return new(given.Value)
+	}
+	return derived
 }
 
 // A kind is one way to run a tool. Its compile function finds t.Input set if the file gives one, and nil if not.
@@ -110,7 +111,9 @@ func (e *Env) action(t *tool.Tool, name config.String, decl config.Decl, a *conf
 		t.Kind = chosen.key
 		chosen.compile(t, a)
 	}
-	scope := Arguments(t)
+	if t.Input == nil {
+		t.Input = schema.Object(nil)
+	}
 	e.describe(t, a)
 	e.Controls(t, a.Controls)
 	t.Disabled = t.Disabled || !a.Enabled.Or(true)
@@ -122,7 +125,7 @@ func (e *Env) action(t *tool.Tool, name config.String, decl config.Decl, a *conf
 	}
 	// The arguments of a broken script are not known.
 	for i := 0; i < len(a.Require) && t.Broken == nil; i++ {
-		e.require(t, a.Require[i], scope)
+		e.require(t, a.Require[i])
 	}
 	e.Items = append(e.Items, t)
 }
@@ -140,9 +143,7 @@ func Arguments(t *tool.Tool) expression.Scope {
 func (e *Env) oneKind(t *tool.Tool, name config.String, decl config.Decl, more []kind) (chosen kind, ok bool) {
 	kinds := append(more, kind{"expr", e.expr}, kind{"mock", e.mock}, kind{"command", e.command},
 		kind{"http", e.http}, kind{"sql", e.sql}, kind{"script", e.script}, kind{"ssm", e.ssm})
-	var keys []string
 	for _, k := range kinds {
-		keys = append(keys, k.key)
 		if node := decl.Node.Get(k.key); node != nil && chosen.key != "" {
 			e.Report.Errorf(node.Pos, "the %s %q has two kinds, %s and %s", t.Class, t.Name, chosen.key, k.key).Fix("keep one")
 		} else if node != nil {
@@ -150,6 +151,10 @@ func (e *Env) oneKind(t *tool.Tool, name config.String, decl config.Decl, more [
 		}
 	}
 	if chosen.key == "" && !decl.Flawed {
+		var keys []string
+		for _, k := range kinds {
+			keys = append(keys, k.key)
+		}
 		e.Report.Errorf(name.Pos, "the %s %q does not say what it does", t.Class, t.Name).Fix("add one of %s", strings.Join(keys, ", "))
 	}
 	return chosen, ok

@@ -58,10 +58,11 @@ func (e *Env) Limiters(owner string, rate config.Rate) []*tool.Limiter {
 	return []*tool.Limiter{Keep(e, key, func() *tool.Limiter { return &tool.Limiter{Calls: rate.Calls, Per: rate.Per} }, nil)}
 }
 
-func (e *Env) require(t *tool.Tool, requirement *config.Requirement, scope expression.Scope) {
+func (e *Env) require(t *tool.Tool, requirement *config.Requirement) {
 	if !requirement.That.Given() {
 		return
 	}
+	scope := Arguments(t)
 	condition := expression.Compile(requirement.That, scope, e.Report)
 	message := expression.CompileTemplate(requirement.Message, scope, e.Report)
 	t.Guards = append(t.Guards, func(ctx context.Context, call *tool.Call) error {

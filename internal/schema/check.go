@@ -75,17 +75,13 @@ func (c *checker) check(f *Field, v any) any {
 		choices, _ := value.Encode(f.Enum)
 		c.fail("must be one of %s, got %s", value.Shorten(string(choices), 400), value.Brief(v))
 	}
+	if f.limits != nil {
+		c.within(f.limits, v)
+	}
 	switch v := v.(type) {
 	case string:
-		c.text(f, v)
-	case int, float64, json.Number:
-		if f.Minimum != nil && compareNumbers(v, f.Minimum) < 0 {
-			c.fail("must be at least %s, got %s", value.Brief(f.Minimum), value.Brief(v))
-		} else if f.Maximum != nil && compareNumbers(v, f.Maximum) > 0 {
-			c.fail("must be at most %s, got %s", value.Brief(f.Maximum), value.Brief(v))
-		}
+		c.unfinished = c.unfinished || f.Within != nil
 	case []any:
-		c.length(len(v), f.minItems, f.maxItems, "items")
 		for i := 0; f.Items != nil && i < len(v) && len(c.problems) < maxProblems; i++ {
 			c.enter(step{index: i})
 			v[i] = c.check(f.Items, v[i])
@@ -97,13 +93,31 @@ func (c *checker) check(f *Field, v any) any {
 	return v
 }
 
-func (c *checker) text(f *Field, text string) {
-	c.unfinished = c.unfinished || f.Within != nil
-	if f.minLength.given || f.maxLength.given {
-		c.length(utf8.RuneCountInString(text), f.minLength, f.maxLength, "characters")
-	}
-	if f.pattern != nil && !f.pattern.MatchString(text) {
-		c.fail("must match %s, got %s", f.pattern, value.Brief(text))
+func (c *checker) within(l *limits, v any) {
+	switch v := v.(type) {
+	case string:
+		if l.minLength.given || l.maxLength.given {
+			c.length(utf8.RuneCountInString(v), l.minLength, l.maxLength, "characters")
+		}
+		if l.pattern != nil && !l.pattern.MatchString(v) {
+			c.fail("must match %s, got %s", l.pattern, value.Brief(v))
+		}
+	case int, float64, json.Number:
+		if l.minimum != nil && compareNumbers(v, l.minimum) < 0 {
+			c.fail("must be at least %s, got %s", value.Brief(l.minimum), value.Brief(v))
+		} else if l.maximum != nil && compareNumbers(v, l.maximum) > 0 {
+			c.fail("must be at most %s, got %s", value.Brief(l.maximum), value.Brief(v))
+		}
+	case []any:
+		c.length(len(v), l.minItems, l.maxItems, "items")
+	case map[string]any:
+		for _, name := range l.alsoRequired {
+			if _, given := v[name]; !given {
+				c.enter(step{name: name})
+				c.fail("is required")
+				c.leave()
+			}
+		}
 	}
 }
 
@@ -130,13 +144,6 @@ func (c *checker) object(f *Field, members map[string]any) {
 			c.unfinished = true
 		}
 		c.leave()
-	}
-	for _, name := range f.alsoRequired {
-		if _, given := members[name]; !given {
-			c.enter(step{name: name})
-			c.fail("is required")
-			c.leave()
-		}
 	}
 	if !f.Closed || declared == len(members) {
 		return

@@ -34,7 +34,7 @@ func (f *Folders) Resolve(path string) (string, error) {
 			candidate = filepath.Join(f.Within[0], path)
 		}
 	}
-	resolved, err := RealPath(candidate)
+	resolved, err := exec.RealPath(filepath.Clean(candidate))
 	if err != nil || !InsideAny(f.Within, resolved) {
 		return "", fmt.Errorf("must be a path inside %s, got %s", strings.Join(f.Within, " or "), value.Brief(path))
 	}
@@ -46,7 +46,7 @@ func (f *Folders) Resolve(path string) (string, error) {
 
 // InsideAny reports whether path is one of folders or lies inside one, with all links resolved.
 func InsideAny(folders []string, path string) bool {
-	path, err := RealPath(path)
+	path, err := exec.RealPath(filepath.Clean(path))
 	return err == nil && slices.ContainsFunc(folders, func(folder string) bool { return exec.Inside(path, folder) })
 }
 

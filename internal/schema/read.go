@@ -65,7 +65,6 @@ func (r reader) fields(node *config.Node) []*Field {
 func (r reader) field(node *config.Node) *Field {
 	f := &Field{At: node.Pos, Node: node}
 	if r.raw {
-		f.Published = node.Value()
 		// Under draft-07 a $ref silences the keywords beside it.
 		if f.needsLibrary = node.Kind != config.Mapping || node.Get("$ref") != nil; f.needsLibrary {
 			return f
@@ -172,20 +171,20 @@ func (r reader) keyword(f *Field, pair config.Pair, parent *config.Node) (any, b
 	case "enum":
 		return r.enum(f, node), true
 	case "minimum":
-		f.Minimum = r.number(node)
+		f.limited().minimum = r.number(node)
 	case "maximum":
-		f.Maximum = r.number(node)
+		f.limited().maximum = r.number(node)
 	case "minLength":
-		f.minLength = r.bound(node)
+		f.limited().minLength = r.bound(node)
 	case "maxLength":
-		f.maxLength = r.bound(node)
+		f.limited().maxLength = r.bound(node)
 	case "minItems":
-		f.minItems = r.bound(node)
+		f.limited().minItems = r.bound(node)
 	case "maxItems":
-		f.maxItems = r.bound(node)
+		f.limited().maxItems = r.bound(node)
 	case "pattern":
 		var err error
-		if f.pattern, err = regexp.Compile(node.Text); node.Expect(config.Scalar, "a regular expression", r.report) && err != nil {
+		if f.limited().pattern, err = regexp.Compile(node.Text); node.Expect(config.Scalar, "a regular expression", r.report) && err != nil {
 			r.report.Errorf(node.Pos, "%v", err).Fix("patterns use RE2 syntax, which has no look-around or back-references")
 		}
 		return node.Text, true
@@ -289,7 +288,7 @@ func (r reader) finishRaw(f *Field, node *config.Node) {
 			if property := f.Property(name.Text); property != nil {
 				property.Required = true
 			} else {
-				f.alsoRequired = append(f.alsoRequired, name.Text)
+				f.limited().alsoRequired = append(f.limited().alsoRequired, name.Text)
 			}
 		}
 	}

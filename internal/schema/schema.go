@@ -33,32 +33,42 @@ type Field struct {
 	Name        string
 	At          config.Pos
 	Node        *config.Node // its keywords; nil for a field that the file only implies
-	Required    bool
-	Types       []string // JSON types; none means any
+	Types       []string     // JSON types; none means any
 	Description string
 	Default     any
-	HasDefault  bool
 	Enum        []any
-	Minimum     any // nil, or a number
-	Maximum     any
 	Properties  []*Field // in the order written
 	Items       *Field
-	Closed      bool // undeclared properties are refused
+
+	Required, HasDefault bool
+	Closed               bool // undeclared properties are refused
 
 	As     string   // another name on the wire
 	Join   string   // a list is sent as one value, with this between its items
 	Slash  bool     // an http path value may hold a /
 	Within *Folders // for type: path
 
-	// Published is the field's JSON Schema.
+	// Published is the field's JSON Schema. In raw JSON Schema only the root has it.
 	Published any
 
+	limits       *limits // nil for the many fields that have none
+	needsLibrary bool    // it, or a field in it, has a keyword that is not checked here
+	index        index   // for a field with many properties or choices
+}
+
+type limits struct {
+	minimum, maximum     any // nil, or a number
 	pattern              *regexp.Regexp
 	minLength, maxLength bound
 	minItems, maxItems   bound
 	alsoRequired         []string // required, but not among the properties
-	needsLibrary         bool     // it, or a field in it, has a keyword that is not checked here
-	index                index    // for a field with many properties or choices
+}
+
+func (f *Field) limited() *limits {
+	if f.limits == nil {
+		f.limits = &limits{}
+	}
+	return f.limits
 }
 
 type bound struct {
@@ -106,7 +116,7 @@ func raw(node *config.Node, atRoot bool, report *config.Report) *Schema {
 	if !node.Expect(config.Mapping, "a JSON Schema", report) {
 		return Object(nil)
 	}
-	s := newSchema(reader{report: report, raw: true}.field(node))
+	s := readRaw(node, report)
 	if atRoot && !slices.Equal(s.Root.Types, []string{"object"}) {
 		report.Errorf(node.Pos, "the schema must have type: object").Fix("clients accept nothing else at the root")
 	}
@@ -122,7 +132,8 @@ func raw(node *config.Node, atRoot bool, report *config.Report) *Schema {
 // Report records what the library finds wrong with the keywords that were left to it.
 func (s *Schema) Report(at config.Pos, report *config.Report) {
 	if s.complete != nil {
-		if _, err := s.complete(); err != nil {
+		// What the library makes of it is large, so it is kept only from the first call on.
+		if _, err := resolve(s.JSON()); err != nil {
 			report.Errorf(at, "the schema is not valid: %v", err)
 		}
 	}
@@ -134,7 +145,13 @@ func FromJSON(data []byte) *Schema {
 	if node == nil {
 		return newSchema(&Field{Published: value.Object{{Key: "type", Value: "object"}}})
 	}
-	return newSchema(reader{report: &config.Report{}, raw: true}.field(node))
+	return readRaw(node, &config.Report{})
+}
+
+func readRaw(node *config.Node, report *config.Report) *Schema {
+	root := reader{report: report, raw: true}.field(node)
+	root.Published = node.Value()
+	return newSchema(root)
 }
 
 func newSchema(root *Field) *Schema {
