@@ -116,7 +116,12 @@ func (c *conn) storedTables() (storedTables, error) {
 
 func (s storedTables) differs(table Table) bool {
 	columns, ok := s[strings.ToLower(table.Name)]
-	return !ok || slices.ContainsFunc(table.Columns, func(c Column) bool { return !slices.Contains(columns, c) })
+	return !ok || !table.storedAs(columns)
+}
+
+// storedAs needs the declared order too: an INSERT that names no columns fills them in the stored one.
+func (t *Table) storedAs(stored []Column) bool {
+	return slices.Equal(t.Columns, slices.DeleteFunc(slices.Clone(stored), func(c Column) bool { return !slices.Contains(t.Columns, c) }))
 }
 
 func (s storedTables) without(declared []Table) map[place]bool {
@@ -159,32 +164,45 @@ func (c *conn) create(name string, columns []Column) error {
 }
 
 func (c *conn) extend(table *Table, stored []Column) error {
-	changed := false
+	undeclared := slices.Clone(stored)
 	for _, column := range table.Columns {
 		var err error
-		i := slices.IndexFunc(stored, func(s Column) bool { return strings.EqualFold(s.Name, column.Name) })
+		i := slices.IndexFunc(undeclared, func(s Column) bool { return strings.EqualFold(s.Name, column.Name) })
 		if i < 0 {
 			err = c.Exec(fmt.Sprintf("ALTER TABLE %s ADD COLUMN %s", quote(table.Name), column.definition()))
 			stored = append(stored, column)
-		} else if stored[i] != column {
-			err = c.checkRetype(table.Name, stored[i], column.Type)
-			stored[i], changed = column, true
+		} else {
+			if undeclared[i] != column {
+				err = c.checkRetype(table.Name, undeclared[i], column.Type)
+			}
+			undeclared = slices.Delete(undeclared, i, i+1)
 		}
 		if err != nil {
 			return err
 		}
 	}
-	if !changed {
+	if table.storedAs(stored) {
 		return nil
 	}
-	// SQLite cannot change a column, so the table is copied, with the next id.
-	if err := c.create("_copy", stored); err != nil {
-		return err
-	}
-	return c.Exec(fmt.Sprintf(`INSERT INTO _copy SELECT * FROM %[1]s;
+	return c.rebuild(&Table{Name: table.Name, Columns: slices.Concat(table.Columns, undeclared)})
+}
+
+// rebuild copies a table, as SQLite cannot change or move a column. The next id stays, and so
+// do the indexes, triggers and views that the user has made with other tools.
+func (c *conn) rebuild(t *Table) error {
+	statements := []string{fmt.Sprintf(`INSERT INTO _copy SELECT %[3]s FROM %[1]s;
 		DELETE FROM sqlite_sequence WHERE name = '_copy';
 		UPDATE sqlite_sequence SET name = '_copy' WHERE name = %[2]s COLLATE NOCASE;
-		DROP TABLE %[1]s; ALTER TABLE _copy RENAME TO %[1]s`, quote(table.Name), sqlite3.Quote(table.Name)))
+		DROP TABLE %[1]s; PRAGMA legacy_alter_table = ON; ALTER TABLE _copy RENAME TO %[1]s`, quote(t.Name), sqlite3.Quote(t.Name), t.quotedColumns())}
+	err := c.each(`SELECT sql FROM sqlite_schema WHERE type IN ('index', 'trigger') AND sql NOT NULL AND tbl_name = `+sqlite3.Quote(t.Name)+` COLLATE NOCASE`,
+		func(row *sqlite3.Stmt) { statements = append(statements, row.ColumnText(0)) })
+	if err == nil {
+		err = c.create("_copy", t.Columns)
+	}
+	if err != nil {
+		return err
+	}
+	return c.Exec(strings.Join(statements, "\n;"))
 }
 
 // checkRetype allows a new type only if every stored value could be turned back into what it was.

@@ -184,6 +184,25 @@ func TestEditingTheFileLosesNothing(t *testing.T) {
 	expect(t, db, `SELECT t.a, secret, old.a AS old FROM t, old`, nil, `[{"a":1,"secret":"x","old":"kept"},{"a":2.5,"secret":null,"old":"kept"}]`)
 }
 
+func TestColumnsAreInTheDeclaredOrderAfterAnEdit(t *testing.T) {
+	dir := t.TempDir()
+	insert := func(db *DB, values string) {
+		_, err := db.Query(t.Context(), Statement{SQL: "INSERT INTO u VALUES (NULL, " + values + ")", Write: true})
+		must(t, err)
+	}
+	insert(open(t, dir, `u: { columns: { name: text, city: text } }`), `'ada', 'London'`)
+	other, err := sqlite3.Open(filepath.Join(dir, FileName))
+	must(t, err)
+	must(t, errors.Join(other.Exec(`CREATE INDEX by_name ON u (name); CREATE VIEW names AS SELECT name FROM u`), other.Close()))
+	const all = `u: { columns: { name: text, email: text, city: text } }`
+	insert(open(t, dir, all), `'bob', 'b@x', 'Paris'`)
+	expect(t, open(t, dir, `u: { columns: { city: text, name: text } }`), `SELECT * FROM u`, nil,
+		`[{"id":1,"city":"London","name":"ada"},{"id":2,"city":"Paris","name":"bob"}]`)
+	expect(t, open(t, dir, all), `SELECT * FROM u`, nil,
+		`[{"id":1,"name":"ada","email":null,"city":"London"},{"id":2,"name":"bob","email":"b@x","city":"Paris"}]`)
+	expect(t, open(t, dir, all), `SELECT name FROM sqlite_schema WHERE type <> 'table' ORDER BY 1`, nil, `[{"name":"by_name"},{"name":"names"}]`)
+}
+
 func TestANewTypeMustKeepEveryValue(t *testing.T) {
 	for _, c := range []struct{ from, value, to, want string }{
 		{"text", `"7"`, "integer", `7`},
