@@ -49,6 +49,10 @@ func openExisting(dir string) (*file, error) { return open(dir, sqlite.OpenExist
 
 func open(dir string, opener func(context.Context, string, sqlite.Format) (*sqlite3.Conn, error)) (*file, error) {
 	path := filepath.Join(dir, fileName)
+	// A stranger's repository could bring a link to another program's database.
+	if info, err := os.Lstat(path); err == nil && !info.Mode().IsRegular() {
+		return nil, fmt.Errorf("%s is not a regular file: delete it, or keep the log elsewhere with --data-dir", path)
+	}
 	conn, err := opener(context.Background(), path, format)
 	if err != nil {
 		return nil, withRemedy(err)

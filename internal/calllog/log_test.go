@@ -238,7 +238,15 @@ func TestForeignFilesAreLeftAlone(t *testing.T) {
 	if err := errors.Join(conn.Close(), os.WriteFile(filepath.Join(garbage, fileName), bytes.Repeat([]byte("text"), 999), 0o600)); err != nil {
 		t.Fatal(err)
 	}
-	for dir, want := range map[string]string{newer: "newer mcptool", garbage: "delete it"} {
+	cases := map[string]string{newer: "newer mcptool", garbage: "delete it"}
+	if runtime.GOOS != "windows" { // where a link takes a privilege
+		linked, other := t.TempDir(), filepath.Join(t.TempDir(), "other.db")
+		if err := errors.Join(os.WriteFile(other, nil, 0o600), os.Symlink(other, filepath.Join(linked, fileName))); err != nil {
+			t.Fatal(err)
+		}
+		cases[linked] = "not a regular file"
+	}
+	for dir, want := range cases {
 		before, _ := os.ReadFile(filepath.Join(dir, fileName))
 		var warning error
 		l := New(dir, func(err error) { warning = err })
