@@ -69,6 +69,9 @@ func (e *Env) loadScripts(actions []*config.Action) {
 	_ = loading.Wait() // each script keeps its own error
 	for _, loaded := range e.scripts.loaded {
 		e.Watched = append(e.Watched, loaded.files...)
+		if loaded.good != nil {
+			e.Watched = append(e.Watched, loaded.good.program.Shadows...)
+		}
 		e.reportScript(loaded)
 	}
 }

@@ -59,7 +59,7 @@ func Bundle(base, path string, unsaved map[string][]byte) (program *Program, fil
 	if len(result.Errors) > 0 {
 		return nil, files, b.explain(result.Errors)
 	}
-	program = &Program{mode: modeTool, file: b.name(path)}
+	program = &Program{mode: modeTool, file: b.name(path), Shadows: b.shadows}
 	for _, output := range result.OutputFiles {
 		if strings.HasSuffix(output.Path, ".map") {
 			program.sourceMap = output.Contents
@@ -76,9 +76,10 @@ type bundler struct {
 	base, entry, root string
 	unsaved           map[string][]byte
 
-	mu     sync.Mutex // esbuild resolves and loads in parallel
-	files  []string
-	wanted []string // where an import might have been found
+	mu      sync.Mutex // esbuild resolves and loads in parallel
+	files   []string
+	wanted  []string // where an import might have been found
+	shadows []string
 }
 
 func (b *bundler) note(list *[]string, paths ...string) {
@@ -116,11 +117,25 @@ func (b *bundler) resolve(args api.OnResolveArgs) (api.OnResolveResult, error) {
 		if !within(b.root, path) {
 			return api.OnResolveResult{}, errOutside
 		}
-		b.note(&b.wanted, path, path+".ts", path+".js")
+		candidates := []string{path, path + ".ts", path + ".js"} // in the order that esbuild tries them
+		b.note(&b.wanted, candidates...)
+		b.noteShadows(candidates)
 	case strings.Contains(args.Path, ":") || strings.HasPrefix(args.Path, "//"):
 		return api.OnResolveResult{}, fmt.Errorf("cannot import %q: %s", args.Path, noModules)
 	}
 	return api.OnResolveResult{}, nil
+}
+
+func (b *bundler) noteShadows(candidates []string) {
+	for _, path := range candidates {
+		info, err := os.Stat(path)
+		if err == nil && !info.IsDir() {
+			return
+		}
+		if loader, _ := loaderOf(path); err != nil && loader != api.LoaderNone {
+			b.note(&b.shadows, path)
+		}
+	}
 }
 
 const noModules = `a script has no Node.js modules or network, only "mcptool" and the files in its own folder`

@@ -134,3 +134,18 @@ func TestContextHasExactlyTheMembersThatTheSDKDeclares(t *testing.T) {
 		}
 	}
 }
+
+func TestFilesThatWouldReplaceAnImportAreNamed(t *testing.T) {
+	dir := folder(t, map[string]string{
+		"a.ts": `import "./b"; import "./c"; import "./d.js"; import "./e.ts"; export default () => 1`, "b.ts": "", "c.js": "", "d.ts": "", "e.ts": "",
+	})
+	program, _, err := Bundle(dir, filepath.Join(dir, "a.ts"), nil)
+	if err != nil {
+		t.Fatal(err)
+	}
+	for name, want := range map[string]bool{"b": false, "b.js": false, "c.ts": true, "d.js": true, "e.ts.js": false} {
+		if slices.Contains(program.Shadows, filepath.Join(dir, name)) != want {
+			t.Errorf("%s: got %v", name, program.Shadows)
+		}
+	}
+}

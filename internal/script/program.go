@@ -29,6 +29,8 @@ const (
 type Program struct {
 	// Hash identifies a bundle, imports included. Workers keep its bytecode under it.
 	Hash string
+	// Shadows are absent files that would take the place of an import, as lib.js would for lib.ts.
+	Shadows []string
 
 	mode      string
 	source    []byte
