@@ -151,7 +151,9 @@ func (im *callsImport) print(recordings []*recording) (*CallsResult, error) {
 
 // mock declares one tool, with a case for each set of arguments and a test for each answer.
 func (im *callsImport) mock(calls []*recording) (mock mapping, testCount int) {
-	input := inferInput(calls)
+	declared, _ := im.file.Tools.Get(calls[0].tool)
+	declared = cmp.Or(declared, &config.Tool{})
+	input := inferInput(calls, declared.Input)
 	var cases, tests []any
 	for _, alike := range groupBy(calls, func(r *recording) string { return r.key }) {
 		when, whyNot := input.condition(alike[0])
@@ -177,7 +179,12 @@ func (im *callsImport) mock(calls []*recording) (mock mapping, testCount int) {
 		}
 		cases = append(cases, mockCase)
 	}
-	mock.add("description", cmp.Or(im.description(calls[0].tool), "Answers as "+calls[0].tool+" did when it was recorded"))
+	// A template in a description would read state that the mocks lack.
+	description := declared.Description.Value
+	if description == "" || strings.Contains(description, "{{") {
+		description = "Answers as " + calls[0].tool + " did when it was recorded"
+	}
+	mock.add("description", description)
 	if groups := groupsOf(calls); len(groups) > 1 {
 		mock.add("groups", anyList(groups))
 	}
@@ -185,16 +192,6 @@ func (im *callsImport) mock(calls []*recording) (mock mapping, testCount int) {
 	mock.add("mock", cases)
 	mock.add("tests", tests)
 	return mock, len(tests)
-}
-
-// description returns what the file says of a tool, unless that depends on state which the mocks lack.
-func (im *callsImport) description(name string) string {
-	for _, declared := range im.file.Tools {
-		if text := declared.Value.Description.Value; declared.Name.Value == name && !strings.Contains(text, "{{") {
-			return text
-		}
-	}
-	return ""
 }
 
 // answersInTurn returns what calls with the same arguments got. A mock repeats its last answer by itself.

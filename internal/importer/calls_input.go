@@ -28,7 +28,8 @@ type inferredArgument struct {
 	types, itemTypes []string
 }
 
-func inferInput(calls []*recording) *inferredInput {
+// inferInput also looks at the input that the file declares, if any: a price may only happen to have been whole.
+func inferInput(calls []*recording, declared *config.Node) *inferredInput {
 	in := &inferredInput{byName: map[string]*inferredArgument{}}
 	for _, r := range calls {
 		if r.refused {
@@ -39,6 +40,9 @@ func inferInput(calls []*recording) *inferredInput {
 			argument := in.byName[member.Key]
 			if argument == nil {
 				argument = &inferredArgument{name: member.Key}
+				if field := declared.Get(member.Key); field.Value() == "number" || field.Get("type").Value() == "number" {
+					argument.types = []string{"number"}
+				}
 				in.byName[member.Key], in.arguments = argument, append(in.arguments, argument)
 				in.open = in.open || !schema.IsSafeName(member.Key, ".")
 			}
@@ -53,11 +57,20 @@ func inferInput(calls []*recording) *inferredInput {
 	return in
 }
 
+// withType adds the type of v. One fraction makes numbers of all the integers.
 func withType(types []string, v any) []string {
-	if slices.Contains(types, typeName(v)) {
+	if isAmong(types, v) {
 		return types
 	}
+	if i := slices.Index(types, "integer"); i >= 0 && typeName(v) == "number" {
+		return slices.Replace(types, i, i+1, "number")
+	}
 	return append(types, typeName(v))
+}
+
+func isAmong(types []string, v any) bool {
+	name := typeName(v)
+	return slices.Contains(types, name) || name == "integer" && slices.Contains(types, "number")
 }
 
 func typeName(v any) string {
@@ -66,6 +79,8 @@ func typeName(v any) string {
 		return "null"
 	case bool:
 		return "boolean"
+	case int:
+		return "integer"
 	case string:
 		return "string"
 	case []any:
@@ -119,8 +134,8 @@ func (in *inferredInput) admits(r *recording) bool {
 	return !slices.ContainsFunc(r.args, func(member value.Member) bool {
 		argument := in.byName[member.Key]
 		items, _ := member.Value.([]any)
-		return argument == nil || !slices.Contains(argument.types, typeName(member.Value)) ||
-			slices.ContainsFunc(items, func(item any) bool { return !slices.Contains(argument.itemTypes, typeName(item)) })
+		return argument == nil || !isAmong(argument.types, member.Value) ||
+			slices.ContainsFunc(items, func(item any) bool { return !isAmong(argument.itemTypes, item) })
 	})
 }
 

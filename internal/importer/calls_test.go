@@ -48,3 +48,19 @@ func TestRepeatsAndAliasesMakeOneCase(t *testing.T) {
 		t.Errorf("skipped %+v, and printed\n%s", result.Skipped, result.YAML)
 	}
 }
+
+func TestWholeNumbersAreIntegersUnlessACallOrTheFileSaysOtherwise(t *testing.T) {
+	file, _ := config.Parse(config.Location{}, []byte(`tools: { buy: { input: { price: number, tax: { type: number } }, mock: ok } }`))
+	result, err := Calls([]calllog.Entry{
+		loggedCall("buy", `{"count":1,"up":1,"down":0.5,"ids":[1,2],"sizes":[1,2.5],"price":5,"tax":0}`, "ok"),
+		loggedCall("buy", `{"count":2,"up":1.5,"down":1,"ids":[3],"sizes":[3],"price":6,"tax":1}`, "ok"),
+	}, file)
+	if err != nil || result.Tests != 2 {
+		t.Fatal(result, err)
+	}
+	for _, want := range []string{"count: integer", "up: number", "down: number", "ids: {type: array, items: integer}", "sizes: {type: array, items: number}", "price: number", "tax: number"} {
+		if !bytes.Contains(result.YAML, []byte(want)) {
+			t.Errorf("no %s in\n%s", want, result.YAML)
+		}
+	}
+}
