@@ -25,8 +25,8 @@ func (r *Response) MediaType() (mediaType, charset string) {
 	return mediaType, parameters["charset"]
 }
 
-// IsText reports whether the body is declared as text. Of a type that says
-// nothing either way, it must be UTF-8 throughout.
+// IsText reports whether the body is declared as text. Of a type that says nothing either way,
+// it must look like text too: some servers add a charset to every type, even to that of an archive.
 func (r *Response) IsText() bool {
 	mediaType, charset := r.MediaType()
 	family, _, _ := strings.Cut(mediaType, "/")
@@ -36,7 +36,12 @@ func (r *Response) IsText() bool {
 	case family == "image" || family == "audio" || family == "video" || mediaType == "application/pdf":
 		return false
 	}
-	return charset != "" && charset != "binary" || utf8.Valid(r.Body) && bytes.IndexByte(r.Body, 0) < 0
+	encoding, _ := htmlindex.Get(charset)
+	if encoding == nil || encoding == unicode.UTF8 {
+		return utf8.Valid(r.Body) && bytes.IndexByte(r.Body, 0) < 0
+	}
+	text, err := r.Text()
+	return err == nil && bytes.IndexByte(text, 0) < 0
 }
 
 // MayBeJSON reports whether the body's text is declared as JSON, or starts as
