@@ -30,6 +30,8 @@ func TestEachKindOfAnswer(t *testing.T) {
 		{"text/plain", "007", `"result":"007"}`},
 		{"text/plain", "7", `"result":"7"}`},
 		{"text/csv; charset=windows-1252", "caf\xe9 \x80", `"result":"café €"}`},
+		{"application/x-sh; charset=iso-8859-1", "caf\xe9", `"result":"café"}`},
+		{"application/yaml; charset=utf-16le", "a\x00", `"result":"a"}`},
 		{"application/json", "", `"result":null}`},
 	}
 	s := newServer(t, func(w http.ResponseWriter, r *http.Request) {
@@ -234,4 +236,33 @@ tools:
 		t.Errorf("the error has %d bytes", len(text))
 	}
 	c.Call("get", `{"what": "fine"}`)
+}
+
+func TestAFileStaysWholeWhateverCharsetItClaims(t *testing.T) {
+	const archive = "PK\x03\x04\x00\x00\xff\xfe"
+	s := newServer(t, func(w http.ResponseWriter, r *http.Request) {
+		w.Header().Set("Content-Type", "application/zip;charset="+r.URL.Path[1:])
+		_, _ = io.WriteString(w, archive)
+	})
+	c := s.project(`tools: { get: { http: "GET SERVER/{charset}" } }`).Serve()
+	for _, charset := range []string{"UTF-8", "ISO-8859-1", "binary"} {
+		result, err := c.Try("get", fmt.Sprintf(`{"charset": %q}`, charset))
+		if err != nil || len(result.Content) != 2 {
+			t.Errorf("%s: got %s, %v", charset, testkit.Text(result), err)
+		} else if file := result.Content[1].(*mcp.EmbeddedResource); string(file.Resource.Blob) != archive {
+			t.Errorf("%s: got %q", charset, file.Resource.Blob)
+		}
+	}
+}
+
+func TestAPasswordFollowsARedirectWithinItsOrigin(t *testing.T) {
+	s := newServer(t, func(w http.ResponseWriter, r *http.Request) {
+		if _, password, _ := r.BasicAuth(); password != key {
+			w.WriteHeader(http.StatusUnauthorized)
+		} else if r.URL.Path == "/moved" {
+			http.Redirect(w, r, "http://"+r.Host+"/here", http.StatusMovedPermanently)
+		}
+	})
+	s.project(`tools: { get: { http: "GET http://ada:${env:KEY}@`+s.Listener.Addr().String()+`/moved" } }`).Serve().Call("get", "")
+	s.wantCount(2)
 }

@@ -41,8 +41,8 @@ func TestARoughServerIsListedOnceAndSafely(t *testing.T) {
 	p := testkit.Tools(t, withFakes(`{metadata: false, limits: {response: 200KiB}, upstreams: {up: {command: FAKE(rough), tools: ["*"]}}}`))
 	c := p.Serve()
 	names := c.ToolNames()
-	want := []string{"up__files_read", "up__everything", "up__huge", "up__deep", "up__garbled", "up__refuse", "up__asks", "up__either"}
-	if len(names) != 10 || !slices.Equal(names[2:], want) || names[0] == names[1] {
+	want := []string{"up__files_read", "up__everything", "up__huge", "up__deep", "up__garbled", "up__refuse", "up__asks", "up__quiet", "up__either"}
+	if len(names) != 11 || !slices.Equal(names[2:], want) || names[0] == names[1] {
 		t.Fatalf("listed %v", names)
 	}
 	c.Want(names[0], `{"page_size_":2}`, `files.read {"page[size]":2}`)
@@ -62,6 +62,9 @@ func TestARoughServerIsListedOnceAndSafely(t *testing.T) {
 	c.WantError("up__deep", "", "nested")
 	c.WantError("up__garbled", "", "not valid")
 	c.WantError("up__refuse", "", "not today")
+	c.Want("up__quiet", `{"content":null}`, "")
+	c.Want("up__quiet", `{}`, "")
+	c.WantError("up__quiet", `{"rows":[1]}`, "not a tool's result")
 	if answer := c.Call("up__asks", ""); !strings.Contains(answer, "-32601") {
 		t.Errorf("the server's own request got %s", answer)
 	}

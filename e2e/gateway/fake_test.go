@@ -36,7 +36,7 @@ func command(mode string) string {
 
 // withFakes replaces FAKE(mode) in a tools.yaml with that command.
 func withFakes(yaml string) string {
-	for _, mode := range []string{"good", "stateless", "rough", "broken", "mute", "late", "stubborn", "many"} {
+	for _, mode := range []string{"good", "stateless", "rough", "broken", "mute", "late", "stubborn", "many", "asking"} {
 		yaml = strings.ReplaceAll(yaml, "FAKE("+mode+")", command(mode))
 	}
 	return yaml
@@ -64,6 +64,8 @@ func runUpstream(mode string) {
 		defer time.Sleep(time.Hour)
 	case "many":
 		server = manyTools()
+	case "asking":
+		server = askingServer().Server
 	case "stateless":
 		server.AddReceivingMiddleware(func(next mcp.MethodHandler) mcp.MethodHandler {
 			return func(ctx context.Context, method string, request mcp.Request) (mcp.Result, error) {
@@ -162,7 +164,7 @@ func manyTools() *mcp.Server {
 const (
 	roughPage1 = `{"tools":[{"name":"files.read","inputSchema":{"type":"object","properties":{"anything":true,"page[size]":{"type":"integer"}}}},
 		{"name":"files/read"},{"name":"files_read","inputSchema":null},{"nameless":1},{"name":"everything"}],"nextCursor":"2"}`
-	roughPage2 = `{"tools":[{"name":"everything"},{"name":"huge"},{"name":"deep"},{"name":"garbled"},{"name":"refuse"},{"name":"asks"},
+	roughPage2 = `{"tools":[{"name":"everything"},{"name":"huge"},{"name":"deep"},{"name":"garbled"},{"name":"refuse"},{"name":"asks"},{"name":"quiet"},
 		{"name":"either","inputSchema":{"oneOf":[{"properties":{"id":{"type":"integer"}},"required":["id"]},{"properties":{"email":{"type":"string"}},"required":["email"]}]}}],"nextCursor":"2"}`
 
 	everyKindOfContent = `{"content":[{"type":"text","text":"<é>","annotations":{"priority":0.10}},{"type":"image","data":"AAEC","mimeType":"image/png"},` +
@@ -202,6 +204,8 @@ func serveRoughly() {
 			answer = strings.Repeat("[", 1000) + strings.Repeat("]", 1000)
 		case "tools/callgarbled":
 			answer = `{"content":NaN}`
+		case "tools/callquiet":
+			answer = string(request.Params.Arguments)
 		case "tools/callrefuse":
 			key, answer = "error", `{"code":-32602,"message":"not today"}`
 		case "tools/callasks":

@@ -277,6 +277,8 @@ func TestASecretInAURLArrivesWholeAndIsMasked(t *testing.T) {
 	base := listen(t, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		if _, password, _ := r.BasicAuth(); r.URL.Path == "/mcp" && password == key && r.URL.Query().Get("key") == key {
 			handler.ServeHTTP(w, r)
+		} else if r.URL.Path == "/moved" {
+			http.Redirect(w, r, "http://"+r.Host+"/mcp?"+r.URL.RawQuery, http.StatusTemporaryRedirect)
 		} else {
 			http.Error(w, r.Header.Get("Authorization")+" "+r.URL.RawQuery+".", http.StatusForbidden)
 		}
@@ -287,6 +289,7 @@ func TestASecretInAURLArrivesWholeAndIsMasked(t *testing.T) {
 		return p.Run("call", "up__admin")
 	}
 	call("/mcp").Want(0, "the admin tool ran")
+	call("/moved").Want(0, "the admin tool ran")
 	call("/other").Want(1, "Basic [masked] key=[masked].")
 }
 

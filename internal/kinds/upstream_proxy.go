@@ -119,6 +119,8 @@ func (p *proxy) result(answer json.RawMessage) (*tool.Result, error) {
 	result := &tool.Result{Content: part("content"), Structured: part("structuredContent"), Meta: part("_meta"), IsError: string(members["isError"]) == "true"}
 	if result.Content == nil && result.Structured != nil {
 		result.Text, result.IsJSON = string(result.Structured), true
+	} else if result.Content == nil && isEmptyResult(members) {
+		result.Content = json.RawMessage("[]")
 	} else if !bytes.HasPrefix(result.Content, []byte("[")) {
 		return nil, fmt.Errorf("its answer is not a tool's result: %s", value.Shorten(p.env.Secrets.Mask(string(answer)), 200))
 	}
@@ -130,4 +132,14 @@ func (p *proxy) result(answer json.RawMessage) (*tool.Result, error) {
 		result.Structured = nil
 	}
 	return result, nil
+}
+
+// isEmptyResult knows a call that had nothing to say: servers write its content as null, or leave it out.
+func isEmptyResult(members map[string]json.RawMessage) bool {
+	for key := range members {
+		if !slices.Contains([]string{"content", "structuredContent", "_meta", "isError"}, key) {
+			return false
+		}
+	}
+	return members != nil
 }

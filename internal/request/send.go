@@ -95,10 +95,18 @@ var client = sync.OnceValue(func() *http.Client {
 })
 
 func checkRedirect(next *http.Request, via []*http.Request) error {
-	first := via[0]
-	if first.Method != http.MethodGet && first.Method != http.MethodHead || !SameOrigin(next.URL, first.URL) {
+	if method := via[0].Method; method != http.MethodGet && method != http.MethodHead {
 		return http.ErrUseLastResponse
 	}
+	return FollowWithinOrigin(next, via)
+}
+
+// FollowWithinOrigin is a redirect policy that keeps a request's credentials, and keeps them from any other server.
+func FollowWithinOrigin(next *http.Request, via []*http.Request) error {
+	if !SameOrigin(next.URL, via[0].URL) {
+		return http.ErrUseLastResponse
+	}
+	next.URL.User = via[0].URL.User // net/http repeats headers, but not these
 	return followAnywhere(next, via)
 }
 

@@ -13,6 +13,7 @@ import (
 	"net"
 	"net/http"
 	"net/url"
+	"strconv"
 	"strings"
 
 	guarded "github.com/mcptool/mcptool/internal/request"
@@ -36,19 +37,19 @@ func newRemote(endpoint Endpoint, limit int) *remote {
 	return &remote{endpoint, &http.Client{Transport: guarded.NewTransport(), CheckRedirect: stayOnOrigin}, limit}
 }
 
-// stayOnOrigin keeps the headers, which hold credentials, from any other server.
+// stayOnOrigin follows a redirect that repeats the request, on the same server.
 func stayOnOrigin(next *http.Request, via []*http.Request) error {
-	if len(via) > 5 || next.Method != via[0].Method || !guarded.SameOrigin(next.URL, via[0].URL) {
+	if next.Method != via[0].Method {
 		return http.ErrUseLastResponse
 	}
-	next.Header.Del("Referer")
-	return nil
+	return guarded.FollowWithinOrigin(next, via)
 }
 
 // A statusError is an answer outside 2xx.
 type statusError struct {
-	code   int
-	detail string
+	code    int
+	detail  string
+	rpcCode int64 // of a JSON-RPC error in the body
 }
 
 func (e *statusError) Error() string {
@@ -93,25 +94,27 @@ func (r *remote) do(ctx context.Context, method, address string, headers http.He
 		return response, nil
 	}
 	defer response.Body.Close()
-	return nil, &statusError{response.StatusCode, explain(response)}
+	return nil, explain(response)
 }
 
-func explain(response *http.Response) string {
+func explain(response *http.Response) *statusError {
+	e := &statusError{code: response.StatusCode}
 	if to, err := response.Location(); err == nil {
-		return "it redirects to " + to.Scheme + "://" + to.Host + to.Path + ", which is not followed"
+		e.detail = "it redirects to " + to.Scheme + "://" + to.Host + to.Path + ", which is not followed"
+		return e
 	}
 	// A long body is left out rather than cut: half of an echoed secret would not be masked.
 	body, _ := io.ReadAll(io.LimitReader(response.Body, keptOutput))
-	detail := strings.TrimSpace(string(body))
-	if message := value.Members(value.Members(body)["error"])["message"]; message != nil {
-		detail, _ = value.Text(value.Plain(message))
-	} else if mediaType(response) == "text/html" || len(body) == keptOutput {
-		detail = ""
+	if refusal := value.Members(value.Members(body)["error"]); refusal["message"] != nil {
+		e.detail, _ = value.Text(value.Plain(refusal["message"]))
+		e.rpcCode, _ = strconv.ParseInt(string(refusal["code"]), 10, 64)
+	} else if mediaType(response) != "text/html" && len(body) < keptOutput {
+		e.detail = strings.TrimSpace(string(body))
 	}
-	if response.StatusCode == http.StatusUnauthorized {
-		return strings.TrimSpace(detail + " (check its headers)")
+	if e.code == http.StatusUnauthorized {
+		e.detail = strings.TrimSpace(e.detail + " (check its headers)")
 	}
-	return detail
+	return e
 }
 
 func mediaType(response *http.Response) string {

@@ -158,20 +158,20 @@ func (s *session) callTool(ctx context.Context, call Call) (json.RawMessage, err
 		r.meta = append(r.meta, value.Member{Key: key, Value: trace})
 	}
 	if !s.stateless() {
-		return s.request(ctx, r)
+		return s.requestCall(ctx, r)
 	}
 	r.headers = routingHeaders(call)
 	for range maxRounds {
-		result, err := s.request(ctx, r)
+		result, err := s.requestCall(ctx, r)
 		if err != nil {
 			return nil, err
 		}
 		members := value.Members(result)
-		switch {
+		switch requests := value.Members(members["inputRequests"]); {
 		case string(members["resultType"]) != `"input_required"`:
 			return withoutEnvelope(members)
-		case len(value.Members(members["inputRequests"])) > 0:
-			return nil, errors.New("it asks for input from the client, which a gateway does not pass on")
+		case len(requests) > 0:
+			return nil, refuseInput(requests)
 		case members["requestState"] != nil:
 			r.params = append(params, value.Member{Key: "requestState", Value: members["requestState"]})
 		}

@@ -9,6 +9,7 @@ import (
 	"regexp"
 	"strconv"
 	"sync"
+	"sync/atomic"
 	"time"
 	"unicode/utf8"
 
@@ -95,6 +96,8 @@ type session struct {
 	usable    context.Context
 	stopUsing context.CancelCauseFunc
 	farewells sync.WaitGroup
+	// refused is the method of the latest request that the server made in vain.
+	refused atomic.Pointer[string]
 
 	mu       sync.Mutex
 	protocol string
@@ -281,17 +284,6 @@ func (s *session) progress(params []byte) {
 	case s.waiting[ownID(report.Token)].progress <- report.Progress:
 	default:
 	}
-}
-
-// reply answers the server's own request. The session declares no capability, so only ping is served.
-func (s *session) reply(m incoming) {
-	outcome := `"result":{}`
-	if m.Method != "ping" {
-		outcome = fmt.Sprintf(`"error":{"code":%d,"message":"this gateway does not pass requests on to its clients"}`, jsonrpc.CodeMethodNotFound)
-	}
-	ctx, cancel := context.WithTimeout(s.ctx, farewellTimeout)
-	defer cancel()
-	_ = s.link.send(ctx, &outgoing{data: fmt.Appendf(nil, `{"jsonrpc":"2.0","id":%s,%s}`, m.ID, outcome)})
 }
 
 // edge is how much of each end of an unreadable answer is searched for its ID.

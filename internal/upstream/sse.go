@@ -49,6 +49,7 @@ func (l *sse) read(response *http.Response, addressed chan<- struct{}) {
 			l.session.end(errForeignEndpoint)
 			return false
 		}
+		address.User = response.Request.URL.User
 		l.postTo = address.String()
 		close(addressed)
 		return true

@@ -1,0 +1,59 @@
+package gateway
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"testing"
+
+	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
+	"github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"github.com/mcptool/mcptool/internal/testkit"
+)
+
+// askingServer has a tool for each way in which a server can want something of its client.
+func askingServer() *fake {
+	f := &fake{Server: mcp.NewServer(&mcp.Implementation{Name: "asking", Version: "1"}, nil)}
+	add := func(name string, run mcp.ToolHandler) {
+		f.AddTool(&mcp.Tool{Name: name, InputSchema: json.RawMessage(`{"type":"object"}`)}, run)
+	}
+	add("sample", func(context.Context, *mcp.CallToolRequest) (*mcp.CallToolResult, error) {
+		return &mcp.CallToolResult{InputRequests: mcp.InputRequestMap{"poem": &mcp.CreateMessageParams{MaxTokens: 9}}}, nil
+	})
+	add("elicit", func(context.Context, *mcp.CallToolRequest) (*mcp.CallToolResult, error) {
+		return &mcp.CallToolResult{InputRequests: mcp.InputRequestMap{"sure": &mcp.ElicitParams{Message: "Sure?"}}}, nil
+	})
+	for name, code := range map[string]int64{"insist": mcp.CodeMissingRequiredClientCapabilities, "sign_in": mcp.CodeURLElicitationRequired} {
+		add(name, func(context.Context, *mcp.CallToolRequest) (*mcp.CallToolResult, error) {
+			return nil, &jsonrpc.Error{Code: code, Message: "more is needed"}
+		})
+	}
+	add("fine", func(context.Context, *mcp.CallToolRequest) (*mcp.CallToolResult, error) { return text("fine"), nil })
+	return f
+}
+
+func TestAnUpstreamThatAsksTheClientIsRefused(t *testing.T) {
+	for _, transport := range []string{"stdio", "sessions", "stateless", "sse"} {
+		t.Run(transport, func(t *testing.T) {
+			t.Parallel()
+			settings := "command: FAKE(asking)"
+			if transport != "stdio" {
+				settings = fmt.Sprintf("url: %q", listen(t, askingServer().handler(transport)).URL)
+			}
+			c := fronting(t, settings).ServeWith(testkit.ClientOptions{ClientOptions: mcp.ClientOptions{
+				ElicitationHandler: func(context.Context, *mcp.ElicitRequest) (*mcp.ElicitResult, error) {
+					t.Error("the client was asked")
+					return &mcp.ElicitResult{Action: "accept"}, nil
+				},
+			}})
+			const why = "mcptool does not pass an upstream's requests"
+			c.WantError("up__sample", "", `asked for "sampling/createMessage"`, why)
+			c.WantError("up__insist", "", "more is needed", why)
+			c.WantError("up__sign_in", "", "more is needed", why)
+			// In a session the server sees that it need not ask, and says so itself.
+			c.WantError("up__elicit", "", `the upstream "up" failed`, "elicitation")
+			c.Want("up__fine", "", "fine")
+		})
+	}
+}

@@ -1,0 +1,62 @@
+package upstream
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
+	"github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"github.com/mcptool/mcptool/internal/value"
+)
+
+// A session declares no capability, and refuses whatever a server asks of its client.
+const notPassedOn = "mcptool does not pass an upstream's requests (elicitation, sampling, roots) on to the client"
+
+// reply answers the server's own request. Only ping is served.
+func (s *session) reply(m incoming) {
+	outcome := `"result":{}`
+	if m.Method != "ping" {
+		s.refused.Store(&m.Method)
+		outcome = fmt.Sprintf(`"error":{"code":%d,"message":%q}`, jsonrpc.CodeMethodNotFound, notPassedOn)
+	}
+	ctx, cancel := context.WithTimeout(s.ctx, farewellTimeout)
+	defer cancel()
+	_ = s.link.send(ctx, &outgoing{data: fmt.Appendf(nil, `{"jsonrpc":"2.0","id":%s,%s}`, m.ID, outcome)})
+}
+
+// requestCall makes one request of tools/call, and says so if it failed for want of the client.
+// Servers' own words mislead here: they blame a client that could have answered, or a missing method.
+func (s *session) requestCall(ctx context.Context, r request) (json.RawMessage, error) {
+	before := s.refused.Load()
+	result, err := s.request(ctx, r)
+	if err == nil {
+		return result, nil
+	}
+	var code int64
+	if refusal, ok := errors.AsType[*jsonrpc.Error](err); ok {
+		code = refusal.Code
+	} else if status, ok := errors.AsType[*statusError](err); ok {
+		code = status.rpcCode
+	}
+	if method := s.refused.Load(); method != before {
+		return nil, fmt.Errorf("%w; meanwhile it asked for %s, and %s", err, value.Brief(*method), notPassedOn)
+	} else if code == mcp.CodeMissingRequiredClientCapabilities || code == mcp.CodeURLElicitationRequired {
+		return nil, fmt.Errorf("%w; it needs the client, and %s", err, notPassedOn)
+	}
+	return nil, err
+}
+
+// refuseInput is the failure of a call that revision 2026-07-28 answered with requests.
+func refuseInput(requests map[string]json.RawMessage) error {
+	var methods []string
+	for _, request := range requests {
+		methods = append(methods, value.Brief(value.Members(request)["method"]))
+	}
+	slices.Sort(methods)
+	return fmt.Errorf("it asked for %s, and %s", strings.Join(slices.Compact(methods), ", "), notPassedOn)
+}
