@@ -200,6 +200,7 @@ func (s *shape) take(schema node) {
 	s.nullable = s.nullable || slices.Contains(types, "null")
 	if types == nil {
 		types = implied
+		s.nullable = s.nullable || s.types == nil && slices.ContainsFunc(s.enum, func(choice node) bool { return !choice.given() })
 	}
 	if s.types == nil {
 		for _, kind := range types {
@@ -266,7 +267,7 @@ func (w *schemaWalk) readAlternatives(s *shape, schema node, depth int) error {
 		if err != nil {
 			return err
 		}
-		if one.nullable && one.types == nil {
+		if one.nullable && one.types == nil && !slices.ContainsFunc(one.enum, node.given) {
 			s.nullable = true
 		} else if union == nil {
 			union = one
@@ -315,8 +316,9 @@ func unite(a, b *shape) *shape {
 	} else if a.items != nil && b.items != nil {
 		u.items = unite(a.items, b.items)
 	}
-	both := a.may("object") && b.may("object")
-	u.open = u.open || both && (a.properties == nil || b.properties == nil)
+	u.open = u.open || a.may("object") && b.may("object") && (a.properties == nil || b.properties == nil)
+	// A choice with no type, such as one that only says what is required, may be an object too.
+	both := (a.types == nil || a.may("object")) && (b.types == nil || b.may("object"))
 	for _, p := range a.properties {
 		if i := b.property(p.name); i >= 0 {
 			p.required, p.shape = p.required && b.properties[i].required, unite(p.shape, b.properties[i].shape)

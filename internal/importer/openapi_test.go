@@ -102,7 +102,10 @@ func TestOpenAPISchemas(t *testing.T) {
 		`{type: string, pattern: "^(?!x)"}`:                  `string`,
 		`{type: number, minimum: 0, exclusiveMinimum: true}`: `{type: number, exclusiveMinimum: 0}`,
 		`{type: number, exclusiveMaximum: '1.5'}`:            `{type: number, exclusiveMaximum: 1.5}`,
-		`true`: `{}`,
+		`true`:              `{}`,
+		`{enum: [a, null]}`: `{enum: [a, null]}`,
+		`{anyOf: [{enum: [a], nullable: true}, {enum: [b]}]}`:                                   `{enum: [a, b, null]}`,
+		`{properties: {a: {}}, anyOf: [{required: [a]}, {properties: {b: {}}, required: [b]}]}`: `{type: object, properties: {a: {optional: true}, b: {optional: true}}}`,
 	} {
 		result := importAll(t, Source{Data: []byte(head + `
 paths:
