@@ -25,11 +25,10 @@ type file struct {
 }
 
 func open(path string, project bool) (*file, error) {
-	own, err := os.UserConfigDir()
+	own, err := config.UserDir()
 	if err != nil {
 		return nil, err
 	}
-	own = filepath.Join(own, "mcptool")
 	if err := os.MkdirAll(own, 0o700); err != nil {
 		return nil, err
 	}

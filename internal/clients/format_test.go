@@ -36,6 +36,7 @@ func TestJSONKeepsItsLayout(t *testing.T) {
 	checkEdits(t, jsonFormat{}, []editCase{
 		{"no file", "", e, "{\n  \"servers\": {\n    \"shop\": {\n      \"url\": \"u\"\n    }\n  }\n}\n"},
 		{"only a comment", "// mine", e, "// mine\n{\n  \"servers\": {\n    \"shop\": {\n      \"url\": \"u\"\n    }\n  }\n}\n"},
+		{"no last line end", `{"servers": {"shop": {"url": "old"}}}`, e, `{"servers": {"shop": {"url": "u"}}}`},
 		{"null section", "{\n \"servers\": null\n}\n", e, "{\n \"servers\": {\n  \"shop\": {\n   \"url\": \"u\"\n  }\n }\n}\n"},
 		{
 			"tabs, CRLF and a last comment", "{\r\n\t\"servers\": {\r\n\t\t\"a\": 1.50 // a\r\n\t}\r\n}\r\n", e,
@@ -72,6 +73,20 @@ func TestTOMLKeepsItsLayout(t *testing.T) {
 			"in place, with a subtable",
 			"a = 1\n\n[ servers . \"shop\" ]\nargs = [\n  'x',\n] # why\n\n[servers.shop.env]\nB = '2'\n\n# next\n[servers.shop2]\nb = 1\n", e,
 			"a = 1\n\n" + table + "# why\n\n# next\n[servers.shop2]\nb = 1\n",
+		},
+		{
+			"an update keeps what it does not change",
+			"[servers.shop] # mine\ncommand = \"old\" # moved\n\n[servers.shop.env]\n# why\nA = \"it's\" # so\n", e,
+			"[servers.shop] # mine\ncommand = 'C:\\bin\\m.exe' # moved\n\n[servers.shop.env]\n# why\nA = \"it's\" # so\n",
+		},
+		{
+			"a comment inside a list", "[servers.shop]\r\nargs = [\r\n  'x', # why\r\n] # last\r\n\r\n[b]", entry{"args": []any{"x"}, "url": "u"},
+			"[servers.shop]\r\nargs = [\r\n  'x', # why\r\n] # last\r\nurl = 'u'\r\n\r\n[b]",
+		},
+		{
+			"new keys in inline and dotted tables", "[servers.shop]\na = { x = 1 }\nb = {}\nc.x = 1",
+			entry{"a": entry{"x": int64(1), "y": 2}, "b": entry{"y": 2}, "c": entry{"x": int64(1), "y z": 2}},
+			"[servers.shop]\na = { x = 1, y = 2 }\nb = {y = 2}\nc.x = 1\nc.'y z' = 2",
 		},
 		{"inline", "[servers]\nshop = { url = 'u' }\nb.url = 'v'\n", e, "[servers]\nb.url = 'v'\n\n" + table},
 		{"a header inside a string", "a = '''\n[servers.shop]\n'''\n", nil, "a = '''\n[servers.shop]\n'''\n"},

@@ -69,7 +69,11 @@ func (jsonFormat) edit(text, section, name string, e entry) (string, error) {
 	default:
 		err = l.inside(top).set(held.Value.(*hujson.Object), name, e)
 	}
-	return root.String(), err
+	edited := root.String()
+	if strings.HasSuffix(text, "}") && !hujson.Extra(text+"\n").IsValid() {
+		edited = strings.TrimSuffix(edited, l.newline) // which parseJSON added
+	}
+	return edited, err
 }
 
 // A layout is how the lines around an object are written.
