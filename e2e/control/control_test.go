@@ -102,6 +102,9 @@ func TestAnAgentBuildsAServerFromNothing(t *testing.T) {
 			t.Error("the script was left behind")
 		}
 		c.Call("drop_table", `{"name": "users"}`)
+		if got := p.Read("tools.yaml"); got != "tables: {}\n" {
+			t.Errorf("with everything deleted, the file is\n%s", got)
+		}
 		c.Call("write_table", `{"name": "users", "columns": {"username": "text"}}`)
 		wantIn(t, c.Call("query_sql", `{"sql": "SELECT * FROM users"}`), `"count":0`)
 	})

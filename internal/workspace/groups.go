@@ -117,13 +117,15 @@ func (w *Workspace) DeleteGroup(ctx context.Context, slug string) error {
 			}
 			changes = append(changes, splice.Remove(append(path, "groups"), slug))
 		}
-		if document.Node("groups", slug) != nil {
-			changes = append(changes, splice.Delete([]string{"groups", slug}))
-		}
-		if changes == nil {
+		described := document.Node("groups", slug) != nil
+		if changes == nil && !described {
 			return nil, notFound("group", slug, w.Engine.Now().Groups)
 		}
-		return document.Apply(changes...)
+		edited, err := document.Apply(changes...)
+		if err != nil || !described {
+			return edited, err
+		}
+		return edited.DeleteFrom("groups", slug)
 	}, nil)
 }
 

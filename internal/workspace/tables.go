@@ -59,7 +59,7 @@ func (w *Workspace) DropTable(ctx context.Context, name string) error {
 		if document.Node("tables", name) == nil {
 			return nil, notFound("table", name, document.File.Tables.Names())
 		}
-		return document.Apply(splice.Delete([]string{"tables", name}))
+		return document.DeleteFrom("tables", name)
 	}, func() error { return w.Tables().Drop(ctx, name) })
 	if invalid, ok := errors.AsType[Invalid](err); ok {
 		return fmt.Errorf("without %s the file would not load, so first change or delete the tools that use it: %s", name, invalid.Error())

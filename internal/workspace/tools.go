@@ -93,7 +93,7 @@ func (w *Workspace) DeleteTool(ctx context.Context, name, version string) error 
 			return nil, err
 		}
 		ownScript = w.wroteScript(document, name)
-		return document.Apply(splice.Delete(toolPath(name)))
+		return document.DeleteFrom("tools", name)
 	}, func() error {
 		if ownScript {
 			w.dropScript(name)

@@ -13,6 +13,7 @@ import (
 	"sync"
 
 	"github.com/mcptool/mcptool/internal/config"
+	"github.com/mcptool/mcptool/internal/value"
 )
 
 // A Document is one version of the file. It does not change.
@@ -145,7 +146,29 @@ func (d *Document) Apply(changes ...Change) (*Document, error) {
 	if !edited.Readable() {
 		return nil, SyntaxError{edited.Report}
 	}
+	// The last line break is part of a block scalar that the edit puts at the end of the file.
+	if d.form.unterminated && done == len(d.text) {
+		cut, _ := config.Parse(d.File.Location, edited.Bytes())
+		edited.form.unterminated = same(cut.Node, edited.File.Node)
+	}
 	return edited, verify(d, edited, changes)
+}
+
+// DeleteFrom removes an entry of a top-level section, and with its last entry the section too,
+// unless a comment or an anchor would go with that.
+func (d *Document) DeleteFrom(section, name string) (*Document, error) {
+	edited, err := d.Apply(Delete([]string{section, name}))
+	if err != nil || len(edited.Node(section).Pairs) > 0 {
+		return edited, err
+	}
+	path := []string{section}
+	if _, e, err := edited.written(path); err != nil || strings.ContainsAny(edited.text[e.start:e.end], "#&") {
+		return edited, err
+	}
+	if len(edited.File.Node.Pairs) == 1 {
+		return edited.Apply(SetValue(path, value.Object{})) // an empty file is taken for one that is half saved
+	}
+	return edited.Apply(Delete(path))
 }
 
 // A Placement says where the lines of a snippet lie in the edited file.

@@ -143,12 +143,15 @@ func (d *Document) block(n *yaml.Node, limit int) (*collection, error) {
 		e := &entry{name: key.Value, key: d.offset(key), node: n.Content[i+step-1]}
 		e.start = d.lineStarts[key.Line-1]
 		if lead := strings.TrimSpace(d.text[e.start:e.key]); !c.list && lead != "" || c.list && lead != "-" {
-			return nil, fmt.Errorf("line %d is written in a form of YAML that cannot be edited in place: edit the whole file", key.Line)
+			return nil, unusual(key)
 		}
 		e.value = e.key
 		if !c.list {
 			e.keyEnd = skipScalar(d.text, skipProperties(d.text, e.key), false)
-			e.colon = e.keyEnd + strings.IndexByte(d.text[e.keyEnd:], ':') + 1
+			e.colon = e.keyEnd + len(marginOf(d.text[e.keyEnd:])) + 1
+			if e.colon >= nextLine(d.text, e.key) || d.text[e.colon-1] != ':' {
+				return nil, unusual(key)
+			}
 			e.value = e.colon + len(marginOf(d.text[e.colon:]))
 			if next := nextLine(d.text, e.colon); valueBelow().MatchString(d.text[e.colon:next]) {
 				e.value, e.below = next, true
@@ -167,6 +170,10 @@ func (d *Document) block(n *yaml.Node, limit int) (*collection, error) {
 		e.end = e.start + ownLength(d.text[e.start:e.end])
 	}
 	return c, nil
+}
+
+func unusual(n *yaml.Node) error {
+	return fmt.Errorf("line %d is written in a form of YAML that cannot be edited in place: edit the whole file", n.Line)
 }
 
 // ownLength says how much of the text up to the next entry belongs to this one: not the blank

@@ -33,6 +33,8 @@ func TestEdits(t *testing.T) {
 		"four spaces":     {"tools:\n    a:\n        expr: 1\n", set("tools.b", "expr: 2"), "tools:\n    a:\n        expr: 1\n\n    b:\n        expr: 2\n"},
 		"end marker":      {"---\nname: x\n...\n", set("tools.a", "expr: 1"), "---\nname: x\n\ntools:\n  a:\n    expr: 1\n...\n"},
 		"no last break":   {"tools:\n  a:\n    sql: |\n      x", set("tools.b", "{expr: 2}"), "tools:\n  a:\n    sql: |\n      x\n  b: {expr: 2}"},
+		"last break due":  {"tools:\n  a: {}", set("tools.b", "mock: |\n  x"), "tools:\n  a: {}\n\n  b:\n    mock: |\n      x\n"},
+		"last break kept": {"a: |\n  x\nb: 1", Delete(at("b")), "a: |\n  x\n"},
 		"kept blanks":     {"tools:\n  a:\n    mock: |+\n      x\n\n", set("tools.b", "expr: 2"), "tools:\n  a:\n    mock: |+\n      x\n\n  b:\n    expr: 2\n"},
 		"next's comment":  {"tools:\n  a:\n    expr: 1\n    # a's\n\n  # b's\n  b: {}\n", set("tools.a", "expr: 2"), "tools:\n  a:\n    expr: 2\n\n  # b's\n  b: {}\n"},
 		"anchor stays":    {"tools:\n  a: &x # c\n    expr: 1\n  b: *x\n", set("tools.a", "expr: 2").Shared(), "tools:\n  a: &x # c\n    expr: 2\n  b: *x\n"},
@@ -66,6 +68,26 @@ func TestEdits(t *testing.T) {
 	}
 }
 
+func TestASectionGoesWithItsLastEntry(t *testing.T) {
+	for before, after := range map[string]string{
+		"name: x\n\ngroups:\n  a: {}\n":               "name: x\n",
+		"groups:\n  a: {}\n\nname: x\n":               "name: x\n",
+		"groups: { a: {} }\nname: x\n":                "name: x\n",
+		`{"name": "x", "groups": {"a": {}}}`:          `{"name": "x"}`,
+		"groups:\n  a: {}\n  b: {}\n":                 "groups:\n  b: {}\n",
+		"# mine\ngroups:\n  a: {}\n":                  "# mine\ngroups: {}\n",
+		"groups: # mine\n  a: {}\nname: x\n":          "groups: # mine\nname: x\n",
+		"groups:\n  a: {}\n  # b: {}\nname: x\n":      "groups:\n  # b: {}\nname: x\n",
+		"name: x\ngroups: &all\n  a: {}\n# the end\n": "name: x\ngroups: &all\n# the end\n",
+	} {
+		if edited, err := parse(t, before).DeleteFrom("groups", "a"); err != nil {
+			t.Errorf("%q: %v", before, err)
+		} else if got := string(edited.Bytes()); got != after {
+			t.Errorf("%q gave %q, want %q", before, got, after)
+		}
+	}
+}
+
 func TestRefusals(t *testing.T) {
 	const file = "x-base: &base\n  m: {expr: 1}\ntools:\n  <<: *base\n  a: &a {expr: 1}\n  b: *a\n  c: {expr: 1}\n  d: {expr: \"1\"}\n"
 	for name, c := range map[string]struct {
@@ -88,6 +110,9 @@ func TestRefusals(t *testing.T) {
 	}
 	if _, err := parse(t, "tools: {a: {}}").Apply(set("tools.a", "expr: 1 # why")); err == nil || !strings.Contains(err.Error(), "comments") {
 		t.Errorf("a comment was dropped: %v", err)
+	}
+	if _, err := parse(t, "tools:\n  &a:\n  b: {}\n").Apply(set("tools.b", "expr: 1")); err == nil || !strings.Contains(err.Error(), "line 2") {
+		t.Errorf("an anchor in place of a key: %v", err)
 	}
 	if _, err := Parse(config.Location{}, []byte("\xef\xbb\xbfname: caf\xe9\n")); err == nil {
 		t.Error("bytes that cannot be written back were accepted")
@@ -114,5 +139,13 @@ func TestRewriteKeepsMixedLineBreaks(t *testing.T) {
 	got, err := Rewrite([]byte("\ufeffa: 1\r\nb: 2\nc: 3\r\nd: 4\n"), "a: 1\nb: 2\nc: 5\ne: 6\nd: 4\n")
 	if err != nil || string(got) != "\ufeffa: 1\r\nb: 2\nc: 5\r\ne: 6\r\nd: 4\n" {
 		t.Errorf("got %q, %v", got, err)
+	}
+}
+
+func TestRewriteEndsANewLastLine(t *testing.T) {
+	for typed, want := range map[string]string{"a: 2\nb: 1\n": "a: 2\nb: 1", "a: 1\nb: |\n  x\n": "a: 1\nb: |\n  x\n"} {
+		if got, err := Rewrite([]byte("a: 1\nb: 1"), typed); err != nil || string(got) != want {
+			t.Errorf("got %q, %v, want %q", got, err, want)
+		}
 	}
 }

@@ -79,6 +79,8 @@ func Rewrite(data []byte, text string) ([]byte, error) {
 	for tail := 1; head+tail <= shared && keep(len(old)-tail, len(typed)-tail); {
 		tail++
 	}
+	// A new last line keeps its break, which in a block scalar is part of the value.
+	f.unterminated = f.unterminated && shared > 0 && keep(len(old)-1, len(typed)-1)
 	return f.encode(strings.Join(typed, "")), nil
 }
 
