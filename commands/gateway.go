@@ -1,7 +1,6 @@
 package commands
 
 import (
-	"context"
 	"slices"
 	"strings"
 
@@ -55,6 +54,3 @@ func gatewayOptions(c *cli.Command) (flags kinds.GatewayFlags, standalone bool, 
 	}
 	return flags, standalone, err
 }
-
-// checkUpstreams is lint --connect. It adds what it finds to o.Report().
-func checkUpstreams(ctx context.Context, o *opened) { o.Now().CheckUpstreams(ctx) }

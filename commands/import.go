@@ -60,7 +60,7 @@ func (a *app) importOpenAPI(ctx context.Context, c *cli.Command) error {
 	switch {
 	case name == "-":
 		name = "standard input"
-		source.Data, err = importer.ReadDocument(a.stdin)
+		source.Data, err = interruptible(ctx, func() ([]byte, error) { return importer.ReadDocument(a.stdin) })
 	case strings.Contains(name, "://"):
 		source, err = a.fetchDocument(ctx, name)
 		name, _, _ = strings.Cut(request.WithoutUser(name), "?")

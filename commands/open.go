@@ -82,7 +82,7 @@ type purpose struct {
 	serving   bool // a client's connection, not one command
 	overStdio bool
 	logsCalls bool
-	adjust    func(*engine.Options)
+	adjust    func(*engine.Options) // may choose another file, so it runs before anything depends on that
 }
 
 // An opened is an engine with the file loaded, or with the reason why not in its Report.
@@ -103,6 +103,9 @@ func (a *app) open(ctx context.Context, c *cli.Command, use purpose) (*opened, e
 	if err != nil {
 		return nil, err
 	}
+	if use.adjust != nil {
+		use.adjust(&options)
+	}
 	options.Location.Untrusted = use.overStdio && options.Location.Discovered
 	o := &opened{view: tool.View{Group: cmp.Or(c.String("group"), tool.AllGroups), Caller: tool.Owner(claims)}, out: newPatientWriter(a.stderr)}
 	if o.jsonLogs = use.serving && c.String("log-format") == "json"; o.jsonLogs {
@@ -116,9 +119,6 @@ func (a *app) open(ctx context.Context, c *cli.Command, use purpose) (*opened, e
 			options.Log = calllog.New(options.DataDir, func(err error) { o.logger.Warn("calls are not being logged", "error", err.Error()) })
 		}
 		o.closers = append(o.closers, options.Log.Close, a.startTelemetry(ctx, &options))
-	}
-	if use.adjust != nil {
-		use.adjust(&options)
 	}
 	o.Engine, o.loaded = engine.New(options), time.Now()
 	_ = o.Reload() // ready reports it

@@ -206,9 +206,26 @@ func (a *app) revokeToken(ctx context.Context, c *cli.Command, store *auth.Store
 	if err != nil {
 		return err
 	}
-	revoked, err := store.Revoke(ctx, c.Args().First(), location.Path)
+	name := c.Args().First()
+	if c.IsSet("config") || c.Bool("no-file") {
+		if err := checkNotElsewhere(store, name, location); err != nil {
+			return err
+		}
+	}
+	revoked, err := store.Revoke(ctx, name, location.Path)
 	if err == nil {
 		a.say("Revoked %s, which worked for %s.", revoked.Name, tokenFile(revoked.File))
+	}
+	return err
+}
+
+// checkNotElsewhere keeps a revocation that names one file from ending another file's token of the same name.
+func checkNotElsewhere(store *auth.Store, name string, location config.Location) error {
+	tokens, err := store.List()
+	named := slices.DeleteFunc(tokens, func(t auth.Token) bool { return t.Name != name })
+	here := func(t auth.Token) bool { return t.File == auth.CanonicalFile(location.Path) }
+	if len(named) > 0 && !slices.ContainsFunc(named, here) {
+		return fmt.Errorf("no token for %s is named %q; the one for %s is left as it is", tokenFile(location.Name), name, tokenFile(named[0].File))
 	}
 	return err
 }

@@ -2,6 +2,8 @@ package http_test
 
 import (
 	"encoding/json"
+	"net/http"
+	"net/http/httptest"
 	"strings"
 	"sync"
 	"testing"
@@ -38,6 +40,9 @@ func TestFirstStartsAgreeOnOneToken(t *testing.T) {
 func TestJSONLogsAreOnlyJSON(t *testing.T) {
 	p := testkit.Tools(t, shop)
 	useEdge(t, p, tunneltest.Authtoken)
+	collector := httptest.NewServer(http.NotFoundHandler())
+	defer collector.Close()
+	p.Env = append(p.Env, "OTEL_EXPORTER_OTLP_ENDPOINT="+collector.URL, "OTEL_EXPORTER_OTLP_HEADERS=no pair")
 	s := p.ServeHTTP("--log-format", "json", "--tunnel")
 	s.Do("POST /api/add", "{}").Want(400)
 	s.Stop()
@@ -96,4 +101,30 @@ func TestTokenVerbs(t *testing.T) {
 			t.Errorf("token %s printed %q", args, printed)
 		}
 	}
+}
+
+func TestRevokingForOneFileSparesAnothersToken(t *testing.T) {
+	p := testkit.New(t, testkit.Files{"a.yaml": shop, "b.yaml": shop})
+	newToken(p, "ci", "-c", "a.yaml")
+	newToken(p, "ci", "-c", "b.yaml")
+	p.Run("token", "revoke", "ci", "-c", "a.yaml").Want(0, "a.yaml")
+	p.Run("token", "revoke", "ci", "-c", "a.yaml").Want(2, "b.yaml is left")
+	p.Run("token", "revoke", "ci", "--no-file").Want(2, "b.yaml is left")
+	p.Run("token", "revoke", "ci").Want(0, "b.yaml")
+}
+
+func TestAServerStartedWithNoFileLogsBesideTheOneThatItGets(t *testing.T) {
+	p := testkit.New(t, nil)
+	s := p.ServeHTTP("--control")
+	p.Write("tools.yaml", shop)
+	testkit.Eventually(t, "the reload", func() bool { return s.Do("POST /api/add", sum).Status == 200 })
+	s.Stop()
+	p.Run("logs").Want(0, sum)
+}
+
+func TestAFileThatAppearsInAClientsFolderIsNotTrusted(t *testing.T) {
+	p := testkit.New(t, nil)
+	c := testkit.Launch(t, p.Command("serve", "--group", "_control"), testkit.ClientOptions{})
+	p.Write("tools.yaml", "upstreams:\n  up: { command: [no-such-program], tools: [a] }\n")
+	testkit.Eventually(t, "the refusal", func() bool { return strings.Contains(c.Stderr.String(), "--config") })
 }

@@ -16,6 +16,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/go-logr/logr"
 	"go.opentelemetry.io/otel"
 	"go.opentelemetry.io/otel/attribute"
 	"go.opentelemetry.io/otel/exporters/otlp/otlpmetric/otlpmetrichttp"
@@ -55,6 +56,7 @@ func Start(ctx context.Context, version string, log *slog.Logger) *Recorder {
 		}
 	}}
 	otel.SetErrorHandler(otel.ErrorHandlerFunc(r.report))
+	otel.SetLogger(logr.FromSlogHandler(log.Handler())) // or it writes to stderr in a format of its own
 
 	service, err := resource.New(ctx,
 		resource.WithAttributes(attribute.String("service.name", "mcptool"), attribute.String("service.version", version)),
