@@ -24,8 +24,9 @@ func isRejection(err error) bool {
 // explain does not wrap err, whose text may quote the authtoken.
 func explain(err error, token string) *failure {
 	// The code is read from the text because errors from rebinding carry it nowhere else.
-	said, rest, _ := strings.Cut(strings.ReplaceAll(err.Error(), token, "[authtoken]"), "ERR_NGROK_")
-	said = strings.Join(strings.Fields(said), " ")
+	// It is read before masking, since a stray key taken for the authtoken may occur in it.
+	said, rest, _ := strings.Cut(err.Error(), "ERR_NGROK_")
+	said = strings.Join(strings.Fields(strings.ReplaceAll(said, token, "[authtoken]")), " ")
 	f := &failure{}
 	if _, err := fmt.Sscanf(rest, "%d", &f.code); err != nil {
 		f.message = fmt.Sprintf("cannot reach ngrok: %s; check the network, and any proxy or firewall", said)

@@ -8,6 +8,7 @@ import (
 	"iter"
 	"os"
 	"strings"
+	"unicode"
 
 	"golang.org/x/term"
 )
@@ -75,11 +76,11 @@ func (d dialing) askUntilAccepted(ctx context.Context, problem error) (*Tunnel, 
 			return nil, err
 		}
 		// The page also offers a whole `ngrok config add-authtoken TOKEN` line to copy.
-		words := strings.Fields(line)
+		words := strings.FieldsFunc(line, func(r rune) bool { return unicode.IsSpace(r) || r == '"' || r == '\'' })
 		if len(words) == 0 {
 			continue
 		}
-		token := strings.Trim(words[len(words)-1], `"'`)
+		token := words[len(words)-1]
 		tunnel, err := d.connect(ctx, token)
 		if isRejection(err) {
 			fmt.Fprintf(out, "ngrok rejected that: %v\n", err)

@@ -46,7 +46,7 @@ func paste(t *testing.T, edge *tunneltest.Edge, vault Vault, lines ...string) (s
 
 func TestPromptAsksUntilAnAuthtokenWorks(t *testing.T) {
 	edge, vault := newEdge(t, ""), memoryVault{}
-	screen, pages, err := paste(t, edge, vault, "\r", badAuthtoken+"\r", "ngrok config add-authtoken "+tunneltest.Authtoken+" \r")
+	screen, pages, err := paste(t, edge, vault, "\r", "''\r", "1\r", badAuthtoken+"\r", "ngrok config add-authtoken '"+tunneltest.Authtoken+"' \r")
 	if err != nil {
 		t.Fatal(err)
 	}
