@@ -51,7 +51,7 @@ func (o *OAuth) serveAuthorize(w http.ResponseWriter, r *http.Request) {
 	}
 	page.Client, page.Publisher, page.Redirect = c.Name, c.publisher, redirect.String()
 	page.Destination, page.Local = redirect.Host, redirect.Scheme != "https"
-	if !strings.HasPrefix(redirect.Scheme, "http") {
+	if redirect.Scheme != "https" && redirect.Scheme != "http" {
 		page.Destination = redirect.Scheme + "://" + redirect.Host
 	}
 	if r.Method != http.MethodPost {

@@ -175,6 +175,15 @@ func TestConsentPageShowsTheClientAsText(t *testing.T) {
 	}
 }
 
+func TestAnApplicationsSchemeCannotPassForAHost(t *testing.T) {
+	f := newFlow(t)
+	const redirect = "httpz://client.example/callback"
+	f.clientID = f.register("Editor", redirect)["client_id"].(string)
+	if page := f.send("GET", f.consentURL(url.Values{"redirect_uri": {redirect}}), "").Body.String(); !strings.Contains(page, "<strong>httpz://client.example</strong>") {
+		t.Errorf("got %s", page)
+	}
+}
+
 func TestBadAuthorizationRequestsAreNeverRedirected(t *testing.T) {
 	f := newFlow(t)
 	for _, change := range []url.Values{
