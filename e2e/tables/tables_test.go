@@ -141,6 +141,17 @@ func TestAQueryThatIsStuckInAFunctionIsAnsweredAtItsTimeout(t *testing.T) {
 	wantResult(c, "count", "", `[{"n":3}]`)
 }
 
+func TestSQLThatIsNestedTooDeeplyIsAnError(t *testing.T) {
+	deep := "SELECT 1" + strings.Repeat(" + id", 900) + " FROM users"
+	p := testkit.Tools(t, shop+"  deep: { sql: "+deep+" }\n  wrong: { sql: SELECT nope FROM users }\n")
+	p.Run("lint").Want(1, "nested too deeply", "no such column: nope")
+	p = testkit.Tools(t, shop+"  deep: { script: deep.ts }\n")
+	p.Write("deep.ts", "export default (_, ctx) => ctx.db.query('"+deep+"')")
+	c := p.Serve()
+	c.WantError("deep", "", "nested too deeply")
+	wantResult(c, "count", "", `[{"n":2}]`)
+}
+
 func TestAnAcknowledgedWriteSurvivesAKill(t *testing.T) {
 	p := testkit.Tools(t, shop)
 	for round := range 3 {

@@ -162,7 +162,7 @@ type conn struct {
 	identity fs.FileInfo
 	used     time.Time
 	broken   bool
-	halted   bool // by a brake: SQLite's code can no longer run
+	halted   bool // in mid-step: SQLite's code can no longer run
 
 	guard    *guard // nil for our own SQL
 	view     view   // what prepared was checked against
@@ -183,9 +183,12 @@ func newConn(opened *sqlite3.Conn) (*conn, error) {
 	return c, nil
 }
 
-var errOutOfMemory = invalidError("the statement needs more than 64 MiB of memory")
+const (
+	errOutOfMemory = invalidError("the statement needs more than 64 MiB of memory")
+	errTooDeep     = invalidError("the SQL is nested too deeply: for a long chain of OR, write IN (SELECT value FROM json_each(:list))")
+)
 
-// run turns a halt, and the driver's panic for lack of memory, into errors.
+// run turns a halt, and the driver's panics, into errors.
 func (c *conn) run(ctx context.Context, work func(*conn) error) (err error) {
 	c.SetInterrupt(ctx)
 	c.broken = true
@@ -197,6 +200,9 @@ func (c *conn) run(ctx context.Context, work func(*conn) error) (err error) {
 		case p == nil:
 		case strings.Contains(fmt.Sprint(p), "out of memory"):
 			err = errOutOfMemory
+		case strings.Contains(fmt.Sprint(p), "out of range"):
+			// SQLite's stack has 64 KiB, and grows down to the edge of its memory.
+			c.halted, err = true, errTooDeep
 		default:
 			c.close()
 			panic(p)

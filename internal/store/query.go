@@ -5,6 +5,7 @@ import (
 	"context"
 	"encoding/base64"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"maps"
 	"math"
@@ -115,26 +116,37 @@ type Shape struct {
 // Check compiles the statements and runs none. The declared tables' data is not opened.
 func (db *DB) Check(ctx context.Context, statements ...Statement) ([]Shape, error) {
 	shapes := make([]Shape, len(statements))
-	check := func(c *conn) error {
-		for i, s := range statements {
-			shapes[i].Err = explain(c.guarded(s.Write, func(g *guard) error {
-				stmt, err := c.compile(g, s.SQL)
-				if err != nil {
-					return err
-				}
-				for column := range stmt.ColumnCount() {
-					shapes[i].Columns = append(shapes[i].Columns, stmt.ColumnName(column))
-				}
-				shapes[i].Writes = g.changes
-				return stmt.Close()
-			}))
-		}
-		return nil
-	}
+	use := db.withoutData
 	if db.external {
-		return shapes, db.file.readers.use(ctx, check)
+		use = db.file.readers.use
 	}
-	return shapes, db.withoutData(ctx, check)
+	for next := 0; ; next++ {
+		err := use(ctx, func(c *conn) error {
+			for ; next < len(statements); next++ {
+				shapes[next] = c.shape(statements[next])
+			}
+			return nil
+		})
+		if !errors.Is(err, errTooDeep) || next >= len(statements) {
+			return shapes, err
+		}
+		shapes[next].Err = err // it took the connection with it, so the rest get another
+	}
+}
+
+func (c *conn) shape(s Statement) (shape Shape) {
+	shape.Err = explain(c.guarded(s.Write, func(g *guard) error {
+		stmt, err := c.compile(g, s.SQL)
+		if err != nil {
+			return err
+		}
+		for column := range stmt.ColumnCount() {
+			shape.Columns = append(shape.Columns, stmt.ColumnName(column))
+		}
+		shape.Writes = g.changes
+		return stmt.Close()
+	}))
+	return shape
 }
 
 func (p *prepared) bindAll(args any) error {
