@@ -7,10 +7,10 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"runtime"
 	"slices"
 	"sync"
-	"time"
+
+	"github.com/rogpeppe/go-internal/robustio"
 )
 
 // setAside renames the locked files that appeared while a command ran. Neither
@@ -81,11 +81,6 @@ func ReplaceFile(from, to string) error {
 	if path, err := filepath.Abs(to); err == nil && mounted.count[trace(path).real] > 0 {
 		return fmt.Errorf("%s lies in the folder of a running command, which could change it once it is replaced; try again when the command ends", to)
 	}
-	err := os.Rename(from, to)
 	// Windows refuses while anything has either file open, as a watcher or a virus scanner does for a moment.
-	for tries := 0; runtime.GOOS == "windows" && err != nil && tries < 50; tries++ {
-		time.Sleep(10 * time.Millisecond)
-		err = os.Rename(from, to)
-	}
-	return err
+	return robustio.Rename(from, to)
 }
