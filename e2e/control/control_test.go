@@ -122,6 +122,7 @@ func TestARejectedEditChangesNothing(t *testing.T) {
 		{"write_tool", args("name", "old", "yaml", "expr: \"1"), "loadError"},
 		{"write_tool", args("name", "old", "yaml", "script: tools/absent.ts"), "loadError"},
 		{"write_tool", args("name", "old", "yaml", "expr: 1", "source", script), "two kinds"},
+		{"write_tool", args("name", "old", "yaml", "old:\n  expr: 1"), "only what stands under"},
 		{"write_tool", args("name", "old", "yaml", "just words"), "keys such as"},
 		{"write_tool", args("name", "old", "yaml", "expr: 1", "version", "0123"), "changed on disk"},
 		{"write_tool", args("name", "old"), "give yaml"},

@@ -207,6 +207,7 @@ tables:
 	b.accept("Create")
 	b.see(".address", b.URL+"/mcp/team")
 	b.see(".code", `"url": "`+b.URL+`/mcp/team"`)
+	b.see(".code", "mcptool install claude-code --name ")
 	b.click("[name=later]", "")
 	b.click("[name=always]", "")
 	b.see("div.row", "always")
@@ -253,4 +254,40 @@ tables:
 		b.see("#sections [aria-current]", strings.ToUpper(route[:1])+route[1:4])
 		b.until("document.documentElement.scrollWidth <= 360")
 	}
+}
+
+func TestSlipsLoseAndRepeatNothing(t *testing.T) {
+	const kept = "export default { description: 'Kept', handler: () => 1 }\n"
+	p := testkit.New(t, testkit.Files{
+		"tools.yaml":   "tools:\n  renamed: { script: tools/old.ts }\ntables:\n  notes: { columns: { text: text } }\n",
+		"tools/old.ts": kept,
+	})
+	b := open(t, p)
+
+	// A new tool leaves alone the script of one that had its name, and may change its kind before it is saved.
+	b.newTool("old", "Script")
+	b.see(yamlEditor, "tools/old-2.ts")
+	b.see(scriptEditor, "Greet someone")
+	b.fill(yamlEditor, "description: One\rexpr: 1")
+	b.seeNo(scriptEditor, "")
+	b.save()
+	b.seeNo(".item .dot", "")
+	wantIn(t, p.Read("tools/old.ts"), kept)
+
+	b.openSection("Tables")
+	b.click("button", "Drop the table")
+	b.see("h2", "Drop")
+	b.ctrl("s")
+	b.click("button", "Cancel")
+	b.click(".heading button", "Add row")
+	b.see("h2", "Add a row")
+	b.until(`((form) => (form.requestSubmit(), form.requestSubmit(), true))(document.querySelector("dialog form"))`)
+	b.until(`!document.querySelector("dialog")`)
+	b.click("button", "Add columns")
+	b.see("h2", "Add columns")
+	b.keys("n")
+	b.click("button", "Add a column")
+	b.keys("n\r")
+	b.see(".notice", "Two columns are named n")
+	b.Do("POST /ui/api/table/page", `{"name": "notes", "limit": 5}`).Want(200, `"total":1`)
 }

@@ -31,7 +31,7 @@ func (b *Workbench) listGroup(ctx context.Context, input named) (any, error) {
 			configurations[name] = text
 		}
 	}
-	answer["configurations"], answer["tokenVariable"] = configurations, server.TokenVariable()
+	answer["configurations"], answer["tokenVariable"], answer["server"] = configurations, server.TokenVariable(), server.Name
 	return answer, nil
 }
 

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/mcptool/mcptool/exec"
 	"github.com/mcptool/mcptool/internal/config"
 	"github.com/mcptool/mcptool/internal/kinds"
 	"github.com/mcptool/mcptool/internal/schema"
@@ -191,7 +192,7 @@ func (w *Workspace) admitCompiled(env *kinds.Env, compiled *tool.Tool, t trial) 
 // userOf names something, other than what is exempt, that imports or runs the script at path, or would if it existed.
 func (w *Workspace) userOf(env *kinds.Env, path string, exempt func(*tool.Tool) bool) string {
 	fold := func(file string) string {
-		if resolved, err := schema.RealPath(file); err == nil {
+		if resolved, err := exec.RealPath(filepath.Clean(file)); err == nil {
 			file = resolved
 		}
 		return strings.ToLower(file)

@@ -10,7 +10,6 @@ import (
 
 	"github.com/mcptool/mcptool/exec"
 	"github.com/mcptool/mcptool/internal/config"
-	"github.com/mcptool/mcptool/internal/schema"
 	"github.com/mcptool/mcptool/internal/workspace/splice"
 )
 
@@ -55,7 +54,7 @@ func (f diskFile) replace(data []byte) error {
 	if len(data) > config.MaxFileSize {
 		return fmt.Errorf("%s would be larger than 16 MiB", f.path)
 	}
-	target, err := schema.RealPath(f.path)
+	target, err := exec.RealPath(f.path)
 	if err != nil {
 		return err
 	}

@@ -5,8 +5,10 @@ import (
 	"errors"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"github.com/mcptool/mcptool/internal/config"
+	"github.com/mcptool/mcptool/internal/kinds"
 	"github.com/mcptool/mcptool/internal/workspace/splice"
 )
 
@@ -116,33 +118,46 @@ func (w *Workspace) try(document *splice.Document, draft Draft) (t trial, err er
 		overlay[path] = t.script.data
 	}
 	env := w.Engine.Check(edited.Bytes(), overlay)
-	compiled := toolNamed(env.Items, draft.Name)
-	if w.confined && compiled != nil {
+	if compiled := toolNamed(env.Items, draft.Name); w.confined && compiled != nil {
 		if err := w.admitCompiled(env, compiled, t); err != nil {
 			return t, err
 		}
 	}
-	key := keyOf(edited, draft.Name)
-	t.problems = slices.DeleteFunc(problemsOf(env.Report, func(problem config.Problem) Problem {
-		switch {
-		case problem.File == w.Location().Name && key == config.Pos{Line: problem.Line, Column: problem.Column}:
-			return inSnippet(problem, config.Pos{Line: 1, Column: 1})
-		case problem.File != w.Location().Name && w.Location().Resolve(filepath.FromSlash(problem.File)) == path:
-			problem.Warning = problem.Warning && (compiled == nil || compiled.Broken == nil || compiled.Disabled)
-			return Problem{problem, InSource}
-		}
-		return place(problem)
-	}), func(p Problem) bool { return p.Part == InFile && p.Warning })
-	if refusal(t.problems) == nil && compiled != nil && compiled.Broken != nil && !compiled.Disabled {
-		t.problems = append(t.problems, inFile(config.Problem{Message: compiled.Broken.Error()}))
-	}
+	t.problems = w.draftProblems(env, edited, draft.Name, place)
 	return t, nil
 }
 
-func keyOf(document *splice.Document, name string) config.Pos {
-	for _, entry := range document.File.Tools {
-		if entry.Name.Value == name {
-			return entry.Name.Pos
+// draftProblems sorts a compiled file's problems into the draft's YAML, its script and the rest, whose warnings are left out.
+func (w *Workspace) draftProblems(env *kinds.Env, edited *splice.Document, name string, place func(config.Problem) Problem) []Problem {
+	compiled := toolNamed(env.Items, name)
+	broken := compiled != nil && compiled.Broken != nil && !compiled.Disabled
+	script, own := w.scriptPath(edited, name), keyAt(edited.Node("tools"), name)
+	node := edited.Node(toolPath(name)...)
+	problems := problemsOf(env.Report, func(problem config.Problem) Problem {
+		switch at := (config.Pos{Line: problem.Line, Column: problem.Column}); {
+		case problem.File != w.Location().Name:
+			if w.Location().Resolve(filepath.FromSlash(problem.File)) == script {
+				problem.Warning = problem.Warning && !broken
+				return Problem{problem, InSource}
+			}
+		case at == own:
+			return inSnippet(problem, config.Pos{Line: 1, Column: 1})
+		case strings.HasPrefix(problem.Message, "unknown key") && (at == keyAt(node, name) || at == keyAt(node, "tools")):
+			problem.Hint = "write only what stands under the tool's name"
+		}
+		return place(problem)
+	})
+	problems = slices.DeleteFunc(problems, func(p Problem) bool { return p.Part == InFile && p.Warning })
+	if broken && refusal(problems) == nil {
+		problems = append(problems, inFile(config.Problem{Message: compiled.Broken.Error()}))
+	}
+	return problems
+}
+
+func keyAt(mapping *config.Node, key string) config.Pos {
+	for _, pair := range mapping.Pairs {
+		if pair.Key.Text == key {
+			return pair.Key.Pos
 		}
 	}
 	return config.Pos{Line: -1}

@@ -24,12 +24,17 @@ func (w *Workspace) WriteTable(ctx context.Context, name string, columns []store
 	if len(columns) == 0 {
 		return errors.New("a table needs at least one column")
 	}
+	var fresh strings.Builder
+	named := map[string]bool{}
+	for _, column := range columns {
+		if named[column.Name] {
+			return fmt.Errorf("two columns are named %s", column.Name)
+		}
+		named[column.Name] = true
+		fmt.Fprintf(&fresh, "%s: %s\n", splice.Format(column.Name), splice.Format(string(column.Type)))
+	}
 	return w.edit(ctx, func(document *splice.Document) (_ *splice.Document, err error) {
 		path := []string{"tables", name, "columns"}
-		var fresh strings.Builder
-		for _, column := range columns {
-			fmt.Fprintf(&fresh, "%s: %s\n", splice.Format(column.Name), splice.Format(string(column.Type)))
-		}
 		if document.Node(path...) == nil {
 			return document.Apply(splice.Set(path, splice.NewSnippet(fresh.String())))
 		}

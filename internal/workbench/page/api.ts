@@ -65,7 +65,7 @@ export interface CallDetail extends Call { arguments: string; result: string; pr
 export interface Outcome { result: string; ms: number }
 export interface Rows { columns: string[]; rows: string; total: number; truncated?: boolean; ms: number }
 /** Each list is the JSON that a client gets. */
-export interface Listing { tools: string; prompts: string; resources: string; configurations: Record<string, string>; tokenVariable: string }
+export interface Listing { tools: string; prompts: string; resources: string; configurations: Record<string, string>; tokenVariable: string; server: string }
 export interface Pulse { revision: string; calls: number }
 
 type Named = { name: string };

@@ -29,7 +29,7 @@ export async function callView(id: string, known: Call[], latest: () => Promise<
     go("calls", (await latest()).findLast((other) => other.tool === call.tool && !other.parent)?.id);
   };
   // A call that was refused to its caller would go through for the owner, so that is never one click.
-  const again = button("Run again", () => (tool?.readOnly || call.client === "workbench" ? run()
+  const again = button("Run again", () => (tool?.readOnly ? run()
     : prompt(`Run ${call.tool} again?`, ["It may change things, and runs as the owner, with these arguments:", textOrJSON(call.arguments)], "Run", run)), "", "play");
   const keep = button("Save as test", async () => {
     await ask("call/keep", { id });

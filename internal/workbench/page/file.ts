@@ -1,12 +1,12 @@
 // The whole file in one editor, for what has no page of its own and for mending a broken file.
 
-import { Refusal, ask } from "./api.ts";
+import { ask } from "./api.ts";
 import { div, h, modifier, span } from "./dom.ts";
 import { Draft } from "./draft.ts";
 import { suggestKeys } from "./keys.ts";
 import { Problems } from "./problems.ts";
-import { type Page, reload, workspace } from "./shell.ts";
-import { badge, button, toast } from "./widgets.ts";
+import { type Page, workspace } from "./shell.ts";
+import { badge, button } from "./widgets.ts";
 
 export function filePage(): Page {
   const draft = new Draft("file", workspace.file, "yaml", changed, suggestKeys([]));
@@ -30,16 +30,7 @@ export function filePage(): Page {
   }
 
   async function save() {
-    if (!draft.dirty) return;
-    try {
-      await draft.saving(ask("file/save", draft.edit));
-      toast("Saved and served");
-    } catch (error) {
-      if (error instanceof Refusal && error.problems.length > 0) problems.show(error.problems);
-      throw error;
-    } finally {
-      await reload();
-    }
+    if (draft.dirty) await problems.report(draft.saving(ask("file/save", draft.edit)));
   }
 
   changed();

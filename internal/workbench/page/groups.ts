@@ -23,20 +23,27 @@ function create() {
 
 const endpoint = (url: string, tag = "") => div("address", span("grow mono clip", url), tag && badge(tag, "warn"), copyButton("the URL", () => url));
 
+const shellWord = (text: string) => (/^[\w./:-]+$/.test(text) ? text : `'${text.replaceAll("'", String.raw`'\''`)}'`);
+
 let chosenClient = "claude-code";
 
-function connectCard({ slug, url, publicUrl }: Group, { configurations, tokenVariable }: Listing) {
+function connectCard({ slug, url, publicUrl }: Group, { configurations, tokenVariable, server }: Listing) {
   const client = select("Client", Object.keys(configurations).map((name) => [name, name]), chosenClient);
-  const shown = div("");
+  const shown = div("stack tight");
   const draw = () => {
     const text = configurations[(chosenClient = client.value)];
-    fill(shown, code(text.trimEnd(), isJSON(text) ? "json" : undefined));
+    fill(shown,
+      h("p", "muted", {}, "Make a token, and set it as ", h("code", "", {}, tokenVariable), " where the client starts:"),
+      code(`mcptool token create NAME --group ${slug} --config ${shellWord(workspace.path)}`),
+      h("p", "muted", {}, "Then add the server to the client:"),
+      code(`mcptool install ${client.value} --name ${server} --url ${shellWord(url)}`),
+      h("p", "muted", {}, "Or put this in its configuration yourself:"),
+      code(text.trimEnd(), isJSON(text) ? "json" : undefined));
   };
   client.onchange = draw;
   draw();
   return card("Connect", [client, copyButton("the configuration", () => configurations[client.value])],
-    div("stack pad", endpoint(url), publicUrl && endpoint(publicUrl, "public"), shown,
-      h("p", "muted", {}, "Set ", h("code", "", {}, tokenVariable), " to a token made by ", h("code", "", {}, `mcptool token create NAME --group ${slug}`))));
+    div("stack pad", endpoint(url), publicUrl && endpoint(publicUrl, "public"), shown));
 }
 
 function groupView(group: Group): View {

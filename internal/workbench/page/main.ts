@@ -54,7 +54,8 @@ function drawFrame() {
     fill(byID("trouble"), notice("bad", `${outage.message} Unsaved text is kept in this browser.`));
   } else {
     const text = `The file on disk has a mistake, so its last good version is being served. ${workspace.error?.split("\n")[0]}`;
-    fill(byID("trouble"), workspace.error && notice("warn", text, section !== "file" && h("a", "button", { href: address("file") }, "Open the file")));
+    const line = /^.*\.(?:ya?ml|json):(\d+):/.exec(workspace.error ?? "")?.[1];
+    fill(byID("trouble"), workspace.error && notice("warn", text, section !== "file" && h("a", "button", { href: address("file", line) }, "Open the file")));
   }
 }
 
@@ -86,7 +87,8 @@ addEventListener("keydown", (event) => {
   const inDialog = document.querySelector("dialog[open]");
   if (chord(event, "s") || chord(event, "Enter")) {
     event.preventDefault();
-    if (inDialog) inDialog.querySelector("form")?.requestSubmit();
+    // Saving out of habit must not confirm a deletion.
+    if (inDialog) inDialog.querySelector<HTMLElement>(".end .primary")?.click();
     else void attempt(() => (event.key === "Enter" ? page?.run?.() : page?.save?.()));
   } else if (event.key === "/" && !typing && !inDialog) {
     event.preventDefault();

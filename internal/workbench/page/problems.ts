@@ -1,10 +1,10 @@
 // Lints as you type, and lists what it finds under the editors.
 
-import type { Problem } from "./api.ts";
+import { type Problem, Refusal } from "./api.ts";
 import { count, div, fill, h, icon, span } from "./dom.ts";
 import type { Editor } from "./editor.ts";
-import { address } from "./shell.ts";
-import { describe } from "./widgets.ts";
+import { address, reload } from "./shell.ts";
+import { describe, toast } from "./widgets.ts";
 
 export class Problems {
   readonly element = div("problems");
@@ -30,7 +30,20 @@ export class Problems {
     }, delay);
   }
 
-  show(problems: Problem[]) {
+  /** Waits for a save, and says how it went. */
+  async report(saving: Promise<unknown>) {
+    try {
+      await saving;
+      toast("Saved and served");
+    } catch (error) {
+      if (error instanceof Refusal && error.problems.length > 0) this.show(error.problems);
+      throw error;
+    } finally {
+      await reload();
+    }
+  }
+
+  private show(problems: Problem[]) {
     for (const [part, editor] of Object.entries(this.editors)) editor.mark(problems.filter((problem) => problem.part === part));
     const errors = problems.filter((problem) => !problem.warning).length;
     const warnings = problems.length - errors;

@@ -1,6 +1,6 @@
 // One tool: its editors, its actions and its test panel.
 
-import { type Script, type ToolDraft, type ToolSummary, Refusal, ask } from "./api.ts";
+import { type Script, type ToolDraft, type ToolSummary, ask } from "./api.ts";
 import { div, fill, h, modifier, span } from "./dom.ts";
 import { Draft } from "./draft.ts";
 import { suggestKeys } from "./keys.ts";
@@ -9,7 +9,7 @@ import { Runner } from "./runner.ts";
 import { showReference, suggestContext } from "./sdk.ts";
 import { type View, address, go, heading, reload, workspace } from "./shell.ts";
 import { scriptStarter } from "./starters.ts";
-import { badge, button, complain, describe, empty, field, nameInput, prompt, toast } from "./widgets.ts";
+import { badge, button, complain, describe, empty, field, nameInput, prompt } from "./widgets.ts";
 
 export const toolName = (value = "") => nameInput(String.raw`[a-zA-Z0-9_\-]{1,64}`, "Up to 64 letters, digits, _ and -", value);
 
@@ -74,6 +74,11 @@ export function toolView(name: string, redrawList: () => void): View {
     fill(scriptName, scriptPath);
     if (script?.version === "" && moved) source.startNew(source.editor.text || scriptStarter);
     else if (script) source.follow(script);
+    // A script that was begun and never saved goes once the saved tool names none.
+    else if (!yaml.dirty && source.dirty && source.edit.version === "") {
+      source.revert();
+      redrawList();
+    }
   }
 
   const draft = (): ToolDraft => ({ name, yaml: yaml.edit, source: scriptPath && source.dirty ? source.edit : undefined });
@@ -83,7 +88,7 @@ export function toolView(name: string, redrawList: () => void): View {
     const asked = yaml.editor.text;
     const answer = await ask("tool/check", draft());
     // Text that does not parse names no script for now; its editor stays.
-    if (asked === yaml.editor.text && !saving && (answer.script || !asked.includes("script"))) showScript(answer.script);
+    if (asked === yaml.editor.text && !saving && (answer.script || !/\bscript["']?\s*:/.test(asked))) showScript(answer.script);
     return answer.problems;
   }
 
@@ -116,17 +121,8 @@ export function toolView(name: string, redrawList: () => void): View {
     if (!dirty()) return;
     const sent = draft();
     const answer = ask("tool/save", sent);
-    try {
-      await Promise.all([yaml.saving(answer.then((saved) => saved.yaml)), sent.source && source.saving(answer.then((saved) => saved.script))]);
-      if (!scriptPath) source.revert();
-      toast("Saved and served");
-    } catch (error) {
-      if (error instanceof Refusal && error.problems.length > 0) problems.show(error.problems);
-      throw error;
-    } finally {
-      await reload();
-      await refresh();
-    }
+    const parts = [yaml.saving(answer.then((saved) => saved.yaml)), sent.source && source.saving(answer.then((saved) => saved.script))];
+    await problems.report(Promise.all(parts).then(() => scriptPath || source.revert())).finally(refresh);
   }
 
   function forget() {

@@ -1,5 +1,6 @@
 // The Tools page: the list, and starting a new tool.
 
+import { ask } from "./api.ts";
 import { count, div, fill, h, span } from "./dom.ts";
 import { absent, recall, remember, unsavedUnder } from "./draft.ts";
 import { type Page, type View, go, item, listAndDetail, workspace } from "./shell.ts";
@@ -7,13 +8,19 @@ import { starters } from "./starters.ts";
 import { toolName, toolView } from "./tool.ts";
 import { badge, button, empty, field, fillLazily, prompt, searchBox } from "./widgets.ts";
 
+/** A tool that was renamed keeps its script, which a new tool of the old name must not write over. */
+const scriptExists = async (name: string, text: string) => Boolean((await ask("tool/check", { name, yaml: { ...absent, text } })).script?.version);
+
 function create(kind = "expr") {
   const name = toolName();
   const choices = h("fieldset", "starters", { label: "Kind" }, Object.entries(starters).map(([value, { title, summary }]) =>
     h("label", "starter", {}, h("input", "", { type: "radio", name: "kind", value, checked: value === kind }), h("strong", "", {}, title), span("muted", summary))));
-  return prompt("New tool", [field("Name", name, "What the model calls it: letters, digits, _ and -."), choices], "Create", () => {
+  return prompt("New tool", [field("Name", name, "What the model calls it: letters, digits, _ and -."), choices], "Create", async () => {
     if (workspace.tools.some((tool) => tool.name === name.value) || recall(`yaml ${name.value}`)) throw new Error(`There is already a tool named ${name.value}.`);
-    remember(`yaml ${name.value}`, { base: absent, text: starters[choices.querySelector<HTMLInputElement>(":checked")!.value].yaml(name.value) });
+    const starter = starters[choices.querySelector<HTMLInputElement>(":checked")!.value];
+    let text = starter.yaml(name.value);
+    for (let n = 2; starter === starters.script && (await scriptExists(name.value, text)); n++) text = starter.yaml(`${name.value}-${n}`);
+    remember(`yaml ${name.value}`, { base: absent, text });
     go("tools", name.value);
   });
 }

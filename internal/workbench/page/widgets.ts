@@ -88,6 +88,7 @@ export function prompt(title: string, body: Child, verb: string, submit: () => u
     element.addEventListener("close", () => resolve(false));
     form.onsubmit = async (event) => {
       event.preventDefault();
+      if (accept.disabled) return;
       accept.disabled = true;
       try {
         await submit();
