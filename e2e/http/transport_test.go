@@ -67,6 +67,23 @@ func TestProgressAndCancellationOnEachTransport(t *testing.T) {
 	})
 }
 
+func TestAResultWithNothingBeforeItIsPlainJSON(t *testing.T) {
+	g := newGate(t)
+	close(g.open)
+	s := testkit.New(t, testkit.Files{"tools.yaml": shop + g.tool + stepsTool, "steps.ts": stepsScript}).ServeHTTP()
+	const steps = `{"jsonrpc":"2.0","id":2,"method":"tools/call","params":{"name":"steps","_meta":{"progressToken":1}}}`
+	for _, headers := range [][]string{nil, {openSession(s.Visitor, "/mcp")}} {
+		quick := s.Do("POST /mcp", callAdd, headers...).Want(200)
+		if quick.Header.Get("Content-Type") != "application/json" || quick.Body != `{"jsonrpc":"2.0","id":1,"result":{"content":[{"type":"text","text":"5"}]}}`+"\n" {
+			t.Errorf("got %v %q", quick.Header, quick.Body)
+		}
+		stream := s.Do("POST /mcp", steps, headers...).Want(200, `"half"`, `"done"`)
+		if stream.Header.Get("Content-Type") != "text/event-stream" || strings.Count(stream.Body, "event: message\n") != 2 {
+			t.Errorf("got %v %q", stream.Header, stream.Body)
+		}
+	}
+}
+
 func TestConfirmationOnEachTransport(t *testing.T) {
 	s := testkit.Tools(t, shop+"  drop: { description: Drop, confirm: true, mock: dropped }\n").ServeHTTP()
 	everyTransport(t, func(t *testing.T, options testkit.ClientOptions) {

@@ -2,6 +2,7 @@ package server
 
 import (
 	"bytes"
+	"context"
 	"iter"
 	"strconv"
 	"sync"
@@ -17,15 +18,16 @@ type heldResults struct {
 	results sync.Map
 }
 
-type heldKey struct{}
-
 // No real result starts so: the first key of each is ours or the SDK's.
 const standInStart = `{"mcptool/held":`
 
-// standIn returns the JSON for the SDK. Call hold once that is sure to be written.
-func (h *heldResults) standIn(result *tool.Result) (body []byte, hold func()) {
+// hold returns the JSON for the SDK. The result is let go when request ends,
+// which the SDK sees to once it has tried to write the answer.
+func (h *heldResults) hold(request context.Context, result *tool.Result) (standIn []byte) {
 	number := strconv.FormatUint(h.last.Add(1), 10)
-	return []byte(standInStart + number + "}"), func() { h.results.Store(number, result) }
+	h.results.Store(number, result)
+	context.AfterFunc(request, func() { h.results.Delete(number) })
+	return []byte(standInStart + number + "}")
 }
 
 // take returns the pieces of the result that body stands for, with what was added to body; or nil.
@@ -35,11 +37,15 @@ func (h *heldResults) take(body []byte) iter.Seq[[]byte] {
 		return nil
 	}
 	end := bytes.IndexAny(rest, ",}")
-	result, _ := h.results.LoadAndDelete(string(rest[:end]))
+	found, _ := h.results.LoadAndDelete(string(rest[:end]))
+	result, ok := found.(*tool.Result)
+	if !ok {
+		result = tool.Failure(tool.Errorf(tool.Cancelled, "the call was cancelled after it had run"))
+	}
 	return func(yield func([]byte) bool) {
 		// Each piece's last byte goes with the next, so that the closing brace can be left off.
 		var carried []byte
-		for piece := range result.(*tool.Result).Pieces {
+		for piece := range result.Pieces {
 			if !yield(carried) || !yield(piece[:len(piece)-1]) {
 				return
 			}

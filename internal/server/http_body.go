@@ -70,9 +70,11 @@ func allow(w http.ResponseWriter, r *http.Request, methods ...string) bool {
 	return false
 }
 
+var jsonContent = []string{"application/json"}
+
 func respond(w http.ResponseWriter, status int, json []byte) {
 	header := w.Header()
-	header["Content-Type"], header["Content-Length"] = []string{"application/json"}, []string{strconv.Itoa(len(json))}
+	header["Content-Type"], header["Content-Length"] = jsonContent, []string{strconv.Itoa(len(json))}
 	w.WriteHeader(status)
 	_, _ = w.Write(json) // It fails only when the client has gone.
 }

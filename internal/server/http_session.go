@@ -4,11 +4,8 @@ import (
 	"context"
 	"fmt"
 	"net/http"
-	"sync"
 	"sync/atomic"
 	"time"
-
-	"github.com/modelcontextprotocol/go-sdk/mcp"
 )
 
 const (
@@ -18,24 +15,15 @@ const (
 	farewell = 100 * time.Millisecond
 )
 
-// sessionKey finds the *session in the context of the SDK's handlers.
-type sessionKey struct{}
-
-// replyHeader is added to a session's POST, because its headers are all of it that the SDK shows a handler.
-const replyHeader = "Mcptool-Reply"
-
 // A session adds to the SDK's what that lacks: a limit on their number, calls
 // that stop when it ends, and an idle clock that counts an open stream as use.
 type session struct {
-	life context.Context
-	end  context.CancelFunc
+	link
+	end context.CancelFunc
 	// inbox takes the messages of a client of the older SSE transport.
-	inbox       http.Handler
-	initialized atomic.Bool
-	requests    atomic.Int32
-	lastUsed    atomic.Int64 // Unix nanoseconds
-	replies     sync.Map     // the value of replyHeader to the *replyWriter of a POST that is still open
-	lastReply   atomic.Uint64
+	inbox    http.Handler
+	requests atomic.Int32
+	lastUsed atomic.Int64 // Unix nanoseconds
 }
 
 // openSession returns nil after refusing.
@@ -69,34 +57,6 @@ func (t *tenant) findSession(w http.ResponseWriter, id string, overSSE bool) *se
 	return nil
 }
 
-// followSessions is middleware that ties the SDK's sessions and calls to ours.
-func (t *tenant) followSessions(next mcp.MethodHandler) mcp.MethodHandler {
-	return func(ctx context.Context, method string, request mcp.Request) (mcp.Result, error) {
-		s, ok := ctx.Value(sessionKey{}).(*session)
-		if !ok {
-			return next(ctx, method, request)
-		}
-		ctx, release := until(ctx, s.life)
-		defer release()
-		if extra := request.GetExtra(); extra != nil {
-			if found, ok := s.replies.Load(extra.Header.Get(replyHeader)); ok {
-				reply := found.(*replyWriter)
-				if ctx = context.WithValue(ctx, heldKey{}, &reply.held); request.GetID().IsValid() {
-					reply.heartbeat.start()
-				}
-			}
-		}
-		result, err := next(ctx, method, request)
-		if method == "initialize" && err == nil {
-			if theirs := request.GetSession().(*mcp.ServerSession); theirs.ID() != "" && !s.initialized.Swap(true) {
-				t.keepSession(theirs.ID(), s)
-				context.AfterFunc(s.life, func() { time.AfterFunc(farewell, func() { theirs.Close() }) })
-			}
-		}
-		return result, err
-	}
-}
-
 func (s *session) enter() { s.requests.Add(1) }
 
 func (s *session) leave() {
@@ -118,14 +78,4 @@ func (s *session) endWhenIdle(limit time.Duration) {
 			}
 		}
 	}()
-}
-
-// until returns a context that is ctx but also ends when limit does.
-func until(ctx, limit context.Context) (_ context.Context, release func()) {
-	ctx, cancel := context.WithCancel(ctx)
-	stop := context.AfterFunc(limit, cancel)
-	return ctx, func() {
-		stop()
-		cancel()
-	}
 }

@@ -39,11 +39,8 @@ func (t *tenant) streamSSE(w http.ResponseWriter, r *http.Request, prefix string
 		return
 	}
 	defer s.end()
-	w.Header().Set("Content-Type", "text/event-stream")
-	w.Header().Set("Cache-Control", "no-cache, no-transform")
-	w.Header().Set("X-Accel-Buffering", "no")
-	stream := &heartbeatWriter{ResponseWriter: w}
-	defer stream.stop()
+	stream := &eventWriter{out: w, held: &s.held}
+	defer stream.finish()
 
 	id, query := rand.Text(), r.URL.Query()
 	query.Set("sessionid", id)
@@ -54,7 +51,7 @@ func (t *tenant) streamSSE(w http.ResponseWriter, r *http.Request, prefix string
 	}}
 	s.inbox = transport
 	t.keepSession(id, s)
-	theirs, err := t.server.Connect(context.WithoutCancel(r.Context()), transport, nil)
+	theirs, err := t.server.Connect(s.attach(context.WithoutCancel(r.Context())), transport, nil)
 	if err != nil {
 		return // The client has gone.
 	}

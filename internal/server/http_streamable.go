@@ -5,9 +5,11 @@ import (
 	"context"
 	"io"
 	"net/http"
-	"strconv"
+	"sync/atomic"
+	"time"
 
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
+	"github.com/modelcontextprotocol/go-sdk/mcp"
 )
 
 // firstWithoutBatches is the first revision of MCP in which the SDK refuses them.
@@ -55,7 +57,9 @@ func preview(w http.ResponseWriter, r *http.Request) (_ []byte, ok bool) {
 		refuseCall(w, failure)
 		return nil, false
 	}
-	if trimmed := bytes.TrimSpace(body); bytes.HasPrefix(trimmed, []byte("[")) {
+	trimmed := bytes.TrimSpace(body)
+	isBatch := bytes.HasPrefix(trimmed, []byte("["))
+	if isBatch {
 		if _, _, refusal := splitLine(trimmed); refusal != nil {
 			why := refusal.Message
 			if refusal.Code == jsonrpc.CodeParseError {
@@ -65,8 +69,21 @@ func preview(w http.ResponseWriter, r *http.Request) (_ []byte, ok bool) {
 			return nil, false
 		}
 	}
-	r.Body = io.NopCloser(bytes.NewReader(body))
+	r.Body = previewed{io.NopCloser(bytes.NewReader(body)), isBatch}
 	return body, true
+}
+
+type previewed struct {
+	io.ReadCloser
+	isBatch bool
+}
+
+// serveEvents passes a request to one of the SDK's handlers.
+func serveEvents(handler http.Handler, l *link, w http.ResponseWriter, r *http.Request) {
+	body, _ := r.Body.(previewed)
+	events := &eventWriter{out: w, held: &l.held, oneResult: r.Method == http.MethodPost && !body.isBatch}
+	defer events.finish()
+	handler.ServeHTTP(events, r)
 }
 
 func isInitialize(body []byte) bool {
@@ -77,14 +94,13 @@ func isInitialize(body []byte) bool {
 
 // serveOnce answers a request that belongs to no session. Its call ends when the client hangs up.
 func (t *tenant) serveOnce(w http.ResponseWriter, r *http.Request, sdkCancels bool) {
-	s := &session{life: t.life}
+	l := &link{life: t.life}
 	if !sdkCancels {
-		s.life, s.end = until(r.Context(), t.life)
-		defer s.end()
+		life, release := until(r.Context(), t.life)
+		defer release()
+		l.life = life
 	}
-	reply := &replyWriter{ResponseWriter: w}
-	ctx := context.WithValue(context.WithValue(r.Context(), sessionKey{}, s), heldKey{}, &reply.held)
-	t.stateless.ServeHTTP(reply, r.WithContext(ctx))
+	serveEvents(t.stateless, l, w, r.WithContext(l.attach(r.Context())))
 }
 
 // serveListen counts a subscription as a session, because it holds as much for as long.
@@ -104,8 +120,15 @@ func (t *tenant) serveInitialize(w http.ResponseWriter, r *http.Request) {
 	if s == nil {
 		return
 	}
-	t.stateful.ServeHTTP(&replyWriter{ResponseWriter: w}, r.WithContext(context.WithValue(r.Context(), sessionKey{}, s)))
-	if s.initialized.Load() {
+	var begun atomic.Bool
+	s.initialized = func(theirs *mcp.ServerSession) {
+		if !begun.Swap(true) {
+			t.keepSession(theirs.ID(), s)
+			context.AfterFunc(s.life, func() { time.AfterFunc(farewell, func() { theirs.Close() }) })
+		}
+	}
+	serveEvents(t.stateful, &s.link, w, r.WithContext(s.attach(r.Context())))
+	if begun.Load() {
 		s.endWhenIdle(sessionIdle)
 	} else {
 		s.end()
@@ -119,8 +142,6 @@ func (t *tenant) serveSession(w http.ResponseWriter, r *http.Request, id string)
 	}
 	s.enter()
 	defer s.leave()
-	stream := &heartbeatWriter{ResponseWriter: w}
-	defer stream.stop()
 	switch r.Method {
 	case http.MethodDelete:
 		s.end()
@@ -128,13 +149,8 @@ func (t *tenant) serveSession(w http.ResponseWriter, r *http.Request, id string)
 	case http.MethodGet:
 		ctx, release := until(r.Context(), t.http.streaming)
 		defer release()
-		stream.Header().Set("X-Accel-Buffering", "no")
-		t.stateful.ServeHTTP(stream, r.WithContext(ctx))
+		serveEvents(t.stateful, &s.link, w, r.WithContext(ctx))
 	default:
-		reply, number := &replyWriter{ResponseWriter: stream, heartbeat: stream}, strconv.FormatUint(s.lastReply.Add(1), 10)
-		s.replies.Store(number, reply)
-		defer s.replies.Delete(number)
-		r.Header[replyHeader] = []string{number}
-		t.stateful.ServeHTTP(reply, r)
+		serveEvents(t.stateful, &s.link, w, r)
 	}
 }

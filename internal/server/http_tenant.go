@@ -62,12 +62,11 @@ func (h *HTTP) caller(who *auth.Identity) *tool.Caller {
 
 // startMCP is put off until it is needed, since a REST caller has no lists to follow.
 func (t *tenant) startMCP() {
-	t.server = NewMCP(t.life, t.engine, t.view, true)
-	t.server.AddReceivingMiddleware(t.followSessions)
+	t.server = newMCP(t.life, t.engine, t.view, true)
 	server := func(*http.Request) *mcp.Server { return t.server }
-	// Hosts and sizes are checked once, in front of every route.
-	options := mcp.StreamableHTTPOptions{DisableLocalhostProtection: true, MaxRequestBodyBytes: -1, PropagateRequestCancellation: true}
+	// Hosts and sizes are checked once, in front of every route. The heartbeat is an eventWriter's.
+	options := mcp.StreamableHTTPOptions{DisableLocalhostProtection: true, MaxRequestBodyBytes: -1, PropagateRequestCancellation: true, StreamKeepAlive: -1}
 	t.stateful = mcp.NewStreamableHTTPHandler(server, &options)
-	options.Stateless, options.StreamKeepAlive = true, heartbeatInterval
+	options.Stateless = true
 	t.stateless = mcp.NewStreamableHTTPHandler(server, &options)
 }

@@ -9,6 +9,7 @@ import (
 	"net"
 	"net/http"
 	"runtime"
+	"slices"
 	"strings"
 	"testing"
 	"testing/iotest"
@@ -54,7 +55,14 @@ func withPipeServer(t *testing.T, test func(*testing.T, *pipeServer)) {
 		slow := &tool.Tool{Name: "slow", Input: schema.Object(nil), Timeout: time.Hour, Run: func(ctx context.Context, _ *tool.Call) (any, error) {
 			return "finished", tool.Sleep(ctx, 10*time.Minute)
 		}}
-		e := engine.NewFixed(engine.Options{}, "test", "", []*tool.Tool{slow})
+		large := &tool.Tool{Name: "large", Input: schema.Object(nil), Run: func(ctx context.Context, _ *tool.Call) (any, error) {
+			return strings.Repeat("x", 2*tool.Large), tool.Sleep(ctx, time.Second)
+		}}
+		failing := &tool.Tool{Class: tool.Prompts, Name: "failing", Input: schema.Object(nil), Timeout: time.Hour, Run: func(context.Context, *tool.Call) (any, error) {
+			time.Sleep(2 * heartbeatInterval)
+			return nil, tool.Errorf(tool.Refused, "not today")
+		}}
+		e := engine.NewFixed(engine.Options{}, "test", "", []*tool.Tool{slow, large, failing})
 		defer e.Close()
 		p := &pipeServer{HTTP: NewHTTP(e, HTTPOptions{Log: slog.New(slog.DiscardHandler)}), t: t, conns: make(chan net.Conn)}
 		p.client = &http.Client{Transport: &http.Transport{DialContext: func(context.Context, string, string) (net.Conn, error) { return p.dial(), nil }}}
@@ -67,9 +75,12 @@ func withPipeServer(t *testing.T, test func(*testing.T, *pipeServer)) {
 	})
 }
 
-func (p *pipeServer) send(method, path, session, body string) *http.Response {
+func (p *pipeServer) send(method, path, session, body string, headers ...string) *http.Response {
 	request, _ := http.NewRequest(method, "http://localhost"+path, strings.NewReader(body))
 	request.Header = http.Header{"Content-Type": {"application/json"}, "Accept": {"*/*"}, "Mcp-Session-Id": {session}}
+	for pair := range slices.Chunk(headers, 2) {
+		request.Header.Set(pair[0], pair[1])
+	}
 	response, err := p.client.Do(request)
 	if err != nil {
 		p.t.Fatal(err)
@@ -125,9 +136,45 @@ func TestOnlyIdleSessionsExpire(t *testing.T) {
 
 func TestALongCallKeepsItsStreamBeating(t *testing.T) {
 	withPipeServer(t, func(t *testing.T, p *pipeServer) {
-		answer, _ := p.post("/mcp", p.initialize(), `{"jsonrpc":"2.0","id":1,"method":"tools/call","params":{"name":"slow"}}`)
-		if beats := strings.Count(answer, ":\n\n"); beats < int(9*time.Minute/heartbeatInterval) || !strings.Contains(answer, "finished") {
-			t.Errorf("%d heartbeats in %q", beats, answer)
+		for _, session := range []string{p.initialize(), ""} {
+			answer, _ := p.post("/mcp", session, callSlow)
+			if beats := strings.Count(answer, ":\n\n"); beats < int(9*time.Minute/heartbeatInterval) || !strings.Contains(answer, "finished") {
+				t.Errorf("%d heartbeats in %q", beats, answer)
+			}
+		}
+	})
+}
+
+func TestAnErrorAfterAHeartbeatIsAnEvent(t *testing.T) {
+	withPipeServer(t, func(t *testing.T, p *pipeServer) {
+		const get = `{"jsonrpc":"2.0","id":1,"method":"prompts/get","params":{"name":"failing","_meta":` +
+			`{"io.modelcontextprotocol/protocolVersion":"2026-07-28","io.modelcontextprotocol/clientCapabilities":{}}}}`
+		response := p.send(http.MethodPost, "/mcp", "", get, "Mcp-Protocol-Version", firstStateless, "Mcp-Method", "prompts/get", "Mcp-Name", "failing")
+		defer response.Body.Close()
+		body, _ := io.ReadAll(response.Body)
+		const want = `event: message` + "\n" + `data: {"jsonrpc":"2.0","id":1,"error":{"code":-32602,"message":"not today"}}` + "\n\n"
+		if got := strings.TrimLeft(string(body), ":\n"); got != want || response.Header.Get("Content-Type") != "text/event-stream" {
+			t.Errorf("got %v %q", response.Header, body)
+		}
+	})
+}
+
+func TestALargeResultIsLetGoWhenItsClientHasGone(t *testing.T) {
+	withPipeServer(t, func(t *testing.T, p *pipeServer) {
+		const call = `{"jsonrpc":"2.0","id":1,"method":"tools/call","params":{"name":"large"}}`
+		id, conn := p.initialize(), p.dial()
+		fmt.Fprintf(conn, "POST /mcp HTTP/1.1\r\nHost: localhost\r\nAccept: */*\r\nContent-Type: application/json\r\n"+
+			"Mcp-Session-Id: %s\r\nContent-Length: %d\r\n\r\n%s", id, len(call), call)
+		synctest.Wait()
+		conn.Close()
+		time.Sleep(time.Minute)
+		found, _ := p.tenant(p.anonymous, p.engine, tool.DefaultGroup).sessions.Load(id)
+		held := &found.(*session).held
+		if held.last.Load() != 1 {
+			t.Fatal("no result was held")
+		}
+		for number := range held.results.Range {
+			t.Errorf("result %v is still held", number)
 		}
 	})
 }

@@ -34,8 +34,8 @@ type endpoint struct {
 	headerTools map[string]string   // nil on stdio
 }
 
-// NewMCP returns a server for one view, on any number of connections. It follows the engine until life ends.
-func NewMCP(life context.Context, e *engine.Engine, view tool.View, overHTTP bool) *mcp.Server {
+// newMCP returns a server for one view, on any number of links. It follows the engine until life ends.
+func newMCP(life context.Context, e *engine.Engine, view tool.View, overHTTP bool) *mcp.Server {
 	changes, stop := e.Changes()
 	p := &endpoint{life: life, engine: e, view: view, seen: e.Now(), subscribed: map[string][32]byte{}}
 	p.server = mcp.NewServer(p.identity(), &mcp.ServerOptions{
@@ -49,7 +49,7 @@ func NewMCP(life context.Context, e *engine.Engine, view tool.View, overHTTP boo
 		SubscribeHandler:   p.subscribe,
 		UnsubscribeHandler: func(context.Context, *mcp.UnsubscribeRequest) error { return nil },
 	})
-	p.server.AddReceivingMiddleware(p.intercept)
+	p.server.AddReceivingMiddleware(followLinks, p.intercept)
 	if overHTTP {
 		p.headerTools = map[string]string{}
 		p.registerHeaderTools(p.seen)
@@ -158,15 +158,12 @@ func protocolError(call *tool.Call, failure *tool.Error) error {
 // An encoded is a result that is JSON already, which saves the SDK reflecting over it.
 type encoded struct {
 	mcp.ResultBase
-	body []byte          // an object with at least one member, and no _meta
-	meta json.RawMessage // the tool's own _meta
-	held func()          // if set, body is a stand-in, and this hands over the result
+	body  []byte          // an object with at least one member, and no _meta
+	meta  json.RawMessage // the tool's own _meta
+	large *tool.Result    // if set, body is left for its stand-in
 }
 
 func (e *encoded) MarshalJSON() ([]byte, error) {
-	if e.held != nil {
-		e.held()
-	}
 	if e.Meta == nil && e.meta == nil {
 		return e.body, nil
 	}

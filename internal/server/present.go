@@ -19,11 +19,11 @@ func present(ctx context.Context, call *tool.Call, result *tool.Result) *encoded
 	case tool.Tools:
 		withoutMeta := *result
 		withoutMeta.Meta = nil
-		if held, ok := ctx.Value(heldKey{}).(*heldResults); ok && result.Size() > tool.Large {
-			answer.body, answer.held = held.standIn(&withoutMeta)
-			break
+		if result.Size() > tool.Large {
+			answer.large = new(withoutMeta)
+		} else {
+			answer.body = withoutMeta.Append(make([]byte, 0, result.Size()+32))
 		}
-		answer.body = withoutMeta.Append(make([]byte, 0, result.Size()+32))
 	case tool.Prompts:
 		prompt := value.Object{{Key: "messages", Value: messages(result)}}
 		if _, description := call.Tool.Words(ctx, call.Vars()); description != "" {

@@ -27,8 +27,8 @@ func (t *tenant) serveREST(w http.ResponseWriter, r *http.Request, name string) 
 		refuseCall(w, failure)
 		return
 	}
-	ctx, release := until(r.Context(), t.life)
-	defer release()
+	ctx := callUntil(r.Context(), t.life)
+	defer ctx.Stop()
 	call := &tool.Call{View: t.view, Name: name, Raw: arguments, Client: tool.Silent("rest")}
 	if parent := r.Header["Traceparent"]; parent != nil {
 		call.Meta = map[string]any{"traceparent": parent[0], "tracestate": strings.Join(r.Header["Tracestate"], ",")}

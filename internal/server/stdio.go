@@ -28,6 +28,7 @@ func ServeStdio(ctx context.Context, e *engine.Engine, view tool.View, in io.Rea
 	life, end := context.WithCancel(ctx)
 	defer end()
 	c := &stdio{
+		link:    link{life: life},
 		lines:   lineReader{in: bufio.NewReaderSize(in, 64<<10), limit: func() int { return e.Now().Limits.Request }},
 		pending: map[jsonrpc.ID]pendingRequest{},
 		asked:   map[jsonrpc.ID]bool{},
@@ -35,7 +36,7 @@ func ServeStdio(ctx context.Context, e *engine.Engine, view tool.View, in io.Rea
 	c.changed.L = &c.mu
 	c.out = newLineWriter(out, end)
 	c.instant = instantCalls{life: life, engine: e, view: view, out: c.out}
-	session, err := NewMCP(life, e, view, false).Connect(context.WithValue(life, heldKey{}, &c.held), c, nil)
+	session, err := newMCP(life, e, view, false).Connect(c.attach(life), c, nil)
 	if err != nil {
 		return err
 	}
@@ -53,10 +54,10 @@ func ServeStdio(ctx context.Context, e *engine.Engine, view tool.View, in io.Rea
 // A stdio is a connection on which a bad line costs one request, and whose end of input costs none.
 // The SDK's own ends the session in both cases.
 type stdio struct {
+	link
 	lines   lineReader
 	out     *lineWriter
 	instant instantCalls
-	held    heldResults
 	session atomic.Pointer[mcp.ServerSession]
 	queue   []jsonrpc.Message // read, and not yet given to the SDK
 	readErr error
