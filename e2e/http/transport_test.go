@@ -147,6 +147,21 @@ func TestSessionsAreLimited(t *testing.T) {
 	testkit.Eventually(t, "room for a session", func() bool { return s.Do("POST /mcp", initialize).Status == 200 })
 }
 
+func TestOneLesserTokenCannotTakeEverySession(t *testing.T) {
+	p := testkit.Tools(t, shop+"limits: { sessions: 20 }\n")
+	s := p.ServeHTTP()
+	leaky := s.As(newToken(p, "leaky"))
+	var last string
+	for range 18 {
+		last = openSession(leaky, "/mcp")
+	}
+	leaky.Do("POST /mcp", initialize).Want(503, "this token is at its limit of 18")
+	openSession(s.As(newToken(p, "other")), "/mcp")
+	openSession(s.Visitor, "/mcp")
+	leaky.Do("DELETE /mcp", "", last).Want(204)
+	testkit.Eventually(t, "room for a session", func() bool { return leaky.Do("POST /mcp", initialize).Status == 200 })
+}
+
 func TestStatelessKeepsNoSessions(t *testing.T) {
 	g := newGate(t)
 	s := testkit.Tools(t, shop+g.tool).ServeHTTP("--stateless")

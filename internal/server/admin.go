@@ -65,13 +65,13 @@ func (h *HTTP) describe(ctx context.Context, owner *tool.Caller) any {
 		File      string `json:"file,omitempty"`
 		PublicURL string `json:"public_url,omitempty"`
 		verdict
-		Sessions int64          `json:"sessions"`
+		Sessions int            `json:"sessions"`
 		Groups   []string       `json:"groups"`
 		State    map[string]any `json:"state"`
 		engine.Description
 	}{
 		now.File.Name.Value, now.Version, now.File.Location.Path, publicURL, verdictOf(h.engine.Report()),
-		h.sessions.Load(), now.Groups, now.State, now.Describe(ctx, tool.View{Group: tool.AllGroups, Caller: owner}),
+		h.sessions.open(), now.Groups, now.State, now.Describe(ctx, tool.View{Group: tool.AllGroups, Caller: owner}),
 	}
 }
 

@@ -44,7 +44,7 @@ type HTTP struct {
 	oauth     *auth.OAuth
 	anonymous *auth.Identity
 	tenants   sync.Map // tenantKey to *tenant
-	sessions  atomic.Int64
+	sessions  sessionCount
 
 	// posts counts the Streamable HTTP requests that await an answer.
 	posts atomic.Int64
@@ -56,7 +56,7 @@ type HTTP struct {
 
 // NewHTTP returns a server that is ready to Serve.
 func NewHTTP(e *engine.Engine, options HTTPOptions) *HTTP {
-	h := &HTTP{engine: e, options: options}
+	h := &HTTP{engine: e, options: options, sessions: sessionCount{byName: map[string]int{}}}
 	h.life, h.halt = context.WithCancel(context.Background())
 	h.streaming, h.endStreams = context.WithCancel(h.life)
 	h.listening, h.stopListening = context.WithCancel(h.streaming)

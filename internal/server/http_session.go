@@ -4,8 +4,11 @@ import (
 	"context"
 	"fmt"
 	"net/http"
+	"sync"
 	"sync/atomic"
 	"time"
+
+	"github.com/mcptool/mcptool/internal/tool"
 )
 
 const (
@@ -26,18 +29,53 @@ type session struct {
 	lastUsed atomic.Int64 // Unix nanoseconds
 }
 
+// A sessionCount keeps the sessions within their limit, and a tenth of it out of any one lesser token's reach.
+type sessionCount struct {
+	mu     sync.Mutex
+	all    int
+	byName map[string]int // a token's OAuth grants have its name
+}
+
+func (c *sessionCount) take(who *tool.Caller, limit int) error {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.all >= limit {
+		return fmt.Errorf("the server is at its limit of %d sessions", limit)
+	}
+	isLesser := who.Groups != nil
+	if share := limit - limit/10; isLesser && c.byName[who.Name] >= share {
+		return fmt.Errorf("this token is at its limit of %d sessions", share)
+	}
+	c.all++
+	c.byName[who.Name]++
+	return nil
+}
+
+func (c *sessionCount) giveBack(who *tool.Caller) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.all--
+	if c.byName[who.Name]--; c.byName[who.Name] == 0 {
+		delete(c.byName, who.Name)
+	}
+}
+
+func (c *sessionCount) open() int {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return c.all
+}
+
 // openSession returns nil after refusing.
 func (t *tenant) openSession(w http.ResponseWriter) *session {
-	open, limit := &t.http.sessions, t.http.engine.Now().Limits.Sessions
-	if open.Add(1) > int64(limit) {
-		open.Add(-1)
+	if err := t.http.sessions.take(t.view.Caller, t.http.engine.Now().Limits.Sessions); err != nil {
 		w.Header().Set("Retry-After", "60")
-		refuse(w, http.StatusServiceUnavailable, fmt.Sprintf("the server is at its limit of %d sessions; close one, or raise limits.sessions", limit))
+		refuse(w, http.StatusServiceUnavailable, err.Error()+"; close one, or raise limits.sessions")
 		return nil
 	}
 	s := &session{}
 	s.life, s.end = context.WithCancel(t.life)
-	context.AfterFunc(s.life, func() { open.Add(-1) })
+	context.AfterFunc(s.life, func() { t.http.sessions.giveBack(t.view.Caller) })
 	return s
 }
 

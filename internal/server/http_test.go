@@ -128,7 +128,7 @@ func TestOnlyIdleSessionsExpire(t *testing.T) {
 			t.Errorf("the stream had %d heartbeats", beats)
 		}
 		time.Sleep(sessionIdle + time.Second)
-		if open := p.sessions.Load(); open != 0 {
+		if open := p.sessions.open(); open != 0 {
 			t.Errorf("%d sessions are left", open)
 		}
 	})
@@ -195,7 +195,7 @@ func TestSlowClientsAreDropped(t *testing.T) {
 				fmt.Fprint(conn, c.sent)
 				time.Sleep(c.wait + time.Second)
 				_ = conn.SetReadDeadline(time.Now().Add(time.Millisecond))
-				if n, err := conn.Read(make([]byte, 1)); !errors.Is(err, io.EOF) || p.sessions.Load() != 0 {
+				if n, err := conn.Read(make([]byte, 1)); !errors.Is(err, io.EOF) || p.sessions.open() != 0 {
 					t.Errorf("the connection is still held: %d, %v", n, err)
 				}
 			})
