@@ -156,15 +156,16 @@ func open(t *testing.T, p *testkit.Project) pipes {
 	return pipes{t, in, bufio.NewReader(out)}
 }
 
-func (p pipes) exchange(lines string, wants ...string) {
+func (p pipes) exchange(lines string, wants ...string) (got string) {
 	p.t.Helper()
 	_, _ = io.WriteString(p.in, lines)
-	got, _ := p.out.ReadString('\n')
+	got, _ = p.out.ReadString('\n')
 	for _, want := range wants {
 		if !strings.Contains(got, want) {
 			p.t.Fatalf("got %.500q, want %.500q in it", got, want)
 		}
 	}
+	return got
 }
 
 func TestBatchesOfTheRevisionThatHasThem(t *testing.T) {

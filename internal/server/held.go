@@ -42,6 +42,11 @@ func (h *heldResults) take(body []byte) iter.Seq[[]byte] {
 	if !ok {
 		result = tool.Failure(tool.Errorf(tool.Cancelled, "the call was cancelled after it had run"))
 	}
+	return piecesWithEnd(result, rest[end:])
+}
+
+// piecesWithEnd yields a result with end in place of its closing brace.
+func piecesWithEnd(result *tool.Result, end []byte) iter.Seq[[]byte] {
 	return func(yield func([]byte) bool) {
 		// Each piece's last byte goes with the next, so that the closing brace can be left off.
 		var carried []byte
@@ -51,6 +56,6 @@ func (h *heldResults) take(body []byte) iter.Seq[[]byte] {
 			}
 			carried = append(carried[:0], piece[len(piece)-1])
 		}
-		yield(rest[end:])
+		yield(end)
 	}
 }

@@ -12,6 +12,8 @@ import (
 	"sync/atomic"
 	"syscall"
 	"time"
+
+	"github.com/mcptool/mcptool/internal/tool"
 )
 
 const (
@@ -115,8 +117,10 @@ func (h *HTTP) drain(servers []*http.Server) {
 			}
 		})
 	}
-	// Some clients abandon their calls when the stream beside them closes.
-	awaitZero(h.life, &h.posts)
+	// Some clients abandon their calls when the stream beside them closes, even with the answer on its way.
+	if awaitZero(h.life, &h.posts); h.sessions.open() > 0 {
+		_ = tool.Sleep(h.life, farewell)
+	}
 	h.endStreams()
 	stopping.Wait()
 }

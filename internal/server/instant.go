@@ -12,7 +12,7 @@ import (
 	"github.com/mcptool/mcptool/internal/tool"
 )
 
-// instantCalls answers, on the goroutine that reads stdio, a session's calls of tools that never wait.
+// instantCalls answers, on the goroutine that reads stdio, calls of tools that never wait.
 // Such a call cannot be cancelled, report progress or ask anything, so the SDK has nothing to add to it
 // but two goroutines and the threads that they wake, which cost more than the call.
 type instantCalls struct {
@@ -20,45 +20,97 @@ type instantCalls struct {
 	engine  *engine.Engine
 	view    tool.View
 	out     *lineWriter
-	client  tool.Client // nil until a session has begun
-	answers []byte      // lines that are not written yet
+	answers []byte // lines that are not written yet
+
+	serverMeta   mcp.Meta
+	statelessEnd []byte // of a result with no _meta of its own
+}
+
+func newInstantCalls(life context.Context, e *engine.Engine, view tool.View, out *lineWriter) *instantCalls {
+	return &instantCalls{life: life, engine: e, view: view, out: out, serverMeta: mcp.Meta{mcp.MetaKeyServerInfo: identity(e.Now())}}
 }
 
 // answer reports whether it took the request. Whatever is unusual about one is left to the SDK.
-func (c *instantCalls) answer(request *jsonrpc.Request, session *mcp.ServerSession) bool {
-	if request.Method != "tools/call" || !c.inSession(session) {
+func (c *instantCalls) answer(request *jsonrpc.Request, began *mcp.InitializeParams) bool {
+	if request.Method != "tools/call" || began == nil {
 		return false
 	}
 	var params struct {
 		Name      string          `json:"name"`
 		Arguments json.RawMessage `json:"arguments"`
-		Meta      map[string]any  `json:"_meta"`
+		Meta      json.RawMessage `json:"_meta"`
+		State     json.RawMessage `json:"requestState"`
+		Answers   json.RawMessage `json:"inputResponses"`
 	}
-	_, err := fastjson.Parse(request.Params, &params, fastjson.DontCopyRawMessage|fastjson.DontMatchCaseInsensitiveStructFields)
-	if err != nil || params.Meta[mcp.MetaKeyProtocolVersion] != nil || !c.engine.Now().IsInstant(params.Name) {
+	if !parse(request.Params, &params) || params.State != nil || params.Answers != nil || !c.engine.Now().IsInstant(params.Name) {
 		return false
 	}
-	call := &tool.Call{View: c.view, Name: params.Name, Raw: params.Arguments, Meta: params.Meta, Client: c.client}
-	if result := c.engine.Call(c.life, call); result.IsError && result.Err.Code == tool.NotFound {
-		c.answers = appendMessage(c.answers, &jsonrpc.Response{ID: request.ID, Error: protocolError(call, result.Err)})
-	} else if result.Size() > tool.Large {
-		c.flush()
-		c.out.stream(openResponse(nil, request.ID), result.Pieces, "}")
-		return true
-	} else {
-		c.answers = append(result.Append(openResponse(c.answers, request.ID)), '}')
+	call := &tool.Call{View: c.view, Name: params.Name, Raw: params.Arguments}
+	if params.Meta != nil && !parse(params.Meta, &call.Meta) {
+		return false
 	}
-	c.answers = append(c.answers, '\n')
+	stateless, sender := began.ProtocolVersion >= firstStateless, began.ClientInfo
+	if stateless {
+		sender = statelessSender(params.Meta)
+	} else if call.Meta[mcp.MetaKeyProtocolVersion] != nil {
+		return false
+	}
+	if sender == nil {
+		return false
+	}
+	call.Client = tool.Silent(sender.Name)
+	c.appendAnswer(request.ID, call, c.engine.Call(c.life, call), stateless)
 	return true
 }
 
-func (c *instantCalls) inSession(session *mcp.ServerSession) bool {
-	if c.client == nil && session != nil {
-		if began := session.InitializeParams(); began != nil && began.ProtocolVersion < firstStateless && began.ClientInfo != nil {
-			c.client = tool.Silent(began.ClientInfo.Name)
-		}
+func parse(data []byte, into any) bool {
+	_, err := fastjson.Parse(data, into, fastjson.DontCopyRawMessage|fastjson.DontMatchCaseInsensitiveStructFields)
+	return err == nil
+}
+
+// statelessSender returns nil unless meta has all that a stateless request carries, and in its proper shape.
+func statelessSender(meta json.RawMessage) *mcp.Implementation {
+	var declared struct {
+		Version      string                  `json:"io.modelcontextprotocol/protocolVersion"`
+		Sender       *mcp.Implementation     `json:"io.modelcontextprotocol/clientInfo"`
+		Capabilities *mcp.ClientCapabilities `json:"io.modelcontextprotocol/clientCapabilities"`
 	}
-	return c.client != nil
+	if !parse(meta, &declared) || declared.Version != firstStateless || declared.Capabilities == nil {
+		return nil
+	}
+	return declared.Sender
+}
+
+func (c *instantCalls) appendAnswer(id jsonrpc.ID, call *tool.Call, result *tool.Result, stateless bool) {
+	if result.IsError && result.Err.Code == tool.NotFound {
+		c.answers = append(appendMessage(c.answers, &jsonrpc.Response{ID: id, Error: protocolError(call, result.Err)}), '\n')
+		return
+	}
+	end := []byte("}")
+	if stateless {
+		result, end = c.splitEnd(result)
+	}
+	if result.Size() > tool.Large {
+		c.flush()
+		c.out.stream(openResponse(nil, id), piecesWithEnd(result, end), "}")
+		return
+	}
+	line := result.Append(openResponse(c.answers, id))
+	c.answers = append(append(line[:len(line)-1], end...), "}\n"...)
+}
+
+// splitEnd returns a result without its _meta, and the end that it has in a stateless answer.
+func (c *instantCalls) splitEnd(result *tool.Result) (_ *tool.Result, end []byte) {
+	if result.Meta != nil {
+		withoutMeta := *result
+		withoutMeta.Meta = nil
+		end, _ = appendEnd(nil, result.Meta, c.serverMeta) // Neither holds anything that JSON cannot.
+		return &withoutMeta, end
+	}
+	if c.statelessEnd == nil {
+		c.statelessEnd, _ = appendEnd(nil, nil, c.serverMeta)
+	}
+	return result, c.statelessEnd
 }
 
 func (c *instantCalls) flush() {

@@ -12,7 +12,6 @@ import (
 
 	"github.com/mcptool/mcptool/internal/engine"
 	"github.com/mcptool/mcptool/internal/tool"
-	"github.com/mcptool/mcptool/internal/value"
 )
 
 // firstStateless is the first revision of MCP without sessions.
@@ -38,7 +37,7 @@ type endpoint struct {
 func newMCP(life context.Context, e *engine.Engine, view tool.View, overHTTP bool) *mcp.Server {
 	changes, stop := e.Changes()
 	p := &endpoint{life: life, engine: e, view: view, seen: e.Now(), subscribed: map[string][32]byte{}}
-	p.server = mcp.NewServer(p.identity(), &mcp.ServerOptions{
+	p.server = mcp.NewServer(identity(p.seen), &mcp.ServerOptions{
 		Capabilities: &mcp.ServerCapabilities{
 			Tools:     &mcp.ToolCapabilities{ListChanged: true},
 			Prompts:   &mcp.PromptCapabilities{ListChanged: true},
@@ -68,8 +67,7 @@ func newMCP(life context.Context, e *engine.Engine, view tool.View, overHTTP boo
 	return p.server
 }
 
-func (p *endpoint) identity() *mcp.Implementation {
-	w := p.engine.Now()
+func identity(w *engine.World) *mcp.Implementation {
 	return &mcp.Implementation{Name: cmp.Or(w.File.Name.Value, "mcptool"), Version: cmp.Or(w.File.Version.Value, w.Version)}
 }
 
@@ -101,10 +99,10 @@ func (p *endpoint) intercept(next mcp.MethodHandler) mcp.MethodHandler {
 		}
 		switch r := result.(type) {
 		case *mcp.InitializeResult:
-			r.Instructions, r.ServerInfo = p.engine.Now().File.Instructions.Value, p.identity()
+			r.Instructions, r.ServerInfo = p.engine.Now().File.Instructions.Value, identity(p.engine.Now())
 		case *mcp.DiscoverResult:
 			r.Instructions, r.CacheScope = p.engine.Now().File.Instructions.Value, "private"
-			r.Meta = mcp.Meta{mcp.MetaKeyServerInfo: p.identity()}
+			r.Meta = mcp.Meta{mcp.MetaKeyServerInfo: identity(p.engine.Now())}
 		}
 		return result, nil
 	}
@@ -153,32 +151,4 @@ func protocolError(call *tool.Call, failure *tool.Error) error {
 		return &jsonrpc.Error{Code: jsonrpc.CodeInvalidParams, Message: failure.Message}
 	}
 	return &jsonrpc.Error{Code: jsonrpc.CodeInternalError, Message: failure.Message}
-}
-
-// An encoded is a result that is JSON already, which saves the SDK reflecting over it.
-type encoded struct {
-	mcp.ResultBase
-	body  []byte          // an object with at least one member, and no _meta
-	meta  json.RawMessage // the tool's own _meta
-	large *tool.Result    // if set, body is left for its stand-in
-}
-
-func (e *encoded) MarshalJSON() ([]byte, error) {
-	if e.Meta == nil && e.meta == nil {
-		return e.body, nil
-	}
-	out := e.body[:len(e.body)-1]
-	meta := map[string]any{}
-	for key, member := range value.Members(e.meta) {
-		meta[key] = member
-	}
-	// The SDK adds the server's name to the results of stateless requests only, and those also need a type.
-	for key, member := range e.Meta {
-		meta[key] = member
-	}
-	if e.Meta != nil {
-		out = append(out, `,"resultType":"complete"`...)
-	}
-	out, err := value.Append(append(out, `,"_meta":`...), meta)
-	return append(out, '}'), err
 }

@@ -35,7 +35,7 @@ func ServeStdio(ctx context.Context, e *engine.Engine, view tool.View, in io.Rea
 	}
 	c.changed.L = &c.mu
 	c.out = newLineWriter(out, end)
-	c.instant = instantCalls{life: life, engine: e, view: view, out: c.out}
+	c.instant = newInstantCalls(life, e, view, c.out)
 	session, err := newMCP(life, e, view, false).Connect(c.attach(life), c, nil)
 	if err != nil {
 		return err
@@ -57,7 +57,7 @@ type stdio struct {
 	link
 	lines   lineReader
 	out     *lineWriter
-	instant instantCalls
+	instant *instantCalls
 	session atomic.Pointer[mcp.ServerSession]
 	queue   []jsonrpc.Message // read, and not yet given to the SDK
 	readErr error
@@ -98,9 +98,17 @@ func (c *stdio) Close() error {
 	return nil
 }
 
+// began returns nil until the SDK has accepted a first request.
+func (c *stdio) began() *mcp.InitializeParams {
+	if session := c.session.Load(); session != nil {
+		return session.InitializeParams()
+	}
+	return nil
+}
+
 func (c *stdio) version() string {
-	if session := c.session.Load(); session != nil && session.InitializeParams() != nil {
-		return session.InitializeParams().ProtocolVersion
+	if began := c.began(); began != nil {
+		return began.ProtocolVersion
 	}
 	return ""
 }
@@ -177,7 +185,7 @@ func (c *stdio) accept(line []byte) {
 			c.refuse(findID(item), err.Code, err.Message, group)
 			continue
 		}
-		if request, ok := message.(*jsonrpc.Request); ok && !isBatch && c.isFree(request.ID) && c.instant.answer(request, c.session.Load()) {
+		if request, ok := message.(*jsonrpc.Request); ok && !isBatch && c.isFree(request.ID) && c.instant.answer(request, c.began()) {
 			continue
 		}
 		if c.instant.flush(); c.track(message, group) {
