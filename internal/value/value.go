@@ -154,9 +154,14 @@ func Shorten(text string, limit int) string {
 
 // Printable spells out the characters of text that a terminal would obey. Line feeds and tabs stay.
 func Printable(text string) string {
+	return SpellOut(text, func(r rune) bool { return r != '\t' && (unicode.IsControl(r) || unicode.Is(unicode.Bidi_Control, r)) })
+}
+
+// SpellOut writes each hidden character of text as an escape, such as \u202e. Line feeds stay.
+func SpellOut(text string, hidden func(rune) bool) string {
 	var out strings.Builder
 	for _, r := range text {
-		if r != '\n' && r != '\t' && (unicode.IsControl(r) || unicode.Is(unicode.Bidi_Control, r)) {
+		if r != '\n' && hidden(r) {
 			out.WriteString(strings.Trim(strconv.QuoteRuneToASCII(r), "'"))
 		} else {
 			out.WriteRune(r)
