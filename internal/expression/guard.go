@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"math"
 	"reflect"
+	"strings"
 	"sync"
 
 	"github.com/expr-lang/expr/ast"
@@ -23,6 +24,7 @@ const (
 	fitsName    = "check range"
 	keptName    = "the bytes kept"
 	keepName    = "check size"
+	matchName   = "match in time"
 )
 
 // A guard rewrites a checked expression so that loops watch the deadline and integers cannot wrap.
@@ -33,6 +35,9 @@ func (guard) Visit(node *ast.Node) {
 	case *ast.PredicateNode:
 		n.Node = call(tickName, name(contextName), n.Node)
 	case *ast.BinaryNode:
+		if _, isWritten := n.Right.(*ast.StringNode); n.Operator == "matches" && !isWritten {
+			ast.Patch(node, call(matchName, name(contextName), n.Left, n.Right))
+		}
 		if (n.Operator == "+" || n.Operator == "-" || n.Operator == "*") && mayBeInt(n.Left) && mayBeInt(n.Right) {
 			ast.Patch(node, exact(n.Operator, n.Left, n.Right))
 		}
@@ -145,6 +150,7 @@ var functions = sync.OnceValue(func() conf.FunctionsTable {
 	add(exactName, checkOverflow, checkOverflow)
 	add(fitsName, checkRange, checkRange)
 	add(keepName, checkSize, checkSize)
+	add(matchName, match, match)
 	add(tickName, checkOverflow, func(arguments ...any) (any, error) { return arguments[1], arguments[0].(context.Context).Err() })
 	add("string", (func(any) string)(nil), func(arguments ...any) (any, error) { return value.Text(arguments[0]) })
 	add("toJSON", (func(any) string)(nil), func(arguments ...any) (any, error) {
@@ -158,9 +164,26 @@ var functions = sync.OnceValue(func() conf.FunctionsTable {
 		}
 		return value.Decode([]byte(text))
 	})
+	add("trim", (func(string, ...string) string)(nil), trim)
 	add("uniq", (func(any) []any)(nil), uniq)
 	return table
 })
+
+func trim(arguments ...any) (any, error) {
+	text, isText := arguments[0].(string)
+	characters, areText := arguments[len(arguments)-1].(string)
+	switch {
+	case !isText || !areText || len(arguments) > 2:
+		return nil, errors.New("trim takes a string, and may take the characters to remove")
+	case len(arguments) == 1:
+		return strings.TrimSpace(text), nil
+	}
+	removed := map[rune]bool{}
+	for _, character := range characters {
+		removed[character] = true
+	}
+	return strings.TrimFunc(text, func(character rune) bool { return removed[character] }), nil
+}
 
 func uniq(arguments ...any) (any, error) {
 	list := reflect.ValueOf(arguments[0])
