@@ -34,7 +34,7 @@ tools:
 		`{"item":"ab","size":"xl"}`:                `one of ["s","m"]`,
 		`{"item":"ab","size":null}`:                "leave it out",
 		`{"item":"ab","szie":"s"}`:                 `did you mean "size"`,
-		`{"item":"ab","even":3}`:                   "multipleOf",
+		`{"item":"ab","even":3}`:                   "must be a multiple of 2",
 		`{"item":"ab","lines":[{"sku":"a"},{}]}`:   `"lines[1].sku" is required`,
 		`{"item":"ab","lines":[{"sku":"","x":1}]}`: `"lines[0].x" is unknown`,
 		`[1]`: "must be a JSON object",
@@ -95,4 +95,31 @@ tools:
 	c.WantError("many", `{"files":["a.txt","../key.txt"]}`, `"files[1]"`)
 	c.Want("any", file("app2/b.txt"), p.Path("app2/b.txt"))
 	c.WantError("any", file(".mcptool/tools/calls.db"), "keeps to itself")
+}
+
+func TestMultipleOfIsDecimal(t *testing.T) {
+	c := testkit.Tools(t, `
+tools:
+  short: {input: {n: {multipleOf: 0.01}}, expr: n}
+  raw: {input_schema: {type: object, minProperties: 1, properties: {n: {multipleOf: 0.01}}}, expr: n}
+  shared: {input_schema: {type: object, properties: {a: {multipleOf: 5}, n: {$ref: "#/properties/a"}}}, expr: n}
+`).Serve()
+	for _, name := range []string{"short", "raw"} {
+		c.Want(name, `{"n":19.99}`, "19.99")
+		c.Want(name, `{"n":18446744073709551615}`, "18446744073709551615")
+		c.WantError(name, `{"n":19.995}`, "must be a multiple of 0.01")
+	}
+	c.WantError("shared", `{"n":7}`, "multipleOf")
+	testkit.Tools(t, "tools: {t: {input: {n: {multipleOf: 0}}, expr: n}}").Run("lint").Want(1, "multipleOf must be above 0")
+}
+
+func TestADefaultBesideAReferenceIsFilledIn(t *testing.T) {
+	testkit.Tools(t, `
+tools:
+  t: {expr: colour, input_schema: {type: object, properties: {colour: {$ref: "#/$defs/c", default: red}}, $defs: {c: {enum: [red, blue]}}}}
+`).Serve().Want("t", `{}`, "red")
+}
+
+func TestAPathThatWouldNotBeConfinedIsALintError(t *testing.T) {
+	testkit.Tools(t, "tools: {t: {expr: a, input: {a: {prefixItems: [{type: string}], items: path}}}}").Run("lint").Want(1, "type path does not work")
 }

@@ -65,6 +65,55 @@ tools:
 	c.WantError("filter", nested(`{"op":"xor"}`), "do not fit the schema")
 }
 
+func TestARecursiveUnionCannotKeepTheServerBusy(t *testing.T) {
+	c := testkit.Tools(t, `
+x-node: &node {$ref: "#/$defs/node"}
+x-tool: &tool {type: object, properties: {of: *node}}
+tools:
+  overlapping:
+    mock: ok
+    input_schema:
+      <<: *tool
+      $defs: {node: {anyOf: [{type: object, properties: {of: *node}}, {type: object, additionalProperties: *node}]}}
+  told_by_required:
+    mock: ok
+    input_schema:
+      <<: *tool
+      $defs: {node: {anyOf: [{required: [a], properties: {of: *node}}, {required: [b], properties: {of: *node}}]}}
+  any_json:
+    mock: ok
+    input_schema:
+      <<: *tool
+      $defs: {node: {anyOf: [{type: string, maxLength: 9}, {type: number}, {type: array, items: *node}, {type: object, additionalProperties: *node}]}}
+`).Serve()
+	nested := func(depth int, level, last string) string {
+		return strings.Repeat(level, depth) + last + strings.Repeat("}", depth)
+	}
+	c.Want("overlapping", nested(10, `{"of":`, "{}"), "ok")
+	c.WantError("overlapping", nested(10, `{"of":`, "1"), "do not fit the schema")
+	c.WantError("overlapping", nested(100, `{"of":`, "{}"), "nested too deeply")
+	c.Want("told_by_required", nested(100, `{"b":1,"of":`, `{"a":1}`), "ok")
+	c.Want("any_json", nested(150, `{"of":`, "["+repeated(50000, "%d")+"]"), "ok")
+	c.WantError("any_json", nested(150, `{"of":`, `"`+strings.Repeat("x", 4<<20)+`"`), "nested too deeply")
+}
+
+func TestACallersPatternOrCharactersCannotOutlastTheTimeout(t *testing.T) {
+	c := testkit.Tools(t, `
+x-input: &input {text: string, other: {type: string, optional: true}}
+tools:
+  slow: {input: *input, timeout: 100ms, expr: text matches other}
+  match: {input: *input, expr: '[text matches other, text not matches other]'}
+  trim: {input: *input, expr: 'other == nil ? trim(text) : trim(text, other)'}
+`).Serve()
+	c.WantError("slow", `{"text":"`+strings.Repeat("a", 1<<20)+`","other":"`+strings.Repeat("a{1000}", 100)+`b"}`, "timed out")
+	c.Want("match", `{"text":"aéc","other":"^a.c$"}`, "[true,false]")
+	c.Want("match", `{"text":"a"}`, "[false,true]")
+	c.WantError("match", `{"text":"a","other":"("}`, "missing closing )")
+	c.WantError("match", `{"text":"a","other":"`+strings.Repeat("a", 4097)+`"}`, "longer than 4 KiB")
+	c.Want("trim", `{"text":" a b "}`, "a b")
+	c.Want("trim", `{"text":"`+strings.Repeat("é", 1<<20)+`aè","other":"`+strings.Repeat("è", 1<<20)+`é"}`, "a")
+}
+
 func TestWideSchemasCheckAsNarrowOnesDo(t *testing.T) {
 	c := testkit.Tools(t, `
 tools:
@@ -113,7 +162,7 @@ tools:
 prompts:
   p: {text: x, arguments: []}
 resources:
-  r: {uri: "a://{n}", text: x, input: {n: {multipleOf: many}}}
+  r: {uri: "a://{n}", text: x, input: {n: {minProperties: many}}}
 `)
 	p.Run("lint").Want(1, "put it under result", "{ type: string, optional: true }", "{ type: array, items: string }", "{ enum: [a, b] }",
 		"as input_schema", "write ==", "declared under input", "the schema is not valid")

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"maps"
 	"math"
-	"math/big"
 	"slices"
 	"strconv"
 	"strings"
@@ -107,6 +106,8 @@ func (c *checker) within(l *limits, v any) {
 			c.fail("must be at least %s, got %s", value.Brief(l.minimum), value.Brief(v))
 		} else if l.maximum != nil && compareNumbers(v, l.maximum) > 0 {
 			c.fail("must be at most %s, got %s", value.Brief(l.maximum), value.Brief(v))
+		} else if l.multipleOf != nil && !isMultiple(v, l.multipleOf) {
+			c.fail("must be a multiple of %s, got %s", value.Brief(l.multipleOf), value.Brief(v))
 		}
 	case []any:
 		c.length(len(v), l.minItems, l.maxItems, "items")
@@ -224,30 +225,4 @@ func describeTypes(types []string) string {
 		names[i] = cmp.Or(map[string]string{"integer": "an integer", "array": "an array", "object": "an object", "null": "null"}[name], "a "+name)
 	}
 	return cmp.Or(strings.Join(names, " or "), "any value")
-}
-
-func compareNumbers(a, b any) int {
-	if a, ok := a.(int); ok {
-		if b, ok := b.(int); ok {
-			return cmp.Compare(a, b)
-		}
-	}
-	return exactly(a).Cmp(exactly(b))
-}
-
-func exactly(number any) *big.Float {
-	switch number := number.(type) {
-	case int:
-		return new(big.Float).SetInt64(int64(number))
-	case float64:
-		return big.NewFloat(number)
-	}
-	digits := string(number.(json.Number))
-	if len(digits) <= 100 {
-		if whole, ok := new(big.Int).SetString(digits, 10); ok {
-			return new(big.Float).SetInt(whole)
-		}
-	}
-	rounded, _ := strconv.ParseFloat(digits, 64)
-	return big.NewFloat(rounded)
 }

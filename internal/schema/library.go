@@ -1,48 +1,77 @@
 package schema
 
 import (
-	"cmp"
 	"encoding/json"
 	"fmt"
-	"maps"
-	"net/url"
-	"reflect"
+	"math"
+	"regexp"
 	"slices"
 	"strconv"
-	"strings"
-	"sync"
 
 	"github.com/google/jsonschema-go/jsonschema"
+
+	"github.com/mcptool/mcptool/internal/value"
 )
 
-// resolve prepares a schema for the library, whose validation cannot be interrupted and so must be sure to end.
-func resolve(published []byte) (*jsonschema.Resolved, error) {
+// A validator is the library's, which cannot be interrupted and so must be sure to end soon.
+type validator struct {
+	*jsonschema.Resolved
+	targets  map[reference]*jsonschema.Schema
+	patterns map[string]*regexp.Regexp
+}
+
+func (s *Schema) newValidator() (_ *validator, err error) {
 	var root jsonschema.Schema
-	if err := json.Unmarshal(published, &root); err != nil {
+	if err := json.Unmarshal(s.JSON(), &root); err != nil {
 		return nil, err
 	}
 	if !isDraft7(root.Schema) {
 		root.Schema = "" // the library refuses to validate under any other name
 	}
-	g := graph{named: map[string]*jsonschema.Schema{}, bases: map[*jsonschema.Schema]*url.URL{}, ends: map[*jsonschema.Schema]bool{}}
-	g.add(&root, &url.URL{Path: "/"}, "")
-	for _, s := range g.all {
-		if g.loops(s) {
-			return nil, fmt.Errorf("the reference %q leads back to itself without entering a property or an item", g.lastRef)
+	g := newGraph(&root)
+	if slices.ContainsFunc(g.all, g.loops) {
+		return nil, fmt.Errorf("the reference %q leads back to itself without entering a property or an item", g.lastRef)
+	}
+	withholdMultiples(s.Root, &root, g.referred)
+	v := &validator{targets: g.targets, patterns: map[string]*regexp.Regexp{}}
+	for _, part := range g.all {
+		if len(g.targets) > 0 {
+			checkTagsFirst(part)
+		}
+		if step := part.MultipleOf; s.foreign && step != nil && *step != math.Trunc(*step) {
+			part.MultipleOf = nil // whoever wrote the schema judges this better
+		}
+		for pattern := range part.PatternProperties {
+			if v.patterns[pattern], err = regexp.Compile(pattern); err != nil {
+				return nil, err
+			}
 		}
 	}
-	for _, s := range g.all {
-		checkTagsFirst(s)
+	v.Resolved, err = root.Resolve(nil)
+	return v, err
+}
+
+// withholdMultiples takes out each multipleOf that f checks itself, unless a reference leads there too.
+// The library divides floats, and so finds that 19.99 is no multiple of 0.01.
+func withholdMultiples(f *Field, s *jsonschema.Schema, referred map[*jsonschema.Schema]bool) {
+	if f == nil || s == nil || referred[s] {
+		return
 	}
-	return root.Resolve(nil)
+	if f.limits != nil && f.limits.multipleOf != nil {
+		s.MultipleOf = nil
+	}
+	withholdMultiples(f.Items, s.Items, referred)
+	for _, property := range f.Properties {
+		withholdMultiples(property, s.Properties[property.Name], referred)
+	}
 }
 
 func isDraft7(uri string) bool {
 	return uri == "http://json-schema.org/draft-07/schema#" || uri == "https://json-schema.org/draft-07/schema#"
 }
 
-// checkTagsFirst repeats the properties that tell the branches of a union apart under allOf, which the library
-// checks earlier. It would otherwise descend into wrong branches, in time that doubles with each level of a value.
+// checkTagsFirst repeats what tells the branches of a union apart under allOf, which the library checks earlier.
+// It would otherwise descend into wrong branches, in time that doubles with each level of a value.
 func checkTagsFirst(s *jsonschema.Schema) {
 	tags := map[string]*jsonschema.Schema{}
 	for name, property := range s.Properties {
@@ -50,89 +79,60 @@ func checkTagsFirst(s *jsonschema.Schema) {
 			tags[name] = &jsonschema.Schema{Const: property.Const, Enum: property.Enum}
 		}
 	}
-	if len(tags) > 0 {
-		s.AllOf = append(s.AllOf, &jsonschema.Schema{Properties: tags})
+	if len(tags) > 0 || s.Required != nil && s.Properties != nil {
+		s.AllOf = append(s.AllOf, &jsonschema.Schema{Properties: tags, Required: s.Required})
 	}
 }
 
-// A graph is the parts of one schema, and the references between them.
-type graph struct {
-	all     []*jsonschema.Schema
-	named   map[string]*jsonschema.Schema // by what a reference to it resolves to
-	bases   map[*jsonschema.Schema]*url.URL
-	ends    map[*jsonschema.Schema]bool // false while it is being followed
-	lastRef string
+func (v *validator) check(plain any, noun string) error {
+	instance := forLibrary(plain)
+	if !v.canAfford(instance) {
+		return fmt.Errorf("the %ss are nested too deeply to be checked against this recursive schema", noun)
+	}
+	if err := v.Validate(instance); err != nil {
+		return fmt.Errorf("the %ss do not fit the schema: %s", noun, value.Shorten(err.Error(), 600))
+	}
+	return nil
 }
 
-func address(base *url.URL, fragment string) string {
-	return base.Host + base.Path + base.Opaque + "#" + fragment
-}
+// The library prints a value in full for each branch that it does not fit. These print in a few bytes.
+type (
+	object   map[string]any
+	array    []any
+	longText string
+)
 
-func (g *graph) add(s *jsonschema.Schema, base *url.URL, pointer string) {
-	if s == nil {
-		return
-	}
-	g.named[address(base, pointer)] = s
-	if id, err := base.Parse(s.ID); err == nil && s.ID != "" {
-		if g.named[address(id, id.Fragment)] = s; id.Fragment == "" {
-			base, pointer = id, ""
-		}
-	}
-	for _, anchor := range []string{s.Anchor, s.DynamicAnchor} {
-		if anchor != "" {
-			g.named[address(base, anchor)] = s
-		}
-	}
-	g.all, g.bases[s] = append(g.all, s), base
-	for _, field := range subschemaFields() {
-		switch part := reflect.ValueOf(s).Elem().Field(field.index).Interface().(type) {
-		case *jsonschema.Schema:
-			if part != nil {
-				g.add(part, base, pointer+field.step)
-			}
-		case []*jsonschema.Schema:
-			for i, item := range part {
-				g.add(item, base, pointer+field.step+"/"+strconv.Itoa(i))
-			}
-		case map[string]*jsonschema.Schema:
-			for name, member := range part {
-				g.add(member, base, pointer+field.step+"/"+strings.ReplaceAll(strings.ReplaceAll(name, "~", "~0"), "/", "~1"))
-			}
-		}
-	}
-}
+func (object) String() string     { return "{...}" }
+func (array) String() string      { return "[...]" }
+func (t longText) String() string { return value.Shorten(string(t), shortText) }
 
-type subschemaField struct {
-	index int
-	step  string // its keyword, as a step of a JSON pointer
-}
+const shortText = 80
 
-var subschemaFields = sync.OnceValue(func() (fields []subschemaField) {
-	untagged := map[string]string{"Items": "items", "ItemsArray": "items", "DependencySchemas": "dependencies"}
-	for field := range reflect.TypeFor[jsonschema.Schema]().Fields() {
-		if strings.HasSuffix(field.Type.String(), "*jsonschema.Schema") {
-			keyword, _, _ := strings.Cut(field.Tag.Get("json"), ",")
-			fields = append(fields, subschemaField{field.Index[0], "/" + cmp.Or(untagged[field.Name], keyword)})
+// forLibrary returns a plain value in the types above, and without json.Number, which the library takes for a string.
+func forLibrary(v any) any {
+	switch v := v.(type) {
+	case string:
+		if len(v) > shortText {
+			return longText(v)
 		}
-	}
-	return fields
-})
-
-// loops reports whether checking a value against s can lead to checking the same value against s again.
-func (g *graph) loops(s *jsonschema.Schema) bool {
-	if ends, seen := g.ends[s]; seen || s == nil {
-		return seen && !ends
-	}
-	g.ends[s] = false
-	for _, ref := range []string{s.Ref, s.DynamicRef} {
-		if target, err := g.bases[s].Parse(ref); err == nil && ref != "" {
-			if g.lastRef = ref; g.loops(g.named[address(target, target.Fragment)]) {
-				return true
-			}
+	case json.Number:
+		if unsigned, err := strconv.ParseUint(string(v), 10, 64); err == nil {
+			return unsigned
 		}
+		rounded, _ := v.Float64()
+		return max(-math.MaxFloat64, min(rounded, math.MaxFloat64))
+	case []any:
+		items := make(array, len(v))
+		for i, item := range v {
+			items[i] = forLibrary(item)
+		}
+		return items
+	case map[string]any:
+		members := make(object, len(v))
+		for key, member := range v {
+			members[key] = forLibrary(member)
+		}
+		return members
 	}
-	sameValue := slices.Concat(s.AllOf, s.AnyOf, s.OneOf, []*jsonschema.Schema{s.Not, s.If, s.Then, s.Else},
-		slices.Collect(maps.Values(s.DependentSchemas)), slices.Collect(maps.Values(s.DependencySchemas)))
-	g.ends[s] = !slices.ContainsFunc(sameValue, g.loops)
-	return !g.ends[s]
+	return v
 }

@@ -43,7 +43,7 @@ type reader struct {
 const annotations = " title examples format deprecated readOnly writeOnly contentEncoding contentMediaType $comment $schema "
 
 // These are left to the library.
-const otherKeywords = " const exclusiveMinimum exclusiveMaximum multipleOf uniqueItems contains minContains maxContains prefixItems " +
+const otherKeywords = " const exclusiveMinimum exclusiveMaximum uniqueItems contains minContains maxContains prefixItems " +
 	"minProperties maxProperties patternProperties propertyNames dependentRequired dependentSchemas " +
 	"unevaluatedItems unevaluatedProperties anyOf oneOf allOf not if then else "
 
@@ -67,6 +67,7 @@ func (r reader) field(node *config.Node) *Field {
 	if r.raw {
 		// Under draft-07 a $ref silences the keywords beside it.
 		if f.needsLibrary = node.Kind != config.Mapping || node.Get("$ref") != nil; f.needsLibrary {
+			f.Default, f.HasDefault = node.Get("default").Plain(), node.Get("default") != nil
 			return f
 		}
 	} else if node.Kind == config.Scalar && node.Text != "" {
@@ -174,6 +175,12 @@ func (r reader) keyword(f *Field, pair config.Pair, parent *config.Node) (any, b
 		f.limited().minimum = r.number(node)
 	case "maximum":
 		f.limited().maximum = r.number(node)
+	case "multipleOf":
+		if step := r.number(node); step != nil && (decimal(step) == nil || decimal(step).Sign() <= 0) {
+			r.report.Errorf(node.Pos, "multipleOf must be above 0")
+		} else {
+			f.limited().multipleOf = step
+		}
 	case "minLength":
 		f.limited().minLength = r.bound(node)
 	case "maxLength":
@@ -195,6 +202,8 @@ func (r reader) keyword(f *Field, pair config.Pair, parent *config.Node) (any, b
 		items := r.field(node)
 		if f.needsLibrary = f.needsLibrary || items.needsLibrary; parent.Get("prefixItems") == nil {
 			f.Items = items
+		} else if items.hasPath() {
+			r.report.Errorf(node.Pos, "type path does not work beside prefixItems")
 		}
 		return items.Published, true
 	case "additionalProperties", "required":
@@ -224,7 +233,7 @@ func (r reader) rareKeyword(f *Field, pair config.Pair) (any, bool) {
 		f.Slash = r.flag(pair.Value)
 		return nil, false
 	default:
-		const common = "type description default optional enum minimum maximum minLength maxLength pattern items minItems maxItems properties within additionalProperties"
+		const common = "type description default optional enum minimum maximum multipleOf minLength maxLength pattern items minItems maxItems properties within additionalProperties"
 		config.ReportUnknownKey(pair, strings.Fields(common+annotations+otherKeywords), r.report)
 		return nil, false
 	}
@@ -343,7 +352,7 @@ func (r reader) number(node *config.Node) any {
 }
 
 func (r reader) bound(node *config.Node) bound {
-	limit, err := strconv.Atoi(node.Text)
+	limit, err := strconv.Atoi(strings.TrimSuffix(node.Text, ".0"))
 	if err != nil || limit < 0 {
 		r.report.Errorf(node.Pos, "expected a whole number, got %s", value.Brief(node.Value()))
 		return bound{}

@@ -7,14 +7,9 @@ package schema
 import (
 	"encoding/json"
 	"errors"
-	"fmt"
-	"math"
 	"regexp"
 	"slices"
-	"strconv"
 	"sync"
-
-	"github.com/google/jsonschema-go/jsonschema"
 
 	"github.com/mcptool/mcptool/internal/config"
 	"github.com/mcptool/mcptool/internal/expression"
@@ -25,7 +20,9 @@ import (
 type Schema struct {
 	Root *Field
 	// complete is the library's validator, or nil if Root checks everything.
-	complete func() (*jsonschema.Resolved, error)
+	complete func() (*validator, error)
+	// foreign is set if the file's author did not write it.
+	foreign bool
 }
 
 // A Field is one value in a schema.
@@ -58,6 +55,7 @@ type Field struct {
 
 type limits struct {
 	minimum, maximum     any // nil, or a number
+	multipleOf           any
 	pattern              *regexp.Regexp
 	minLength, maxLength bound
 	minItems, maxItems   bound
@@ -133,7 +131,7 @@ func raw(node *config.Node, atRoot bool, report *config.Report) *Schema {
 func (s *Schema) Report(at config.Pos, report *config.Report) {
 	if s.complete != nil {
 		// What the library makes of it is large, so it is kept only from the first call on.
-		if _, err := resolve(s.JSON()); err != nil {
+		if _, err := s.newValidator(); err != nil {
 			report.Errorf(at, "the schema is not valid: %v", err)
 		}
 	}
@@ -145,7 +143,9 @@ func FromJSON(data []byte) *Schema {
 	if node == nil {
 		return newSchema(&Field{Published: value.Object{{Key: "type", Value: "object"}}})
 	}
-	return readRaw(node, &config.Report{})
+	s := readRaw(node, &config.Report{})
+	s.foreign = true
+	return s
 }
 
 func readRaw(node *config.Node, report *config.Report) *Schema {
@@ -157,7 +157,7 @@ func readRaw(node *config.Node, report *config.Report) *Schema {
 func newSchema(root *Field) *Schema {
 	s := &Schema{Root: root}
 	if root.needsLibrary {
-		s.complete = sync.OnceValues(func() (*jsonschema.Resolved, error) { return resolve(s.JSON()) })
+		s.complete = sync.OnceValues(s.newValidator)
 	}
 	return s
 }
@@ -212,9 +212,9 @@ func (s *Schema) Check(v any, noun string) error {
 		return errors.Join(c.problems...)
 	}
 	if s.complete != nil {
-		if resolved, err := s.complete(); err == nil {
-			if err := resolved.Validate(forLibrary(v)); err != nil {
-				return fmt.Errorf("the %ss do not fit the schema: %s", noun, value.Shorten(err.Error(), 600))
+		if library, err := s.complete(); err == nil {
+			if err := library.check(v, noun); err != nil {
+				return err
 			}
 		}
 	}
@@ -222,29 +222,4 @@ func (s *Schema) Check(v any, noun string) error {
 		c.finish(s.Root, v)
 	}
 	return errors.Join(c.problems...)
-}
-
-// forLibrary returns a copy of v without json.Number, which the library takes for a string.
-func forLibrary(v any) any {
-	switch v := v.(type) {
-	case json.Number:
-		if unsigned, err := strconv.ParseUint(string(v), 10, 64); err == nil {
-			return unsigned
-		}
-		rounded, _ := v.Float64()
-		return max(-math.MaxFloat64, min(rounded, math.MaxFloat64))
-	case []any:
-		items := make([]any, len(v))
-		for i, item := range v {
-			items[i] = forLibrary(item)
-		}
-		return items
-	case map[string]any:
-		members := make(map[string]any, len(v))
-		for key, member := range v {
-			members[key] = forLibrary(member)
-		}
-		return members
-	}
-	return v
 }

@@ -1,0 +1,160 @@
+package schema
+
+import (
+	"reflect"
+	"slices"
+
+	"github.com/google/jsonschema-go/jsonschema"
+)
+
+// maxRepeats is about how many values the library may check over again inside a recursive schema.
+const maxRepeats = 50_000
+
+// A rehearsal takes every path that the library could take through a value, and stops where that is too many.
+// The library cannot be stopped, and checks a value once for each branch above it that leads there:
+// in a recursive union, that can double with each level.
+type rehearsal struct {
+	*validator
+	open       map[*jsonschema.Schema]bool // the targets of the references being followed
+	recursions int                         // how many of those are being followed again
+	depth      int
+	entered    map[uintptr]bool
+	repeats    int
+}
+
+func (v *validator) canAfford(instance any) bool {
+	if len(v.targets) == 0 {
+		return true
+	}
+	r := rehearsal{validator: v, open: map[*jsonschema.Schema]bool{}, entered: map[uintptr]bool{}}
+	r.visit(v.Schema(), instance)
+	return r.repeats <= maxRepeats
+}
+
+// visit follows the order of the library's checks. It returns false only if they are sure to fail.
+func (r *rehearsal) visit(s *jsonschema.Schema, v any) (mayFit bool) {
+	if s == nil || r.repeats > maxRepeats {
+		return true
+	}
+	r.depth++
+	defer func() { r.depth-- }()
+	visit := func(part *jsonschema.Schema) bool { return r.visit(part, v) }
+	all := func(parts []*jsonschema.Schema) bool {
+		return !slices.ContainsFunc(parts, func(part *jsonschema.Schema) bool { return !visit(part) })
+	}
+	some := func(parts []*jsonschema.Schema) bool {
+		fits := parts == nil
+		for _, part := range parts {
+			fits = visit(part) || fits
+		}
+		return fits
+	}
+	if s.Ref != "" {
+		if fits := r.follow(s, s.Ref, v); !fits || isDraft7(r.Schema().Schema) {
+			return fits
+		}
+	}
+	if !mayFitItself(s, v) || !r.follow(s, s.DynamicRef, v) || !all(s.AllOf) || !some(s.AnyOf) || !some(s.OneOf) {
+		return false
+	}
+	visit(s.Not)
+	if visit(s.If) {
+		visit(s.Then)
+	}
+	visit(s.Else)
+	switch v := v.(type) {
+	case longText:
+		// A complaint about it quotes it whole, and is copied at each level on the way out.
+		if r.recursions > 0 && (s.Pattern != "" || s.MinLength != nil || s.MaxLength != nil) {
+			r.repeats += len(v) * r.depth >> 11
+		}
+	case array:
+		r.items(s, v)
+	case object:
+		return r.members(s, v)
+	}
+	return true
+}
+
+func mayFitItself(s *jsonschema.Schema, v any) bool {
+	isValue := func(choice any) bool { return jsonschema.Equal(choice, v) }
+	if s.Const != nil && !isValue(*s.Const) || s.Enum != nil && !slices.ContainsFunc(s.Enum, isValue) {
+		return false
+	}
+	allows := func(name string) bool {
+		return s.Type == name || s.Type == "" && (s.Types == nil || slices.Contains(s.Types, name))
+	}
+	switch v.(type) {
+	case array:
+		return allows("array")
+	case object:
+		return allows("object")
+	}
+	return true
+}
+
+func (r *rehearsal) follow(from *jsonschema.Schema, ref string, v any) bool {
+	target := r.targets[reference{from, ref}]
+	switch {
+	case target == nil:
+	case r.open[target]:
+		r.recursions++
+		defer func() { r.recursions-- }()
+	default:
+		r.open[target] = true
+		defer delete(r.open, target)
+	}
+	return r.visit(target, v)
+}
+
+// enter visits an item or a member.
+func (r *rehearsal) enter(s *jsonschema.Schema, v any) bool {
+	if part := reflect.ValueOf(v); s != nil && r.recursions > 0 && (part.Kind() == reflect.Map || part.Kind() == reflect.Slice) && part.Len() > 0 {
+		if r.entered[part.Pointer()] {
+			r.repeats += 1 + part.Len()
+		}
+		r.entered[part.Pointer()] = true
+	}
+	return r.visit(s, v)
+}
+
+func (r *rehearsal) items(s *jsonschema.Schema, items array) {
+	first, rest := s.PrefixItems, s.Items
+	if isDraft7(r.Schema().Schema) {
+		if first = s.ItemsArray; first != nil {
+			rest = s.AdditionalItems
+		}
+	}
+	if rest == nil {
+		rest = s.UnevaluatedItems
+	}
+	for i, item := range items {
+		if r.enter(s.Contains, item); i < len(first) {
+			r.enter(first[i], item)
+		} else {
+			r.enter(rest, item)
+		}
+	}
+}
+
+func (r *rehearsal) members(s *jsonschema.Schema, members object) (mayFit bool) {
+	mayFit = true
+	for name, member := range members {
+		property, declared := s.Properties[name]
+		mayFit = r.enter(property, member) && mayFit
+		for pattern, matched := range s.PatternProperties {
+			if r.patterns[pattern].MatchString(name) {
+				declared = true
+				r.enter(matched, member)
+			}
+		}
+		if !declared && s.AdditionalProperties != nil {
+			r.enter(s.AdditionalProperties, member)
+		} else if !declared {
+			r.enter(s.UnevaluatedProperties, member)
+		}
+		r.visit(s.DependentSchemas[name], members)
+		r.visit(s.DependencySchemas[name], members)
+	}
+	return mayFit && !slices.ContainsFunc(s.Required, func(name string) bool { _, given := members[name]; return !given })
+}
