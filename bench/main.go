@@ -15,7 +15,6 @@ import (
 	"fmt"
 	"maps"
 	"os"
-	"os/exec"
 	"os/signal"
 	"path/filepath"
 	"runtime"
@@ -39,6 +38,7 @@ func register(name string, row func(*Bench)) {
 type settings struct {
 	Binary  string        // mcptool
 	Peer    string        // the program in ./peer
+	Profile string        // where to write a CPU profile of mcptool, if anywhere
 	Rounds  int           // how often each side is measured
 	Span    time.Duration // how long one measurement lasts
 	Timeout time.Duration // ends the processes of a row that hangs
@@ -47,6 +47,7 @@ type settings struct {
 func main() {
 	s := settings{Timeout: 15 * time.Minute}
 	flag.StringVar(&s.Binary, "bin", "", "the mcptool to measure (default: built from this checkout)")
+	flag.StringVar(&s.Profile, "profile", "", "write mcptool's CPU profile to this file, and ignore the targets")
 	flag.IntVar(&s.Rounds, "rounds", 5, "measurements of each side; the median counts")
 	flag.DurationVar(&s.Span, "span", 500*time.Millisecond, "length of one measurement")
 	list := flag.Bool("list", false, "print the names of the rows")
@@ -69,6 +70,9 @@ func main() {
 	case s.Rounds < 1:
 		fmt.Fprintln(os.Stderr, "-rounds must be at least 1")
 		os.Exit(2)
+	case s.Profile != "" && s.Binary != "":
+		fmt.Fprintln(os.Stderr, "-profile builds its own mcptool: leave out -bin")
+		os.Exit(2)
 	case *list:
 		fmt.Println(strings.Join(names, "\n"))
 		return
@@ -87,8 +91,14 @@ func run(s settings, names []string) error {
 		return err
 	}
 	defer os.RemoveAll(dir)
+	var flags []string
+	if s.Profile != "" {
+		if flags, err = profilerFlags(dir); err != nil {
+			return err
+		}
+	}
 	if s.Binary == "" {
-		s.Binary, err = build(ctx, "..", filepath.Join(dir, "mcptool"))
+		s.Binary, err = build(ctx, "..", filepath.Join(dir, "mcptool"), flags...)
 	} else {
 		s.Binary, err = filepath.Abs(s.Binary)
 	}
@@ -110,21 +120,11 @@ func run(s settings, names []string) error {
 			return context.Cause(ctx)
 		}
 	}
+	if s.Profile != "" {
+		return mergeProfiles(dir, s.Profile)
+	}
 	if len(failed) > 0 {
 		return fmt.Errorf("\nmissed or failed: %s", strings.Join(failed, ", "))
 	}
 	return nil
-}
-
-// build compiles as a release does: without cgo.
-func build(ctx context.Context, source, binary string) (string, error) {
-	if runtime.GOOS == "windows" {
-		binary += ".exe"
-	}
-	cmd := exec.CommandContext(ctx, "go", "build", "-o", binary, ".")
-	cmd.Dir, cmd.Env, cmd.Stderr = source, append(os.Environ(), "CGO_ENABLED=0"), os.Stderr
-	if err := cmd.Run(); err != nil {
-		return "", fmt.Errorf("building %s (run this from the bench folder): %w", filepath.Base(binary), err)
-	}
-	return binary, nil
 }

@@ -7,10 +7,14 @@ import (
 
 func init() {
 	register("stdio/pipelined", func(b *Bench) {
-		rates := b.Alternate(b.pipelinedEcho(b.Serve(b.Tools(echoTools))), b.pipelinedEcho(b.ServePeer()))
+		ours, peer := b.Serve(b.Tools(echoTools)), b.ServePeer()
+		rates := b.Alternate(b.pipelinedEcho(ours), b.pipelinedEcho(peer))
 		b.Ratio("64 in flight", rates[0], "mcp-go", rates[1], "calls/s", AtLeast(4).Floor(3))
+		ours.meta, peer.meta = statelessMeta, statelessMeta
+		rates = b.Alternate(b.pipelinedEcho(ours), b.pipelinedEcho(peer))
+		b.Ratio("64 in flight, 2026-07-28", rates[0], "mcp-go", rates[1], "calls/s", AtLeast(4).Floor(2.5))
 	})
-	// The rows around this one take the short way that a session's calls of instant tools have.
+	// The rows around this one take the short way that calls of instant tools have.
 	register("stdio/through-the-sdk", func(b *Bench) {
 		looping := strings.Replace(echoTools, "expr: text", "expr: 'map([text], #)[0]'", 1)
 		ours, peer := b.Serve(b.Tools(looping)), b.ServePeer()

@@ -1,4 +1,4 @@
-// Sdk is the official Go SDK's HTTP handler with nothing around it: the most that a server built on it can do.
+// Sdk is the official Go SDK's HTTP handler with nothing around it.
 package main
 
 import (

@@ -49,11 +49,12 @@ func (c *instantCalls) answer(request *jsonrpc.Request, began *mcp.InitializePar
 	if params.Meta != nil && !parse(params.Meta, &call.Meta) {
 		return false
 	}
-	stateless, sender := began.ProtocolVersion >= firstStateless, began.ClientInfo
+	var sender *mcp.Implementation
+	stateless := call.Meta[mcp.MetaKeyProtocolVersion] != nil
 	if stateless {
 		sender = statelessSender(params.Meta)
-	} else if call.Meta[mcp.MetaKeyProtocolVersion] != nil {
-		return false
+	} else if began.ProtocolVersion < firstStateless {
+		sender = began.ClientInfo
 	}
 	if sender == nil {
 		return false
