@@ -12,11 +12,11 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"runtime"
 	"slices"
 	"time"
 
 	"github.com/gofrs/flock"
+	"github.com/rogpeppe/go-internal/robustio"
 )
 
 const (
@@ -107,11 +107,7 @@ func (s *Store) recordFile() string {
 
 func (s *Store) read() (*record, error) {
 	path := s.recordFile()
-	var data []byte
-	err := retryWhileShared(func() (err error) {
-		data, err = os.ReadFile(path)
-		return err
-	})
+	data, err := robustio.ReadFile(path) // Windows refuses while another process replaces it.
 	if errors.Is(err, fs.ErrNotExist) {
 		return &record{Version: recordVersion}, nil
 	}
@@ -182,20 +178,10 @@ func writePrivate(path string, data []byte) error {
 		err = errors.Join(err, file.Sync(), file.Close())
 	}
 	if err == nil {
-		err = retryWhileShared(func() error { return os.Rename(file.Name(), path) })
+		err = robustio.Rename(file.Name(), path)
 	}
 	if err != nil {
 		return fmt.Errorf("cannot save %s: %w", path, err)
 	}
 	return nil
-}
-
-// retryWhileShared rides out Windows refusing to rename or open a file that another process has open.
-func retryWhileShared(operation func() error) error {
-	err := operation()
-	for tries := 0; runtime.GOOS == "windows" && err != nil && !errors.Is(err, fs.ErrNotExist) && tries < 20; tries++ {
-		time.Sleep(10 * time.Millisecond)
-		err = operation()
-	}
-	return err
 }
