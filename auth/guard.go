@@ -90,7 +90,9 @@ type Guard struct {
 // ctx ends, so do the guard and the contexts of its identities.
 func (s *Store) Guard(ctx context.Context, file string, log *slog.Logger) (*Guard, error) {
 	g := &Guard{store: s, file: CanonicalFile(file), log: log, life: ctx}
-	if err := g.load(); err != nil {
+	if s.OwnerToken != "" {
+		g.catchUp(true) // That token works without the record, as for a system user whose home cannot be read.
+	} else if err := g.load(); err != nil {
 		return nil, err
 	}
 	go func() {

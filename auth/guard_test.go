@@ -87,6 +87,18 @@ func TestDamagedRecordRefusesUntilItIsMended(t *testing.T) {
 	})
 }
 
+func TestAGivenOwnerTokenNeedsNoRecord(t *testing.T) {
+	s, _ := newStore(t)
+	stored := create(t, s, Token{Name: "a"})
+	if err := writePrivate(s.recordFile(), []byte("{")); err != nil {
+		t.Fatal(err)
+	}
+	s.OwnerToken = "given"
+	g := newGuard(t, s, "")
+	must(g.Check("given"))
+	wantRefused(t, g, stored, ErrUnknownToken)
+}
+
 func TestCheckHeader(t *testing.T) {
 	g := newGuard(t, &Store{OwnerToken: "right"}, "")
 	for _, c := range []struct {
