@@ -2,7 +2,6 @@
 package commands
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -48,15 +47,13 @@ func Worker(args []string) (code int, handled bool) {
 
 // Main runs the command line and returns the exit status.
 func Main(ctx context.Context, args []string, build Build) int {
-	build.Version = strings.TrimPrefix(cmp.Or(build.Version, moduleVersion()), "v")
+	if build.Version == "" {
+		build.Version = moduleVersion()
+	}
+	build.Version = strings.TrimPrefix(build.Version, "v")
 	a := &app{build, os.Stdin, os.Stdout, os.Stderr}
 	tuneCollector()
-	root := a.root()
-	// The library prepares every verb that it is given, and clients wait for each start.
-	if len(args) > 1 && root.Command(args[1]) != nil {
-		root.Commands = []*cli.Command{root.Command(args[1])}
-	}
-	err := root.Run(ctx, args)
+	err := a.root(args).Run(ctx, args)
 	switch report, isReport := errors.AsType[*config.Report](err); {
 	case err == nil:
 		return 0
@@ -77,7 +74,20 @@ func moduleVersion() string {
 	return "0.0.0-dev"
 }
 
-func (a *app) root() *cli.Command {
+// verbs returns only serve when that is asked for: a client waits for it at every launch,
+// and the library prepares each verb that it is given.
+func (a *app) verbs(args []string) []*cli.Command {
+	serve := a.serveCommand()
+	if len(args) > 1 && args[1] == serve.Name {
+		return []*cli.Command{serve}
+	}
+	return []*cli.Command{
+		serve, a.initCommand(), a.listCommand(), a.callCommand(), a.lintCommand(), a.testCommand(), a.logsCommand(),
+		a.tokenCommand(), a.installCommand(), a.importCommand(), a.uiCommand(), a.schemaCommand(),
+	}
+}
+
+func (a *app) root(args []string) *cli.Command {
 	root := &cli.Command{
 		Name:    "mcptool",
 		Usage:   "turn a tools.yaml into an MCP server",
@@ -86,10 +96,7 @@ func (a *app) root() *cli.Command {
 mcptool call add a=2 b=3      try one of its tools
 mcptool install claude-code   add the server to a client
 mcptool serve --http          or serve it on a port`,
-		Commands: []*cli.Command{
-			a.serveCommand(), a.initCommand(), a.listCommand(), a.callCommand(), a.lintCommand(), a.testCommand(), a.logsCommand(),
-			a.tokenCommand(), a.installCommand(), a.importCommand(), a.uiCommand(), a.schemaCommand(),
-		},
+		Commands:                        a.verbs(args),
 		EnableShellCompletion:           true,
 		ConfigureShellCompletionCommand: func(c *cli.Command) { c.Hidden = false },
 		Reader:                          a.stdin,
