@@ -71,7 +71,7 @@ func TestAnExpressionCannotTellThatOnlyAPartWasDecoded(t *testing.T) {
 		return fmt.Sprint(string(text), err)
 	}
 	telling := 0
-	for range 4000 {
+	for range 6000 {
 		e := overResult(expand(expressions, 4, "$result", "$result.a"))
 		for i := 0; e != nil && i < 5; i++ {
 			data := []byte(expand(documents, 4, "1", "2", "true", "null", `"text"`, "[]", "{}"))
