@@ -143,9 +143,8 @@ func (im *callsImport) print(recordings []*recording) (*CallsResult, error) {
 	for _, key := range slices.SortedFunc(maps.Keys(im.skipped), func(a, b [2]string) int { return slices.Compare(a[:], b[:]) }) {
 		result.Skipped = append(result.Skipped, SkippedCalls{key[0], key[1], im.skipped[key]})
 	}
-	printed, err := printFile("Mocks made from logged calls by mcptool import calls.\nThey hold what was really sent and answered: read them before you share them.", file)
-	// The encoder leaves the controls of text direction as they are, in double quotes, where an escape means the same.
-	result.YAML = []byte(value.Printable(string(printed)))
+	var err error
+	result.YAML, err = printFile("Mocks made from logged calls by mcptool import calls.\nThey hold what was really sent and answered: read them before you share them.", file)
 	return result, err
 }
 

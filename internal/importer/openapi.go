@@ -9,6 +9,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"unicode"
 
 	"github.com/mcptool/mcptool/internal/config"
 	"github.com/mcptool/mcptool/internal/request"
@@ -106,7 +107,7 @@ func OpenAPI(source Source, options OpenAPIOptions) (*OpenAPIResult, error) {
 }
 
 func (im *openAPIImport) skip(what string, why error) {
-	im.result.Skipped = append(im.result.Skipped, printable(what+": "+why.Error()))
+	im.result.Skipped = append(im.result.Skipped, what+": "+why.Error())
 }
 
 // operations names all of them, so that a tool's name does not depend on what else is chosen.
@@ -238,7 +239,7 @@ func (op *operation) describe() string {
 	summary := strings.TrimSpace(cmp.Or(op.get("summary"), op.item.get("summary")).text())
 	var lines []string
 	for line := range strings.Lines(strings.TrimSpace(cmp.Or(op.get("description"), op.item.get("description")).text())) {
-		lines = append(lines, strings.TrimRight(printable(line), " "))
+		lines = append(lines, strings.TrimRightFunc(line, unicode.IsSpace))
 	}
 	description := strings.Join(lines, "\n")
 	if description == "" {
@@ -254,7 +255,7 @@ func (op *operation) describe() string {
 
 func (im *openAPIImport) print(tools mapping) (err error) {
 	info := im.root.get("info")
-	comment := printable(strings.TrimSpace(cmp.Or(info.get("title").text(), "An API")+" "+info.get("version").text())) + ", imported from OpenAPI.\n" +
+	comment := strings.TrimSpace(cmp.Or(info.get("title").text(), "An API")+" "+info.get("version").text()) + ", imported from OpenAPI.\n" +
 		"An agent can do all that is listed here. Check each base_url, and delete what it does not need."
 	for _, skipped := range im.result.Skipped {
 		comment += "\nSkipped " + skipped

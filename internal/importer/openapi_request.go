@@ -111,7 +111,7 @@ func (c *call) leaveOut(a argument, why error) error {
 	if a.required {
 		return errors.New("its " + what)
 	}
-	c.leftOut = append(c.leftOut, printable("Left out: its "+what+"."))
+	c.leftOut = append(c.leftOut, "Left out: its "+what+".")
 	return nil
 }
 

@@ -220,7 +220,7 @@ func (e *endpoint) print() entry {
 		default:
 			cookies = append(cookies, c.name+"="+placeholder)
 		}
-		notes = append(notes, printable("Set "+c.variable+" to "+c.holds+"."))
+		notes = append(notes, "Set "+c.variable+" to "+c.holds+".")
 	}
 	if cookies != nil {
 		headers.add("Cookie", strings.Join(cookies, "; "))

@@ -6,11 +6,12 @@ import (
 	"fmt"
 	"maps"
 	"slices"
-	"strconv"
 	"strings"
 	"unicode"
 
 	"gopkg.in/yaml.v3"
+
+	"github.com/mcptool/mcptool/internal/value"
 )
 
 // flowWidth is the longest collection that is printed on one line.
@@ -65,8 +66,8 @@ func printFile(comment string, file mapping) ([]byte, error) {
 func printEntry(out *bytes.Buffer, e entry, indent string) error {
 	node, _ := yamlNode(mapping{e})
 	node.Style = 0
-	if value := node.Content[1]; value.Kind == yaml.MappingNode {
-		value.Style = 0
+	if child := node.Content[1]; child.Kind == yaml.MappingNode {
+		child.Style = 0
 	}
 	var text bytes.Buffer
 	encoder := yaml.NewEncoder(&text)
@@ -78,14 +79,8 @@ func printEntry(out *bytes.Buffer, e entry, indent string) error {
 		if len(line) > 1 {
 			out.WriteString(indent)
 		}
-		for _, r := range string(line) {
-			// The encoder leaves some unseen characters raw, such as those that reorder text. They are always in double quotes.
-			if r != '\n' && !unicode.IsPrint(r) {
-				out.WriteString(strings.Trim(strconv.QuoteRuneToASCII(r), "'"))
-			} else {
-				out.WriteRune(r)
-			}
-		}
+		// The encoder leaves some unseen characters raw, such as those that reorder text. They are always in double quotes.
+		out.WriteString(value.SpellOut(string(line), isUnseen))
 	}
 	return nil
 }
@@ -138,7 +133,7 @@ func yamlNode(value any) (node *yaml.Node, width int) {
 func stringNode(text string) (node *yaml.Node, width int) {
 	text = strings.ToValidUTF8(text, "\uFFFD")
 	node = &yaml.Node{Kind: yaml.ScalarNode, Tag: "!!str", Value: text}
-	unusual := strings.ContainsFunc(text, func(r rune) bool { return r != '\n' && !unicode.IsPrint(r) })
+	unusual := strings.ContainsFunc(text, isUnseen)
 	switch {
 	case unusual || text != strings.TrimSpace(text) || text == "<<":
 		// The encoder's other styles do not all read back as the same string.
@@ -153,20 +148,13 @@ func stringNode(text string) (node *yaml.Node, width int) {
 func commentLines(text string) string {
 	lines := strings.Split(text, "\n")
 	for i, line := range lines {
-		lines[i] = strings.TrimSpace("# " + printable(line))
+		lines[i] = strings.TrimSpace("# " + value.SpellOut(line, isUnseen))
 	}
 	return strings.Join(lines, "\n")
 }
 
-// printable keeps foreign text on one line and out of a terminal's controls.
-func printable(text string) string {
-	return strings.Map(func(r rune) rune {
-		if unicode.IsPrint(r) {
-			return r
-		}
-		return ' '
-	}, text)
-}
+// isUnseen is true of more than a terminal obeys: YAML ends a comment at a line separator, and refuses some other characters.
+func isUnseen(r rune) bool { return r != '\n' && !unicode.IsPrint(r) }
 
 // literal makes text stand for itself where templates are expanded.
 func literal(text string) string {

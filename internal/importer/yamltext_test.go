@@ -18,7 +18,7 @@ func TestPrintFileLayout(t *testing.T) {
 			{key: "b", value: mapping{{key: "description", value: "one\n\ntwo"}}},
 		}},
 	})
-	want := `# Top
+	want := `# Top\x1b
 name: shop
 
 tools:
