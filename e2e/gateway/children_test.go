@@ -46,6 +46,8 @@ func TestARoughServerIsListedOnceAndSafely(t *testing.T) {
 		t.Fatalf("listed %v", names)
 	}
 	c.Want(names[0], `{"page_size_":2}`, `files.read {"page[size]":2}`)
+	c.Want(names[0], `{"page_size_":null}`, `files.read {"page[size]":null}`)
+	c.WantError(names[0], `{"page_size_":"2"}`, "must be an integer")
 	c.Want(names[1], "", "files/read {}")
 	c.Want("up__files_read", "", "files_read {}")
 	c.Want("up.files.read", "", "files.read {}")

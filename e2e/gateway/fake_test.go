@@ -162,7 +162,7 @@ func manyTools() *mcp.Server {
 }
 
 const (
-	roughPage1 = `{"tools":[{"name":"files.read","inputSchema":{"type":"object","properties":{"anything":true,"page[size]":{"type":"integer"}}}},
+	roughPage1 = `{"tools":[{"name":"files.read","inputSchema":{"type":"object","properties":{"anything":true,"page[size]":{"type":"integer","nullable":true}}}},
 		{"name":"files/read"},{"name":"files_read","inputSchema":null},{"nameless":1},{"name":"everything"}],"nextCursor":"2"}`
 	roughPage2 = `{"tools":[{"name":"everything"},{"name":"huge"},{"name":"deep"},{"name":"garbled"},{"name":"refuse"},{"name":"asks"},{"name":"quiet"},
 		{"name":"either","inputSchema":{"oneOf":[{"properties":{"id":{"type":"integer"}},"required":["id"]},{"properties":{"email":{"type":"string"}},"required":["email"]}]}}],"nextCursor":"2"}`

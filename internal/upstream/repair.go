@@ -190,6 +190,28 @@ func mendReferences(repaired, original value.Object) value.Object {
 	return with(mended, "$defs", slices.Concat(objectAt(mended, "$defs"), moved))
 }
 
+// AdmitNull spells OpenAPI's nullable, which many servers write, in the terms that a validator knows.
+func AdmitNull(schema any) any {
+	switch schema := schema.(type) {
+	case []any:
+		items := make([]any, len(schema))
+		for i, item := range schema {
+			items[i] = AdmitNull(item)
+		}
+		return items
+	case value.Object:
+		object := make(value.Object, len(schema))
+		for i, member := range schema {
+			object[i] = value.Member{Key: member.Key, Value: AdmitNull(member.Value)}
+		}
+		if name, typed := schema.Get("type").(string); typed && schema.Get("nullable") == true {
+			object = with(object, "type", distinct([]any{name, "null"}))
+		}
+		return object
+	}
+	return schema
+}
+
 func distinct(list []any) []any {
 	seen := make(map[string]bool, len(list))
 	return slices.DeleteFunc(slices.Clone(list), func(item any) bool {
