@@ -148,36 +148,3 @@ func (u *unusedConns) close() {
 		conn.(net.Conn).Close()
 	}
 }
-
-// An impatientListener drops clients that stop reading. The server's own
-// WriteTimeout cannot do that, as it would end every long stream too.
-type impatientListener struct{ net.Listener }
-
-func (l impatientListener) Accept() (net.Conn, error) {
-	conn, err := l.Listener.Accept()
-	if err != nil {
-		return nil, err
-	}
-	return &impatientConn{conn}, nil
-}
-
-type impatientConn struct{ net.Conn }
-
-// CloseWrite lets a refusal reach a client that is still sending.
-func (c *impatientConn) CloseWrite() error {
-	if tcp, ok := c.Conn.(*net.TCPConn); ok {
-		return tcp.CloseWrite()
-	}
-	return nil
-}
-
-func (c *impatientConn) Write(data []byte) (written int, err error) {
-	const step = 64 << 10
-	for written < len(data) && err == nil {
-		_ = c.SetWriteDeadline(time.Now().Add(stallTimeout)) // It fails only when Write will.
-		var n int
-		n, err = c.Conn.Write(data[written:min(written+step, len(data))])
-		written += n
-	}
-	return written, err
-}
