@@ -152,38 +152,24 @@ func splitTypes(schema value.Object) value.Object {
 func mendReferences(repaired, original value.Object) value.Object {
 	var moved value.Object
 	homes := map[string]string{}
-	var mend func(v any) any
-	mend = func(v any) any {
-		switch v := v.(type) {
-		case []any:
-			items := make([]any, len(v))
-			for i, item := range v {
-				items[i] = mend(item)
-			}
-			return items
-		case value.Object:
-			object := make(value.Object, len(v))
-			for i, member := range v {
-				object[i] = value.Member{Key: member.Key, Value: mend(member.Value)}
-			}
-			ref, _ := v.Get("$ref").(string)
-			if ref != "#" && !strings.HasPrefix(ref, "#/") || value.Pointer(repaired, ref) != nil {
-				return object
-			}
-			target := value.Pointer(original, ref)
-			if target == nil {
-				return without(object, "$ref")
-			}
-			if homes[ref] == "" {
-				homes[ref] = withHash("moved", ref)
-				mended := mend(repair(target))
-				moved = append(moved, value.Member{Key: homes[ref], Value: mended})
-			}
-			return with(object, "$ref", "#/$defs/"+homes[ref])
+	var mend func(value.Object) value.Object
+	mend = func(object value.Object) value.Object {
+		ref, _ := object.Get("$ref").(string)
+		if ref != "#" && !strings.HasPrefix(ref, "#/") || value.Pointer(repaired, ref) != nil {
+			return object
 		}
-		return v
+		target := value.Pointer(original, ref)
+		if target == nil {
+			return without(object, "$ref")
+		}
+		if homes[ref] == "" {
+			homes[ref] = withHash("moved", ref)
+			mended := rewrite(repair(target), mend)
+			moved = append(moved, value.Member{Key: homes[ref], Value: mended})
+		}
+		return with(object, "$ref", "#/$defs/"+homes[ref])
 	}
-	mended := mend(repaired).(value.Object)
+	mended := rewrite(repaired, mend).(value.Object)
 	if moved == nil {
 		return mended
 	}
@@ -191,25 +177,32 @@ func mendReferences(repaired, original value.Object) value.Object {
 }
 
 // AdmitNull spells OpenAPI's nullable, which many servers write, in the terms that a validator knows.
-func AdmitNull(schema any) any {
-	switch schema := schema.(type) {
+func AdmitNull(schema value.Object) any {
+	return rewrite(schema, func(object value.Object) value.Object {
+		if name, typed := object.Get("type").(string); typed && object.Get("nullable") == true {
+			return with(object, "type", distinct([]any{name, "null"}))
+		}
+		return object
+	})
+}
+
+// rewrite returns a copy of v in which each object has been through change, the inner ones first.
+func rewrite(v any, change func(value.Object) value.Object) any {
+	switch v := v.(type) {
 	case []any:
-		items := make([]any, len(schema))
-		for i, item := range schema {
-			items[i] = AdmitNull(item)
+		items := make([]any, len(v))
+		for i, item := range v {
+			items[i] = rewrite(item, change)
 		}
 		return items
 	case value.Object:
-		object := make(value.Object, len(schema))
-		for i, member := range schema {
-			object[i] = value.Member{Key: member.Key, Value: AdmitNull(member.Value)}
+		object := make(value.Object, len(v))
+		for i, member := range v {
+			object[i] = value.Member{Key: member.Key, Value: rewrite(member.Value, change)}
 		}
-		if name, typed := schema.Get("type").(string); typed && schema.Get("nullable") == true {
-			object = with(object, "type", distinct([]any{name, "null"}))
-		}
-		return object
+		return change(object)
 	}
-	return schema
+	return v
 }
 
 func distinct(list []any) []any {
