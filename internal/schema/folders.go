@@ -49,6 +49,3 @@ func InsideAny(folders []string, path string) bool {
 	path, err := exec.RealPath(filepath.Clean(path))
 	return err == nil && slices.ContainsFunc(folders, func(folder string) bool { return exec.Inside(path, folder) })
 }
-
-// RealPath resolves the links in an absolute path, whose end need not exist.
-func RealPath(path string) (string, error) { return exec.RealPath(filepath.Clean(path)) }
