@@ -5,6 +5,7 @@ import (
 	"os"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/mcptool/mcptool/internal/testkit"
 )
@@ -47,6 +48,20 @@ func TestEveryWayOfSavingReloads(t *testing.T) {
 			awaitAnswer(c, "version", version)
 		}
 	})
+}
+
+func TestAFileSavedAsTheServerStartsIsLoadedOnce(t *testing.T) {
+	t.Parallel()
+	p := firstVersion(t)
+	check(t, os.Chtimes(p.Path("tools.yaml"), time.Time{}, time.Now().Add(time.Hour)))
+	c := p.Serve()
+	c.Want("version", "", "v0")
+	time.Sleep(300 * time.Millisecond) // nothing marks a reload that does not happen
+	if said := c.Stderr.String(); strings.Contains(said, "reloaded") {
+		t.Errorf("got %s", said)
+	}
+	p.Write("tools.yaml", versioned("v0"))
+	awaitText(t, c.Stderr, "reloaded")
 }
 
 func TestABadFileLeavesTheLastGoodOneServing(t *testing.T) {

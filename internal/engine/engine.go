@@ -49,6 +49,7 @@ type Engine struct {
 
 	reloading sync.Mutex
 	report    atomic.Pointer[config.Report]
+	lastRead  stamp
 	watched   []string
 	watcher   *watch.Watcher
 	started   bool
@@ -145,7 +146,7 @@ func (e *Engine) read() *kinds.Env {
 	var data []byte
 	var err error
 	if location.Path != "" {
-		data, err = config.ReadFile(location.Path)
+		data, e.lastRead, err = readStamped(location.Path)
 	}
 	env := e.env(config.Parse(location, data))
 	switch {
