@@ -37,6 +37,7 @@ func TestJSONKeepsItsLayout(t *testing.T) {
 		{"no file", "", e, "{\n  \"servers\": {\n    \"shop\": {\n      \"url\": \"u\"\n    }\n  }\n}\n"},
 		{"only a comment", "// mine", e, "// mine\n{\n  \"servers\": {\n    \"shop\": {\n      \"url\": \"u\"\n    }\n  }\n}\n"},
 		{"no last line end", `{"servers": {"shop": {"url": "old"}}}`, e, `{"servers": {"shop": {"url": "u"}}}`},
+		{"the closing line stays", "{\"servers\": {\n  \"a\": 1\n\n }}\n", e, "{\"servers\": {\n  \"a\": 1,\n  \"shop\": {\n    \"url\": \"u\"\n  }\n\n }}\n"},
 		{"null section", "{\n \"servers\": null\n}\n", e, "{\n \"servers\": {\n  \"shop\": {\n   \"url\": \"u\"\n  }\n }\n}\n"},
 		{
 			"tabs, CRLF and a last comment", "{\r\n\t\"servers\": {\r\n\t\t\"a\": 1.50 // a\r\n\t}\r\n}\r\n", e,
@@ -44,7 +45,7 @@ func TestJSONKeepsItsLayout(t *testing.T) {
 		},
 		{
 			"a comment inside the entry", `{"servers": {"shop": {/* why */ "url": "old", "gone": 1}}}` + "\n", e,
-			`{"servers": {"shop": {/* why */ "url": "u" }}}` + "\n",
+			`{"servers": {"shop": {/* why */ "url": "u"}}}` + "\n",
 		},
 		{
 			"the last of duplicate sections counts", `{"servers": {}, "servers": {"shop": {"url": "old"}}}` + "\n", e,
@@ -68,6 +69,7 @@ func TestTOMLKeepsItsLayout(t *testing.T) {
 	checkEdits(t, tomlFormat{}, []editCase{
 		{"no file", "", e, table},
 		{"no last line end", "model = 'm' # mine", e, "model = 'm' # mine\n\n" + table},
+		{"mixed line ends", "a = 1\r\nb = 2\n", e, "a = 1\r\nb = 2\n" + strings.ReplaceAll("\n"+table, "\n", "\r\n")},
 		{"CRLF", "a = 1\r\n", e, strings.ReplaceAll("a = 1\n\n"+table, "\n", "\r\n")},
 		{
 			"in place, with a subtable",
@@ -88,6 +90,7 @@ func TestTOMLKeepsItsLayout(t *testing.T) {
 			entry{"a": entry{"x": int64(1), "y": 2}, "b": entry{"y": 2}, "c": entry{"x": int64(1), "y z": 2}},
 			"[servers.shop]\na = { x = 1, y = 2 }\nb = {y = 2}\nc.x = 1\nc.'y z' = 2",
 		},
+		{"dotted from above", "[servers]\nshop.args = [1, # why\n]\n", entry{"args": []any{int64(1)}, "url": "u"}, "[servers]\nshop.args = [1, # why\n]\nshop.url = 'u'\n"},
 		{"inline", "[servers]\nshop = { url = 'u' }\nb.url = 'v'\n", e, "[servers]\nb.url = 'v'\n\n" + table},
 		{"a header inside a string", "a = '''\n[servers.shop]\n'''\n", nil, "a = '''\n[servers.shop]\n'''\n"},
 		{"remove", "a = 1\n\n" + table, nil, "a = 1\n"},

@@ -37,6 +37,9 @@ func fuzzFormat(f *testing.F, format format, commentMarks, pieces []string, file
 		return fmt.Sprintf("%#v %#v %v", rest, servers, err != nil)
 	}
 	f.Fuzz(func(t *testing.T, raw string, install bool) {
+		if len(raw) > 2000 { // the file is read again for each comment
+			return
+		}
 		// Bytes that would only spoil the file stand for pieces of its syntax.
 		before := ""
 		for _, b := range []byte(raw) {
@@ -53,7 +56,10 @@ func fuzzFormat(f *testing.F, format format, commentMarks, pieces []string, file
 		}
 		old, _ := found.(entry)
 		env, isTable := old["env"].(entry)
-		updatable := old != nil && (isTable || old["env"] == nil) && isWord(old["command"]) && isWord(env["PATH"])
+		args, _ := old["args"].([]any)
+		hasArgs := len(args) > 0 && isWord(args[0])
+		// An entry that points at a server has a value of its own, not only tables.
+		updatable := (hasArgs || old["command"] != nil) && (isTable || old["env"] == nil) && isWord(old["command"]) && isWord(env["PATH"])
 		var e entry
 		if delete(servers, "shop"); install {
 			e = entry{}

@@ -135,11 +135,15 @@ func (l layout) add(object *hujson.Object, key string, v hujson.Value) {
 	if n := len(object.Members); n > 0 && object.Members[n-1].Value.AfterExtra != nil {
 		v.AfterExtra = hujson.Extra{} // keeps the trailing comma
 	}
-	before := strings.TrimRight(tail, " \t\r\n") + l.newline + l.inside(object).indent
+	comments := strings.TrimRight(tail, " \t\r\n")
+	before, closing := comments+l.newline+l.inside(object).indent, tail[len(comments):]
+	if len(object.Members) == 0 && !strings.Contains(closing, "\n") {
+		closing = l.newline + l.indent
+	}
 	v.BeforeExtra = hujson.Extra(" ")
 	object.Members = append(object.Members,
 		hujson.ObjectMember{Name: hujson.Value{BeforeExtra: hujson.Extra(before), Value: hujson.String(key)}, Value: v})
-	object.AfterExtra = hujson.Extra(l.newline + l.indent)
+	object.AfterExtra = hujson.Extra(closing)
 }
 
 // removeMember keeps the comments around a member, since they may be about its neighbour.
@@ -162,7 +166,7 @@ func removeMember(object *hujson.Object, key string) {
 		if !m.Value.AfterExtra.IsStandard() {
 			above = slices.Concat(above, m.Value.AfterExtra)
 		}
-		if bytes.ContainsRune(*next, '\n') && !bytes.Contains(*next, []byte("/*")) {
+		if bytes.ContainsRune(*next, '\n') && !bytes.Contains(*next, []byte("/*")) || i == len(object.Members) && above.IsStandard() {
 			above = bytes.TrimRight(above, " \t\r\n")
 		}
 		*next = slices.Concat(above, *next)

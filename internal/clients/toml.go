@@ -48,7 +48,7 @@ func replaceTOML(text string, path []string, e entry) string {
 	var out strings.Builder
 	copied := 0
 	for _, p := range placesIn(text) {
-		if p.nested || !startsWith(p.key, path) {
+		if !p.header && !p.table.header || !startsWith(p.key, path) {
 			continue
 		}
 		before := text[copied:p.start]
@@ -65,14 +65,17 @@ func replaceTOML(text string, path []string, e entry) string {
 	}
 	edited := out.String() + text[copied:]
 	if table != "" && edited != "" {
-		edited = strings.TrimSuffix(edited, newline) + newline + newline
+		if !strings.HasSuffix(edited, "\n") {
+			edited += newline
+		}
+		edited += newline
 	}
 	return edited + table
 }
 
 // trimBlankLine drops the empty line that set a table apart. lines starts at the start of a line.
 func trimBlankLine(lines, newline string) string {
-	if lines == newline || strings.HasSuffix(lines, newline+newline) {
+	if lines == newline || strings.HasSuffix(lines, "\n"+newline) {
 		return strings.TrimSuffix(lines, newline)
 	}
 	return lines

@@ -36,16 +36,18 @@ func updateTOML(text string, path []string, old, want entry) (_ string, ok bool)
 	return text, true
 }
 
-// setTOML replaces the value at path, or adds it to the nearest table above it within the server's entry.
+// setTOML replaces the value at path, or adds it to the nearest table above it that holds some of the server's entry.
 func setTOML(text string, path []string, v any, exists bool) (string, bool) {
-	const entryDepth = 2
+	server := path[:2]
 	var nearest *place
 	for _, p := range placesIn(text) {
 		if exists && !p.header && slices.Equal(p.key, path) {
 			return text[:p.value] + tomlValue(v) + text[p.end:], true
 		}
-		if p.last > 0 && len(p.key) >= entryDepth && startsWith(path, p.key) && (nearest == nil || len(p.key) > len(nearest.key)) {
-			nearest = p
+		for _, table := range []*place{p, p.table} {
+			if startsWith(p.key, server) && table != nil && table.last > 0 && startsWith(path, table.key) && (nearest == nil || len(table.key) > len(nearest.key)) {
+				nearest = table
+			}
 		}
 	}
 	if exists || nearest == nil {
@@ -80,8 +82,8 @@ func tomlPair(key string, v any) string {
 type place struct {
 	key        []string // from the root
 	header     bool
-	nested     bool // it lies inside an inline table
-	start, end int  // of its line, and of its last character
+	table      *place // the header or inline table that holds a key
+	start, end int    // of its line, and of its last character
 	value      int
 	last       int // for a table, the end of its last key so far, or else of its opening
 }
@@ -101,7 +103,7 @@ func placesIn(text string) (places []*place) {
 			p.last = p.end
 			return p
 		}
-		p.key, p.nested = slices.Concat(table.key, p.key), !table.header
+		p.key, p.table = slices.Concat(table.key, p.key), table
 		p.value, p.end = len(text)-len(strings.TrimLeft(text[p.end:], "= \t")), int(node.Raw.Offset+node.Raw.Length)
 		table.last = p.end
 		if node.Value().Kind == unstable.InlineTable {
