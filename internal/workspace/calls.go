@@ -60,11 +60,7 @@ func (w *Workspace) SaveAsTest(ctx context.Context, id string) error {
 		add("result", expectedResult(t, entry))
 	}
 	return w.editTool(ctx, t.Name, func(document *splice.Document) (*splice.Document, error) {
-		path := toolPath(t.Name, "tests")
-		if document.Node(path...).IsNull() {
-			return document.Apply(splice.Set(path, splice.NewSnippet("- "+splice.Format(test))))
-		}
-		return document.Apply(splice.Add(path, test))
+		return document.Apply(splice.Add(toolPath(t.Name, "tests"), test))
 	}, nil)
 }
 

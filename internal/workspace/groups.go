@@ -101,19 +101,17 @@ func (w *Workspace) DeleteGroup(ctx context.Context, slug string) error {
 		return errors.New("the default group cannot be deleted, only emptied")
 	}
 	return w.edit(ctx, func(document *splice.Document) (*splice.Document, error) {
-		var changes []splice.Change
-		for _, path := range holders(document) {
+		changes, err := w.regroup(document.File, GroupEdit{Slug: slug, Remove: document.File.Tools.Names()})
+		if err != nil {
+			return nil, err
+		}
+		for _, path := range otherHolders(document) {
 			groups := document.Node(path...).Get("groups")
 			if groups == nil || groups.Text != slug && !slices.ContainsFunc(groups.Items, func(n *config.Node) bool { return n.Text == slug }) {
 				continue
 			}
-			name := path[len(path)-1]
-			if path[0] == "tools" {
-				if _, err := w.declared(document.File, name); err != nil {
-					return nil, err
-				}
-			} else if w.confined {
-				return nil, outOfBounds(name, "is in this group and is not one of the file's tools")
+			if w.confined {
+				return nil, outOfBounds(path[len(path)-1], "is in this group and is not one of the file's tools")
 			}
 			changes = append(changes, splice.Remove(append(path, "groups"), slug))
 		}
@@ -129,10 +127,10 @@ func (w *Workspace) DeleteGroup(ctx context.Context, slug string) error {
 	}, nil)
 }
 
-// holders returns the path of everything that may name groups.
-func holders(document *splice.Document) [][]string {
+// otherHolders returns the path of everything but a tool that may name groups.
+func otherHolders(document *splice.Document) [][]string {
 	paths := [][]string{{"run_command"}, {"code"}}
-	for _, section := range []string{"tools", "prompts", "resources", "upstreams"} {
+	for _, section := range []string{"prompts", "resources", "upstreams"} {
 		if node := document.Node(section); node != nil {
 			for _, pair := range node.Pairs {
 				paths = append(paths, []string{section, pair.Key.Text})

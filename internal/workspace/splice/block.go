@@ -3,6 +3,8 @@ package splice
 import (
 	"slices"
 	"strings"
+
+	"gopkg.in/yaml.v3"
 )
 
 // afterKey returns the patch whose text is head, then the snippet as the value of a key with
@@ -42,6 +44,13 @@ func (d *Document) appendToBlock(c *collection, key string, s Snippet, depth int
 	return p
 }
 
+// commentLines returns text without the lines that hold a value.
+func commentLines(text string) string {
+	lines := splitLines(withLineFeeds(text))
+	return strings.Join(slices.DeleteFunc(lines, func(line string) bool { return !isComment(line) && !isBlank(line) }), "")
+}
+
+// replaceInBlock gives an entry another value. With keepComment, the comments after and below its key stay.
 func (d *Document) replaceInBlock(e *entry, s Snippet, keepComment bool) patch {
 	margin := d.marginAt(e.key)
 	inner := margin + d.unit()
@@ -49,9 +58,13 @@ func (d *Document) replaceInBlock(e *entry, s Snippet, keepComment bool) patch {
 		inner = old
 	}
 	keyLine := d.text[:nextLine(d.text, e.colon)]
+	comments := ""
+	if keepComment && (e.node.Kind != yaml.ScalarNode || e.node.Style == 0) { // elsewhere a # may be text
+		comments = commentLines(d.text[len(keyLine):e.end])
+	}
 	var p patch
 	if e.below && (!keepComment || !s.inline() || !isBlank(keyLine[e.colon:])) {
-		p = below("", s, inner) // an anchor or a comment after the key stays
+		p = below(comments, s, inner) // an anchor or a comment after the key stays
 		p.from = e.value
 	} else {
 		comment := ""
@@ -65,7 +78,7 @@ func (d *Document) replaceInBlock(e *entry, s Snippet, keepComment bool) patch {
 			}
 		}
 		p = afterKey("", comment, s, margin, inner)
-		p.from = e.colon
+		p.from, p.text = e.colon, p.text+comments
 	}
 	p.to = e.end
 	return p

@@ -20,7 +20,7 @@ func Set(path []string, s Snippet) Change {
 	}
 }
 
-// SetValue is Set for a value as Format takes it. A comment after the old value stays.
+// SetValue is Set for a value as Format takes it. Comments around the old value stay.
 func SetValue(path []string, v any) Change {
 	s := NewSnippet(Format(v))
 	change := Set(path, s)
@@ -70,6 +70,8 @@ func Add(path []string, item any) Change {
 			switch {
 			case err != nil:
 				return patch{}, err
+			case d.Node(path...).IsNull() && s.Node.Kind == config.Mapping:
+				return d.set(path, NewSnippet("- "+s.text), true)
 			case list == nil:
 				items := (&config.Node{Kind: config.List, Items: itemsOf(d.Node(path...))}).Value().([]any)
 				return SetValue(path, append(items, item)).plan(d)
@@ -107,7 +109,10 @@ func Remove(path []string, word string) Change {
 			}
 			return d.remove(list, list.find(word)), nil
 		},
-		holds: func(d *Document) bool { return !slices.ContainsFunc(itemsOf(d.Node(path...)), isWord) },
+		holds: func(d *Document) bool {
+			list := d.Node(path...)
+			return list != nil && list.Kind == config.List && !slices.ContainsFunc(list.Items, isWord)
+		},
 	}
 }
 
@@ -151,18 +156,6 @@ func (d *Document) key(name string) string {
 		return string(value.AppendString(nil, name))
 	}
 	return Format(name)
-}
-
-// unit returns one step of the file's indentation.
-func (d *Document) unit() string {
-	for start := 0; start < len(d.text); {
-		end := nextLine(d.text, start)
-		if line := d.text[start:end]; !isBlank(line) && !isComment(line) && marginOf(line) != "" {
-			return marginOf(line)
-		}
-		start = end
-	}
-	return "  "
 }
 
 func (d *Document) set(path []string, s Snippet, keepComment bool) (patch, error) {

@@ -25,8 +25,11 @@ type Document struct {
 	text string // ends with a line break, unless empty
 	json bool
 
+	// What follows is worked out on first use, so that an edit of every tool takes linear time.
+	lineStarts  func() []int
+	unit        func() string // one step of the file's indentation
+	keys        sync.Map      // of a large mapping's node to its pairs by key
 	outlining   sync.Mutex
-	lineStarts  []int
 	collections map[string]*collection // by path
 }
 
@@ -42,6 +45,8 @@ func Parse(location config.Location, data []byte) (*Document, error) {
 func newDocument(location config.Location, text string, form form) *Document {
 	d := &Document{form: form, text: text, collections: map[string]*collection{}}
 	d.json = strings.HasPrefix(strings.TrimSpace(text), "{") && json.Valid([]byte(text))
+	d.lineStarts = sync.OnceValue(func() []int { return lineStartsOf(text) })
+	d.unit = sync.OnceValue(func() string { return unitOf(text) })
 	d.File, d.Report = config.Parse(location, []byte(text))
 	return d
 }
@@ -56,7 +61,15 @@ func (d *Document) Readable() bool { return d.File.Node != nil || d.Report.Error
 func (d *Document) Node(path ...string) *config.Node {
 	node := d.File.Node
 	for _, key := range path {
-		node = node.Get(key)
+		if node == nil || len(node.Pairs) < 32 {
+			node = node.Get(key)
+			continue
+		}
+		pairs, known := d.keys.Load(node)
+		if !known {
+			pairs, _ = d.keys.LoadOrStore(node, pairsOf(node))
+		}
+		node = pairs.(map[string]*config.Node)[key]
 	}
 	return node
 }

@@ -164,7 +164,7 @@ func flowPatch(from, to int, before, after, margin string, value func(margin str
 	return p
 }
 
-func (d *Document) startsLine(at int) bool { return isBlank(d.text[lineStart(d.text, at):at]) }
+func (d *Document) startsLine(at int) bool { return isBlank(d.text[d.lineStart(at):at]) }
 
 // removeFromFlow takes out an entry and one comma. Comments around it stay.
 func (d *Document) removeFromFlow(c *collection, e *entry) patch {
@@ -186,8 +186,8 @@ func (d *Document) removeFromFlow(c *collection, e *entry) patch {
 		}
 		return patch{from: from, to: to, text: withLineFeeds(kept)}
 	}
-	if rest := nextLine(d.text, to); kept == "" && d.startsLine(from) && isBlank(d.text[to:rest]) {
-		return patch{from: lineStart(d.text, from), to: rest}
+	if kept == "" && d.startsLine(from) && isBlank(d.text[to:nextLine(d.text, to)]) {
+		return patch{from: d.lineStart(from), to: nextLine(d.text, to)}
 	}
 	if index+1 < len(c.entries) && d.text[to] == ' ' {
 		to++

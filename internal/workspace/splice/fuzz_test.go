@@ -14,6 +14,7 @@ import (
 var fuzzFiles = []string{
 	"# top\nname: x # n\n\ntools:\n  # about a\n  a:\n    mock: |\n      x\n\n      # y\n    groups: [g, h] # gs\n    # a's\n\n  # b's\n  b: { expr: 1 }\n# end\n",
 	"x-b: &b\n  expr: 1\ntools:\n  a: *b # c\n  b:\n    <<: *b\n    groups:\n    - g # one\n    # two\n    - h\n",
+	"tools: # none\n  # a: {}\n\ngroups: {} # none\n  # g: {}\ntables: {\n  # none\n}\nx-a: { b: , c: [ # d\n] }\nx-b: ~ # e\n",
 	"---\r\ntools: {\r\n  a: { mock: 'it''s', groups: g }, # c\r\n  # d\r\n  \"b\": {}\r\n}\r\ngroups: {}\r\n...\r\n",
 	"{\n\t\"tools\": {\n\t\t\"a\": {\"mock\": \"x\", \"groups\": [\"g\", \"h\"]},\n\t\t\"b\": null\n\t}\n}",
 	"tools:\n    a:\n        description: two\n            lines\n        mock: >2+\n            x\n\n    b:\n        mock: \"x\n          y\"",
@@ -87,7 +88,10 @@ func FuzzSnippet(f *testing.F) {
 		}
 		for _, path := range pathsIn(d.File.Node, nil) {
 			text, exists := d.Snippet(path...)
-			if s := NewSnippet(text); exists && d.Node(path...).Kind == config.Mapping && len(s.Problems) == 0 && !reflect.DeepEqual(s.Node.Plain(), d.Node(path...).Plain()) {
+			if !exists || d.Node(path...).Kind != config.Mapping || strings.HasPrefix(text, "\ufeff") { // typed text loses that mark
+				continue
+			}
+			if s := NewSnippet(text); len(s.Problems) == 0 && !reflect.DeepEqual(s.Node.Plain(), d.Node(path...).Plain()) {
 				t.Fatalf("%q is shown as %q in\n%q", path, text, file)
 			}
 		}
@@ -143,14 +147,14 @@ func intend(d *Document, path []string, verb uint8, text string) (intent, bool) 
 		s := NewSnippet(text)
 		return intent{"set", Set(path, s), at(func(m map[string]any) { m[key] = s.Node.Plain() }), old == nil}, len(s.Problems) == 0
 	case 1:
-		return intent{"set the value of", SetValue(path, text), at(func(m map[string]any) { m[key] = text }), old == nil}, true
+		return intent{"set the value of", SetValue(path, text), at(func(m map[string]any) { m[key] = text }), old.IsNull()}, true
 	case 2:
 		return intent{"delete", Delete(path), at(func(m map[string]any) { delete(m, key) }), false}, old != nil && len(d.Node(path[:len(path)-1]...).Pairs) > 1
 	case 3:
 		return intent{"rename", Rename(path, text), at(func(m map[string]any) { m[text] = m[key]; delete(m, key) }), true},
 			d.Node(path[:len(path)-1]...).Get(text) == nil
 	case 4:
-		return intent{"add to", Add(path, text), at(func(m map[string]any) { m[key] = append(items, text) }), old == nil || old.Kind == config.List}, true
+		return intent{"add to", Add(path, text), at(func(m map[string]any) { m[key] = append(items, text) }), old.IsNull() || old.Kind == config.List}, true
 	}
 	rest := slices.DeleteFunc(slices.Clone(itemsOf(old)), func(n *config.Node) bool { return n.Text == text })
 	return intent{"remove from", Remove(path, text), at(func(m map[string]any) { m[key] = (&config.Node{Kind: config.List, Items: rest}).Plain() }), false}, text != ""
@@ -165,6 +169,7 @@ func lostText(before, after string, path []string, keepsComments bool) string {
 	}
 	lines := splitLines(before)
 	first, next, column, depth := 0, len(lines), 0, 0 // the entry starts on lines[first], and the one after it on lines[next]
+	inFlow := false
 	for n := document.Content[0]; depth < len(path) && n.Kind == yaml.MappingNode; depth++ {
 		i := 0
 		for i < len(n.Content) && n.Content[i].Value != path[depth] {
@@ -174,7 +179,7 @@ func lostText(before, after string, path []string, keepsComments bool) string {
 			break
 		}
 		if first, column = n.Content[i].Line-1, n.Content[i].Column; i+2 < len(n.Content) {
-			next = n.Content[i+2].Line - 1
+			next, inFlow = n.Content[i+2].Line-1, n.Style&yaml.FlowStyle != 0
 		}
 		n = n.Content[i+1]
 	}
@@ -187,6 +192,7 @@ func lostText(before, after string, path []string, keepsComments bool) string {
 		}
 		return ""
 	}
+	shared := next // in { }, the entry may end on that line
 	for next > first+1 && (isBlank(lines[next-1]) || isComment(lines[next-1]) && len(marginOf(lines[next-1])) < column && comment(next-1) != "") {
 		next--
 	}
@@ -197,7 +203,7 @@ func lostText(before, after string, path []string, keepsComments bool) string {
 		switch own := i >= first && i < max(next, first+1); {
 		case own && !keepsComments, isBlank(line):
 			continue
-		case own, strings.ContainsAny(line, "{}") && i == next:
+		case own, i == shared && inFlow:
 			kept = comment(i)
 		}
 		var found bool

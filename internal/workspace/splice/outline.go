@@ -3,6 +3,7 @@ package splice
 import (
 	"fmt"
 	"regexp"
+	"slices"
 	"strings"
 	"sync"
 	"unicode/utf8"
@@ -90,9 +91,6 @@ func (d *Document) root() (*collection, error) {
 	if root.Kind != yaml.MappingNode {
 		return nil, ErrUnreadable
 	}
-	for start := 0; start < len(d.text); start = nextLine(d.text, start) {
-		d.lineStarts = append(d.lineStarts, start)
-	}
 	if root.Style&yaml.FlowStyle != 0 {
 		return scanFlow(d.text, skipProperties(d.text, d.offset(root)))
 	}
@@ -104,7 +102,8 @@ func (d *Document) root() (*collection, error) {
 }
 
 func (d *Document) offset(n *yaml.Node) int {
-	at := d.lineStarts[min(n.Line, len(d.lineStarts))-1]
+	starts := d.lineStarts()
+	at := starts[min(n.Line, len(starts))-1]
 	for range n.Column - 1 {
 		_, size := utf8.DecodeRuneInString(d.text[at:])
 		at += size
@@ -141,7 +140,7 @@ func (d *Document) block(n *yaml.Node, limit int) (*collection, error) {
 	for i := 0; i < len(n.Content); i += step {
 		key := n.Content[i]
 		e := &entry{name: key.Value, key: d.offset(key), node: n.Content[i+step-1]}
-		e.start = d.lineStarts[key.Line-1]
+		e.start = d.lineStart(e.key)
 		if lead := strings.TrimSpace(d.text[e.start:e.key]); !c.list && lead != "" || c.list && lead != "-" {
 			return nil, unusual(key)
 		}
@@ -213,4 +212,10 @@ func (d *Document) snippetOf(parent *collection, e *entry) string {
 }
 
 // marginAt returns the margin of the line that holds an offset.
-func (d *Document) marginAt(at int) string { return marginOf(d.text[lineStart(d.text, at):]) }
+func (d *Document) marginAt(at int) string { return marginOf(d.text[d.lineStart(at):]) }
+
+// lineStart returns the start of the line that holds an offset.
+func (d *Document) lineStart(at int) int {
+	next, _ := slices.BinarySearch(d.lineStarts(), at+1)
+	return d.lineStarts()[next-1]
+}

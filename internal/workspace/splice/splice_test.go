@@ -30,6 +30,10 @@ func TestEdits(t *testing.T) {
 		"only comments":   {"# mine\n", set("tools.a", "expr: 1"), "# mine\ntools:\n  a:\n    expr: 1\n"},
 		"null section":    {"tools: # none\nname: x\n", set("tools.a", "expr: 1"), "tools: # none\n  a:\n    expr: 1\nname: x\n"},
 		"empty braces":    {"tools: {} # none\n", set("tools.a", "expr: 1"), "tools: # none\n  a:\n    expr: 1\n"},
+		"commented out":   {"tools:\n  # a:\n\n  #   expr: 1\nname: x\n", set("tools.b", "expr: 2"), "tools:\n  # a:\n\n  #   expr: 1\n  b:\n    expr: 2\nname: x\n"},
+		"below braces":    {"tools: {}\n  # a: {}\n", set("tools.b", "expr: 2"), "tools:\n  b:\n    expr: 2\n  # a: {}\n"},
+		"first object":    {"g:\n  # - n: 0\n", Add(at("g"), value.Object{{Key: "n", Value: 1}}), "g:\n  # - n: 0\n  - { n: 1 }\n"},
+		"emptied list":    {"g:\n  - a\n  # - b\n", Remove(at("g"), "a"), "g: []\n  # - b\n"},
 		"four spaces":     {"tools:\n    a:\n        expr: 1\n", set("tools.b", "expr: 2"), "tools:\n    a:\n        expr: 1\n\n    b:\n        expr: 2\n"},
 		"end marker":      {"---\nname: x\n...\n", set("tools.a", "expr: 1"), "---\nname: x\n\ntools:\n  a:\n    expr: 1\n...\n"},
 		"no last break":   {"tools:\n  a:\n    sql: |\n      x", set("tools.b", "{expr: 2}"), "tools:\n  a:\n    sql: |\n      x\n  b: {expr: 2}"},
@@ -113,6 +117,9 @@ func TestRefusals(t *testing.T) {
 	}
 	if _, err := parse(t, "tools:\n  &a:\n  b: {}\n").Apply(set("tools.b", "expr: 1")); err == nil || !strings.Contains(err.Error(), "line 2") {
 		t.Errorf("an anchor in place of a key: %v", err)
+	}
+	if _, err := parse(t, "{!!str g: }").Apply(Remove(at("g"), "a")); err == nil {
+		t.Error("a key with a tag was written twice")
 	}
 	if _, err := Parse(config.Location{}, []byte("\xef\xbb\xbfname: caf\xe9\n")); err == nil {
 		t.Error("bytes that cannot be written back were accepted")

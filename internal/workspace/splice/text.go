@@ -114,8 +114,25 @@ func nextLine(text string, i int) int {
 	return len(text)
 }
 
-// lineStart returns the start of the line that holds text[i].
-func lineStart(text string, i int) int { return strings.LastIndexAny(text[:i], "\r\n") + 1 }
+func lineStartsOf(text string) []int {
+	starts := []int{0}
+	for start := nextLine(text, 0); start < len(text); start = nextLine(text, start) {
+		starts = append(starts, start)
+	}
+	return starts
+}
+
+// unitOf returns the first indentation in text.
+func unitOf(text string) string {
+	for start := 0; start < len(text); {
+		end := nextLine(text, start)
+		if line := text[start:end]; !isBlank(line) && !isComment(line) && marginOf(line) != "" {
+			return marginOf(line)
+		}
+		start = end
+	}
+	return "  "
+}
 
 // splitLines returns the lines of text with their breaks.
 func splitLines(text string) []string {
