@@ -114,3 +114,22 @@ tools:
 		}
 	}
 }
+
+func TestExpressionsCountCharactersAndListKeysInOrder(t *testing.T) {
+	c := testkit.Tools(t, `
+tools:
+  cut:
+    input: {s: string}
+    expr: '[s[:2], s[-2:], s[:len(s)-1], s[:indexOf(s, "@")], s[lastIndexOf(s, "é"):], s[3:1], s[-99:99], indexOf(s, "?")]'
+  part: {input: {o: {type: object, optional: true}}, expr: '[o?.list?.[1:], o?.list?.[:-1]?.[0], "end"]'}
+  list:
+    input: {values: object}
+    expr: '[keys(values), values(values), toPairs(values)[0], fromPairs(toPairs(values)).c, keys(groupBy([3, 2, 1], # % 2))]'
+`).Serve()
+	c.Want("cut", `{"s":"é😀@éa"}`, `["é😀","éa","é😀@é","é😀","éa","","é😀@éa",-1]`)
+	c.Want("part", `{"o":{"list":[1,2,3]}}`, `[[2,3],1,"end"]`)
+	c.Want("part", `{"o":{}}`, `[null,null,"end"]`)
+	for range 20 {
+		c.Want("list", `{"values":{"c":3,"a":1,"d":4,"b":2}}`, `[["a","b","c","d"],[1,2,3,4],["a",1],3,[0,1]]`)
+	}
+}

@@ -1,19 +1,13 @@
 package expression
 
 import (
-	"context"
+	"cmp"
 	"errors"
 	"fmt"
 	"math"
 	"reflect"
-	"strings"
-	"sync"
 
 	"github.com/expr-lang/expr/ast"
-	"github.com/expr-lang/expr/builtin"
-	"github.com/expr-lang/expr/conf"
-
-	"github.com/mcptool/mcptool/internal/value"
 )
 
 // These names hold a space, so no expression can spell them.
@@ -24,10 +18,11 @@ const (
 	fitsName    = "check range"
 	keptName    = "the bytes kept"
 	keepName    = "check size"
+	sliceName   = "slice by characters"
 	matchName   = "match in time"
 )
 
-// A guard rewrites a checked expression so that loops watch the deadline and integers cannot wrap.
+// A guard rewrites a checked expression so that loops watch the deadline, integers cannot wrap and no character is cut.
 type guard struct{}
 
 func (guard) Visit(node *ast.Node) {
@@ -41,6 +36,10 @@ func (guard) Visit(node *ast.Node) {
 		if (n.Operator == "+" || n.Operator == "-" || n.Operator == "*") && mayBeInt(n.Left) && mayBeInt(n.Right) {
 			ast.Patch(node, exact(n.Operator, n.Left, n.Right))
 		}
+	case *ast.SliceNode:
+		var start, end ast.Node = &ast.IntegerNode{}, &ast.IntegerNode{Value: math.MaxInt}
+		whole := &ast.SliceNode{Node: n.Node, To: end, Optional: n.Optional} // ends a chain of ?. at nil
+		ast.Patch(node, call(sliceName, whole, cmp.Or(n.From, start), cmp.Or(n.To, end)))
 	case *ast.BuiltinNode:
 		switch n.Name {
 		case "int":
@@ -135,70 +134,4 @@ func keep(kept *int, v any) bool {
 		}
 	}
 	return *kept <= maxKept
-}
-
-var builtins = sync.OnceValue(func() conf.FunctionsTable { return conf.CreateNew().Builtins })
-
-var disabled = sync.OnceValue(func() map[string]bool { return map[string]bool{"$env": true} })
-
-// functions holds the guards, and replaces the builtins that lose digits, print Go's syntax or take quadratic time.
-var functions = sync.OnceValue(func() conf.FunctionsTable {
-	table := conf.FunctionsTable{}
-	add := func(name string, signature any, run func(...any) (any, error)) {
-		table[name] = &builtin.Function{Name: name, Func: run, Types: []reflect.Type{reflect.TypeOf(signature)}}
-	}
-	add(exactName, checkOverflow, checkOverflow)
-	add(fitsName, checkRange, checkRange)
-	add(keepName, checkSize, checkSize)
-	add(matchName, match, match)
-	add(tickName, checkOverflow, func(arguments ...any) (any, error) { return arguments[1], arguments[0].(context.Context).Err() })
-	add("string", (func(any) string)(nil), func(arguments ...any) (any, error) { return value.Text(arguments[0]) })
-	add("toJSON", (func(any) string)(nil), func(arguments ...any) (any, error) {
-		encoded, err := value.Encode(arguments[0])
-		return string(encoded), err
-	})
-	add("fromJSON", (func(string) any)(nil), func(arguments ...any) (any, error) {
-		text, ok := arguments[0].(string)
-		if !ok {
-			return nil, errors.New("fromJSON takes a string")
-		}
-		return value.Decode([]byte(text))
-	})
-	add("trim", (func(string, ...string) string)(nil), trim)
-	add("uniq", (func(any) []any)(nil), uniq)
-	return table
-})
-
-func trim(arguments ...any) (any, error) {
-	text, isText := arguments[0].(string)
-	characters, areText := arguments[len(arguments)-1].(string)
-	switch {
-	case !isText || !areText || len(arguments) > 2:
-		return nil, errors.New("trim takes a string, and may take the characters to remove")
-	case len(arguments) == 1:
-		return strings.TrimSpace(text), nil
-	}
-	removed := map[rune]bool{}
-	for _, character := range characters {
-		removed[character] = true
-	}
-	return strings.TrimFunc(text, func(character rune) bool { return removed[character] }), nil
-}
-
-func uniq(arguments ...any) (any, error) {
-	list := reflect.ValueOf(arguments[0])
-	if list.Kind() != reflect.Slice {
-		return nil, errors.New("uniq takes a list")
-	}
-	kept, seen := []any{}, map[string]bool{}
-	for _, item := range list.Seq2() {
-		key, err := value.Encode(item.Interface())
-		if err != nil {
-			return nil, err
-		}
-		if !seen[string(key)] {
-			kept, seen[string(key)] = append(kept, item.Interface()), true
-		}
-	}
-	return kept, nil
 }
