@@ -14,7 +14,7 @@ func Set(path []string, s Snippet) Change {
 	return Change{
 		path: path,
 		plan: func(d *Document) (patch, error) { return d.set(path, s, false) },
-		holds: func(d *Document) bool {
+		holds: func(_, d *Document) bool {
 			return d.Node(path...) != nil && (len(s.Problems) > 0 || same(d.Node(path...), s.Node))
 		},
 	}
@@ -39,7 +39,7 @@ func Delete(path []string) Change {
 			}
 			return d.remove(parent, e), nil
 		},
-		holds: func(d *Document) bool { return d.Node(path...) == nil },
+		holds: func(_, d *Document) bool { return d.Node(path...) == nil },
 	}
 }
 
@@ -56,7 +56,7 @@ func Rename(path []string, name string) Change {
 			}
 			return patch{from: e.key, to: e.keyEnd, text: d.key(name)}, nil
 		},
-		holds: func(d *Document) bool { return d.Node(path...) == nil && d.Node(renamed...) != nil },
+		holds: func(_, d *Document) bool { return d.Node(path...) == nil && d.Node(renamed...) != nil },
 	}
 }
 
@@ -73,7 +73,7 @@ func Add(path []string, item any) Change {
 			case d.Node(path...).IsNull() && s.Node.Kind == config.Mapping:
 				return d.set(path, NewSnippet("- "+s.text), true)
 			case list == nil:
-				items := (&config.Node{Kind: config.List, Items: itemsOf(d.Node(path...))}).Value().([]any)
+				items := listOf(itemsOf(d.Node(path...))).Value().([]any)
 				return SetValue(path, append(items, item)).plan(d)
 			case list.flow:
 				text, err := s.inFlow(d)
@@ -85,16 +85,17 @@ func Add(path []string, item any) Change {
 			last := list.entries[len(list.entries)-1]
 			return patch{from: last.end, to: last.end, text: d.marginAt(last.key) + "- " + s.text}, nil
 		},
-		holds: func(d *Document) bool {
-			items := itemsOf(d.Node(path...))
-			return len(items) > 0 && same(items[len(items)-1], s.Node)
+		holds: func(before, after *Document) bool {
+			return same(after.Node(path...), listOf(append(slices.Clone(itemsOf(before.Node(path...))), s.Node)))
 		},
 	}
 }
 
 // Remove takes a word out of the list at path.
 func Remove(path []string, word string) Change {
-	isWord := func(n *config.Node) bool { return n.Text == word }
+	without := func(d *Document) []*config.Node {
+		return slices.DeleteFunc(slices.Clone(itemsOf(d.Node(path...))), func(n *config.Node) bool { return n.Text == word })
+	}
 	return Change{
 		path: path,
 		plan: func(d *Document) (patch, error) {
@@ -102,19 +103,17 @@ func Remove(path []string, word string) Change {
 			if err != nil {
 				return patch{}, err
 			}
-			items := itemsOf(d.Node(path...))
-			rest := slices.DeleteFunc(slices.Clone(items), isWord)
+			items, rest := itemsOf(d.Node(path...)), without(d)
 			if list == nil || list.find(word) == nil || len(rest) != len(items)-1 || len(rest) == 0 && !list.flow {
-				return SetValue(path, (&config.Node{Kind: config.List, Items: rest}).Value()).plan(d)
+				return SetValue(path, listOf(rest).Value()).plan(d)
 			}
 			return d.remove(list, list.find(word)), nil
 		},
-		holds: func(d *Document) bool {
-			list := d.Node(path...)
-			return list != nil && list.Kind == config.List && !slices.ContainsFunc(list.Items, isWord)
-		},
+		holds: func(before, after *Document) bool { return same(after.Node(path...), listOf(without(before))) },
 	}
 }
+
+func listOf(items []*config.Node) *config.Node { return &config.Node{Kind: config.List, Items: items} }
 
 func itemsOf(n *config.Node) []*config.Node {
 	switch {

@@ -102,7 +102,7 @@ func indentedJSON(node *config.Node, unit string) string {
 type Change struct {
 	path  []string
 	plan  func(*Document) (patch, error)
-	holds func(*Document) bool // whether the edit took effect
+	holds func(before, after *Document) bool // whether the edit took effect
 	// renamed is the entry's new key. shared lets aliases of its anchors follow the edit.
 	renamed string
 	shared  bool
@@ -117,6 +117,7 @@ func (c Change) Shared() Change {
 // A patch replaces text[from:to].
 type patch struct {
 	from, to int
+	kept     string // the file's own bytes, put back before text
 	text     string
 	// body is where the snippet starts in text, and margin what its further lines are indented by.
 	// body is negative when the snippet was not kept as typed.
@@ -151,7 +152,7 @@ func (d *Document) Apply(changes ...Change) (*Document, error) {
 			return nil, errors.New("two edits are to the same text")
 		}
 		text.WriteString(d.text[done:p.from])
-		text.WriteString(d.form.withNewlines(p.text))
+		text.WriteString(p.kept + d.form.withNewlines(p.text))
 		done = p.to
 	}
 	text.WriteString(d.text[done:])

@@ -139,16 +139,19 @@ func (d *Document) appendToFlow(c *collection, key string, value func(margin str
 		return flowPatch(c.open+1, c.open+1, before+key, after, margin, value)
 	}
 	last := c.entries[len(c.entries)-1]
-	margin := d.marginAt(last.start)
+	margin, comma := d.marginAt(last.start), ","
+	if d.text[last.end-1] == ':' {
+		comma = " ," // or it would be part of the key
+	}
 	if !d.startsLine(last.start) {
-		return flowPatch(last.end, last.end, ", "+key, "", margin, value)
+		return flowPatch(last.end, last.end, comma+" "+key, "", margin, value)
 	}
 	// A comment after the last entry stays on its line.
 	lineEnd := last.end + strings.IndexAny(d.text[last.end:], "\r\n")
 	if lineEnd > c.close {
 		lineEnd = last.end
 	}
-	rest, comma, after := d.text[last.end:lineEnd], ",", ""
+	rest, after := d.text[last.end:lineEnd], ""
 	if strings.HasPrefix(strings.TrimSpace(rest), ",") {
 		comma, after = "", ","
 	}
@@ -184,7 +187,7 @@ func (d *Document) removeFromFlow(c *collection, e *entry) patch {
 		if rest := nextLine(d.text, to); isBlank(d.text[to:rest]) {
 			to = rest
 		}
-		return patch{from: from, to: to, text: withLineFeeds(kept)}
+		return patch{from: from, to: to, kept: kept}
 	}
 	if kept == "" && d.startsLine(from) && isBlank(d.text[to:nextLine(d.text, to)]) {
 		return patch{from: d.lineStart(from), to: nextLine(d.text, to)}
@@ -192,5 +195,5 @@ func (d *Document) removeFromFlow(c *collection, e *entry) patch {
 	if index+1 < len(c.entries) && d.text[to] == ' ' {
 		to++
 	}
-	return patch{from: from, to: to, text: withLineFeeds(kept)}
+	return patch{from: from, to: to, kept: kept}
 }

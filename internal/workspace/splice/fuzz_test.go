@@ -47,7 +47,6 @@ func FuzzEdit(f *testing.F) {
 	}
 	f.Fuzz(func(t *testing.T, file string, key, verb uint8, text string) {
 		file, text = spell(file), spell(text)
-		t.Logf("%q %q", file, text)
 		d, err := Parse(config.Location{}, []byte(file))
 		if err != nil || d.File.Node == nil || d.File.Node.Kind != config.Mapping || string(d.Bytes()) != file {
 			return
@@ -81,7 +80,6 @@ func FuzzSnippet(f *testing.F) {
 	}
 	f.Fuzz(func(t *testing.T, file string) {
 		file = spell(file)
-		t.Logf("%q", file)
 		d, err := Parse(config.Location{}, []byte(file))
 		if err != nil || d.File.Node == nil || strings.Contains(d.Report.Error(), "given twice") {
 			return
@@ -141,7 +139,7 @@ func intend(d *Document, path []string, verb uint8, text string) (intent, bool) 
 			return tree
 		}
 	}
-	items := (&config.Node{Kind: config.List, Items: itemsOf(old)}).Plain().([]any)
+	items := listOf(itemsOf(old)).Plain().([]any)
 	switch verb % 6 {
 	case 0:
 		s := NewSnippet(text)
@@ -157,7 +155,7 @@ func intend(d *Document, path []string, verb uint8, text string) (intent, bool) 
 		return intent{"add to", Add(path, text), at(func(m map[string]any) { m[key] = append(items, text) }), old.IsNull() || old.Kind == config.List}, true
 	}
 	rest := slices.DeleteFunc(slices.Clone(itemsOf(old)), func(n *config.Node) bool { return n.Text == text })
-	return intent{"remove from", Remove(path, text), at(func(m map[string]any) { m[key] = (&config.Node{Kind: config.List, Items: rest}).Plain() }), false}, text != ""
+	return intent{"remove from", Remove(path, text), at(func(m map[string]any) { m[key] = listOf(rest).Plain() }), false}, text != ""
 }
 
 // lostText returns what an edit at path should have left alone and did not. It takes the entry's
@@ -193,7 +191,7 @@ func lostText(before, after string, path []string, keepsComments bool) string {
 		return ""
 	}
 	shared := next // in { }, the entry may end on that line
-	for next > first+1 && (isBlank(lines[next-1]) || isComment(lines[next-1]) && len(marginOf(lines[next-1])) < column && comment(next-1) != "") {
+	for next > first+1 && (isBlank(lines[next-1]) || len(marginOf(lines[next-1])) < column && comment(next-1) == strings.TrimSpace(lines[next-1])) {
 		next--
 	}
 	// A neighbour may gain or lose a comma, and a blank line goes with its entry.
@@ -205,6 +203,8 @@ func lostText(before, after string, path []string, keepsComments bool) string {
 			continue
 		case own, i == shared && inFlow:
 			kept = comment(i)
+		case i < first && isBlank(strings.Join(lines[i+1:first], "")) && !keepsComments && strings.Contains(before, "{"):
+			kept = strings.TrimRight(line, " \t\r\n") // in { }, so does the line break before it
 		}
 		var found bool
 		if _, rest, found = strings.Cut(rest, strings.ReplaceAll(kept, ",", "")); !found {

@@ -42,7 +42,7 @@ func verify(before, after *Document, changes []Change) error {
 		return fmt.Errorf("this edit would also change %s, through a YAML anchor or text that reaches outside its own block", strings.Join(strayed, "."))
 	}
 	for _, change := range changes {
-		if !change.holds(after) {
+		if !change.holds(before, after) {
 			return fmt.Errorf("%s would not read back as written, perhaps because of a YAML anchor: edit the whole file", strings.Join(change.path, "."))
 		}
 	}
