@@ -44,10 +44,21 @@ func (d *Document) appendToBlock(c *collection, key string, s Snippet, depth int
 	return p
 }
 
-// commentLines returns text without the lines that hold a value.
-func commentLines(text string) string {
-	lines := splitLines(withLineFeeds(text))
-	return strings.Join(slices.DeleteFunc(lines, func(line string) bool { return !isComment(line) && !isBlank(line) }), "")
+// commentsIn returns the comments and blank lines in the text of a value, each on a line of its own.
+func commentsIn(text string, n *yaml.Node) string {
+	scalar := n.Kind == yaml.ScalarNode
+	if scalar && n.Style&^yaml.TaggedStyle != 0 {
+		return "" // in quotes or a block scalar, a # is text
+	}
+	var comments strings.Builder
+	for _, line := range splitLines(withLineFeeds(text)) {
+		if isComment(line) || isBlank(line) {
+			comments.WriteString(line)
+		} else if at := strings.Index(strings.ReplaceAll(line, "\t", " "), " #"); scalar && at >= 0 {
+			comments.WriteString(marginOf(line) + line[at+1:])
+		}
+	}
+	return comments.String()
 }
 
 // replaceInBlock gives an entry another value. With keepComment, the comments after and below its key stay.
@@ -59,8 +70,8 @@ func (d *Document) replaceInBlock(e *entry, s Snippet, keepComment bool) patch {
 	}
 	keyLine := d.text[:nextLine(d.text, e.colon)]
 	comments := ""
-	if keepComment && (e.node.Kind != yaml.ScalarNode || e.node.Style == 0) { // elsewhere a # may be text
-		comments = commentLines(d.text[len(keyLine):e.end])
+	if keepComment {
+		comments = commentsIn(d.text[len(keyLine):e.end], e.node)
 	}
 	var p patch
 	if e.below && (!keepComment || !s.inline() || !isBlank(keyLine[e.colon:])) {

@@ -199,7 +199,7 @@ func lostText(before, after string, path []string, keepsComments bool) string {
 	for i, line := range lines {
 		kept := line
 		switch own := i >= first && i < max(next, first+1); {
-		case own && !keepsComments, isBlank(line):
+		case own && !keepsComments, strings.TrimSpace(line) == "":
 			continue
 		case own, i == shared && inFlow:
 			kept = comment(i)

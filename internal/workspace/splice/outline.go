@@ -183,7 +183,7 @@ func ownLength(text string) int {
 	for start := 0; start < len(text); {
 		end := nextLine(text, start)
 		switch line := text[start:end]; {
-		case isBlank(line):
+		case isBlank(line) || breakAt(line, len(marginOf(line))) > 0: // a blank line, whichever break ends it
 			if keeps && !foreign {
 				own = end
 			}
