@@ -36,6 +36,9 @@ type Document struct {
 // Parse reads the bytes of a file, which need not be valid.
 func Parse(location config.Location, data []byte) (*Document, error) {
 	text, form, err := decode(data)
+	if strings.HasPrefix(text, "\ufeff") { // the YAML parser misreads the lines that follow
+		err = errors.New("it starts with two byte order marks: remove one")
+	}
 	if err != nil {
 		return nil, fmt.Errorf("cannot edit %s: %w", location.Name, err)
 	}

@@ -125,6 +125,9 @@ func TestRefusals(t *testing.T) {
 	if _, err := parse(t, "{!!str g: }").Apply(Remove(at("g"), "a")); err == nil {
 		t.Error("a key with a tag was written twice")
 	}
+	if _, err := Parse(config.Location{}, []byte("\ufeff\ufeffname: x\n")); err == nil {
+		t.Error("a second byte order mark was accepted")
+	}
 	if _, err := Parse(config.Location{}, []byte("\xef\xbb\xbfname: caf\xe9\n")); err == nil {
 		t.Error("bytes that cannot be written back were accepted")
 	}
