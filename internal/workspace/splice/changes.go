@@ -163,7 +163,7 @@ func (d *Document) set(path []string, s Snippet, keepComment bool) (patch, error
 		return patch{}, err
 	}
 	// "tools: {}" gives way to a block.
-	if depth > 0 && parent.flow && !d.json && isBlank(d.text[parent.open+1:parent.close]) {
+	if depth > 0 && parent.flow && !d.json && strings.Trim(d.text[parent.open+1:parent.close], " \t") == "" {
 		if outer, e, _ := d.written(path[:depth]); !outer.flow && e.value == parent.open {
 			parent, depth = outer, depth-1
 		}

@@ -59,7 +59,7 @@ func FuzzEdit(f *testing.F) {
 		}
 		d.Place(e.change)
 		edited, err := d.Apply(e.change)
-		if err != nil {
+		if err != nil || !readWhole(edited) { // which is an error, so it is never saved
 			return
 		}
 		after := string(edited.Bytes())
@@ -67,7 +67,7 @@ func FuzzEdit(f *testing.F) {
 		if got := load(after); !reflect.DeepEqual(got, e.want(load(file))) && !reflect.DeepEqual(got, e.want(load(d.text))) {
 			t.Fatalf("%s %q with %q reads as %#v:\n%q\nfrom\n%q", e.verb, path, text, got, after, file)
 		}
-		if lost := lostText(d.text, edited.text, path, e.keepsComments); lost != "" {
+		if lost := lostText(d.text, edited.text, path, e.keepsComments); lost != "" && readWhole(d) {
 			t.Fatalf("%s %q with %q changed %q:\n%q\nfrom\n%q", e.verb, path, text, lost, after, file)
 		}
 	})
@@ -81,7 +81,7 @@ func FuzzSnippet(f *testing.F) {
 	f.Fuzz(func(t *testing.T, file string) {
 		file = spell(file)
 		d, err := Parse(config.Location{}, []byte(file))
-		if err != nil || d.File.Node == nil || strings.Contains(d.Report.Error(), "given twice") {
+		if err != nil || d.File.Node == nil || !readWhole(d) {
 			return
 		}
 		for _, path := range pathsIn(d.File.Node, nil) {
@@ -93,6 +93,13 @@ func FuzzSnippet(f *testing.F) {
 				t.Fatalf("%q is shown as %q in\n%q", path, text, file)
 			}
 		}
+	})
+}
+
+// readWhole reports whether the loader left nothing out. Where it did, text cannot be told from a comment by its effect.
+func readWhole(d *Document) bool {
+	return !slices.ContainsFunc([]string{"given twice", "read by YAML as a mapping", "YAML tag", "to merge"}, func(complaint string) bool {
+		return strings.Contains(d.Report.Error(), complaint)
 	})
 }
 
@@ -167,7 +174,7 @@ func lostText(before, after string, path []string, keepsComments bool) string {
 	}
 	lines := splitLines(before)
 	first, next, column, depth := 0, len(lines), 0, 0 // the entry starts on lines[first], and the one after it on lines[next]
-	inFlow := false
+	sharesLine := false                               // in { }, the entry may end on lines[next]
 	for n := document.Content[0]; depth < len(path) && n.Kind == yaml.MappingNode; depth++ {
 		i := 0
 		for i < len(n.Content) && n.Content[i].Value != path[depth] {
@@ -177,7 +184,7 @@ func lostText(before, after string, path []string, keepsComments bool) string {
 			break
 		}
 		if first, column = n.Content[i].Line-1, n.Content[i].Column; i+2 < len(n.Content) {
-			next, inFlow = n.Content[i+2].Line-1, n.Style&yaml.FlowStyle != 0
+			next, sharesLine = n.Content[i+2].Line-1, n.Style&yaml.FlowStyle != 0 && len(marginOf(lines[n.Content[i+2].Line-1])) < n.Content[i+2].Column-1
 		}
 		n = n.Content[i+1]
 	}
@@ -190,8 +197,7 @@ func lostText(before, after string, path []string, keepsComments bool) string {
 		}
 		return ""
 	}
-	shared := next // in { }, the entry may end on that line
-	for next > first+1 && (isBlank(lines[next-1]) || len(marginOf(lines[next-1])) < column && comment(next-1) == strings.TrimSpace(lines[next-1])) {
+	for !sharesLine && next > first+1 && (isBlank(lines[next-1]) || len(marginOf(lines[next-1])) < column && comment(next-1) == strings.TrimSpace(lines[next-1])) {
 		next--
 	}
 	// A neighbour may gain or lose a comma, and a blank line goes with its entry.
@@ -201,7 +207,7 @@ func lostText(before, after string, path []string, keepsComments bool) string {
 		switch own := i >= first && i < max(next, first+1); {
 		case own && !keepsComments, strings.TrimSpace(line) == "":
 			continue
-		case own, i == shared && inFlow:
+		case own, i == next && sharesLine:
 			kept = comment(i)
 		case i < first && isBlank(strings.Join(lines[i+1:first], "")) && !keepsComments && strings.Contains(before, "{"):
 			kept = strings.TrimRight(line, " \t\r\n") // in { }, so does the line break before it

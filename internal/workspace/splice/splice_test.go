@@ -58,6 +58,7 @@ func TestEdits(t *testing.T) {
 		"after no value":  {"g: { a: }\n", SetValue(at("g.b"), 1), "g: { a: , b: 1 }\n"},
 		"Unicode break":   {"a: 1\n# c\n\u2028b: 2\n", set("a", "3"), "a: 3\n# c\n\u2028b: 2\n"},
 		"a word below":    {"g:\n  a # c\n", Add(at("g"), "b"), "g: [a, b]\n  # c\n"},
+		"open braces":     {"g: {\n} # c\n", SetValue(at("g.a"), 1), "g: {a: 1\n} # c\n"},
 		"add to a block":  {"g:\n- a # c\n# d\nh: 1\n", Add(at("g"), "b"), "g:\n- a # c\n- b\n# d\nh: 1\n"},
 		"add to a word":   {"g: a # c\n", Add(at("g"), "b"), "g: [a, b] # c\n"},
 		"add an object":   {"g: []\n", Add(at("g"), value.Object{{Key: "n", Value: "1"}}), "g: [{ n: \"1\" }]\n"},
