@@ -163,6 +163,7 @@ func TestEditsOnDiskAndUnsavedTextBothSurvive(t *testing.T) {
 
 	p.Write("tools.yaml", file("4", "'9"))
 	b.click("#trouble a", "Open the file")
+	b.until(`((e) => e.value?.startsWith("  b: {", e.selectionStart))(document.activeElement)`) // the caret is on the broken line
 	b.see(".problem", "")
 	b.fill("textarea", "tools: {a: {expr: 6}, c: {expr: 7}}")
 	b.save()

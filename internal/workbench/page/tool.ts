@@ -112,9 +112,12 @@ export function toolView(name: string, redrawList: () => void): View {
     problems.checkSoon(tool ? undefined : 0); // a new tool gets its script's editor from the check
   }
 
+  /** A save that is asked for during another follows it, with what was typed meanwhile. */
   function save() {
-    saving ??= write().finally(() => (saving = undefined));
-    return saving;
+    const mine: Promise<void> = (saving ? saving.then(write, write) : write()).finally(() => {
+      if (saving === mine) saving = undefined;
+    });
+    return (saving = mine);
   }
 
   async function write() {
