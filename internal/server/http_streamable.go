@@ -5,6 +5,7 @@ import (
 	"context"
 	"io"
 	"net/http"
+	"runtime"
 	"sync/atomic"
 	"time"
 
@@ -84,6 +85,9 @@ func serveEvents(handler http.Handler, l *link, w http.ResponseWriter, r *http.R
 	events := &eventWriter{out: w, held: &l.held, oneResult: r.Method == http.MethodPost && !body.isBatch}
 	defer events.finish()
 	handler.ServeHTTP(events, r)
+	// The answer leaves when this returns. Letting the other ready requests catch up sends theirs
+	// with it, which wakes the receiving side once and not for each.
+	runtime.Gosched()
 }
 
 func isInitialize(body []byte) bool {
