@@ -2,8 +2,16 @@ package server
 
 import (
 	"net"
+	"os"
 	"sync"
 	"time"
+)
+
+const (
+	// hangUpDelay is how long a request runs before its client is watched for a hang-up.
+	hangUpDelay = 10 * time.Millisecond
+	// deadlineSlack is how far off a deadline may be, to save moving it.
+	deadlineSlack = 100 * time.Millisecond
 )
 
 // An impatientListener drops clients that stop reading. The server's own
@@ -15,48 +23,96 @@ func (l impatientListener) Accept() (net.Conn, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &impatientConn{Conn: conn}, nil
+	c := &impatientConn{Conn: conn}
+	c.changed.L = &c.mu
+	c.delay = time.AfterFunc(hangUpDelay, c.endDelay)
+	return c, nil
 }
 
-// An impatientConn also puts off a read deadline until there is a read to limit.
-// net/http changes it seven times in a request, and each change moves a timer.
+// An impatientConn also spares quick requests two habits of net/http. That changes the read deadline
+// seven times in each, which here waits until there is a read to limit. And it starts a read with no
+// deadline to notice a hang-up, and ends it with one in the past, which here is first held back.
 type impatientConn struct {
 	net.Conn
-	mu              sync.Mutex
-	reading         bool
-	wanted, applied time.Time
+	writeBy time.Time
+	delay   *time.Timer
+
+	mu                sync.Mutex
+	changed           sync.Cond
+	delaying, reading bool
+	wanted, readBy    time.Time
 }
 
 func (c *impatientConn) SetReadDeadline(deadline time.Time) error {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	c.wanted = deadline
-	return c.applyDeadline()
+	c.changed.Signal()
+	return c.limitRead()
+}
+
+func (c *impatientConn) limitRead() error {
+	if !c.reading || c.readBy.Sub(c.wanted).Abs() < deadlineSlack {
+		return nil
+	}
+	c.readBy = c.wanted
+	return c.Conn.SetReadDeadline(c.wanted)
 }
 
 func (c *impatientConn) Read(into []byte) (int, error) {
-	c.setReading(true)
-	defer c.setReading(false)
+	if err := c.startRead(); err != nil {
+		return 0, err
+	}
+	defer c.endRead()
 	return c.Conn.Read(into)
 }
 
-func (c *impatientConn) setReading(reading bool) {
+func (c *impatientConn) startRead() error {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	c.reading = reading
-	_ = c.applyDeadline() // It fails only when Read will.
+	if c.delaying = c.wanted.IsZero(); c.delaying {
+		c.delay.Reset(hangUpDelay)
+	}
+	for c.delaying && c.wanted.IsZero() {
+		c.changed.Wait()
+	}
+	if !c.wanted.IsZero() && time.Until(c.wanted) <= 0 {
+		return os.ErrDeadlineExceeded
+	}
+	c.reading = true
+	_ = c.limitRead() // It fails only when Read will, and that says whether the stream ended.
+	return nil
 }
 
-func (c *impatientConn) applyDeadline() error {
-	if !c.reading || c.applied.Equal(c.wanted) {
-		return nil
-	}
-	c.applied = c.wanted
-	return c.Conn.SetReadDeadline(c.wanted)
+func (c *impatientConn) endDelay() {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.delaying = false
+	c.changed.Signal()
+}
+
+func (c *impatientConn) endRead() {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.reading = false
 }
 
 // SetWriteDeadline leaves that to Write.
 func (*impatientConn) SetWriteDeadline(time.Time) error { return nil }
+
+func (c *impatientConn) Write(data []byte) (written int, err error) {
+	const step = 64 << 10
+	for written < len(data) && err == nil {
+		if time.Until(c.writeBy) < stallTimeout-deadlineSlack {
+			c.writeBy = time.Now().Add(stallTimeout)
+			_ = c.Conn.SetWriteDeadline(c.writeBy) // It fails only when Write will.
+		}
+		var n int
+		n, err = c.Conn.Write(data[written:min(written+step, len(data))])
+		written += n
+	}
+	return written, err
+}
 
 // CloseWrite lets a refusal reach a client that is still sending.
 func (c *impatientConn) CloseWrite() error {
@@ -64,15 +120,4 @@ func (c *impatientConn) CloseWrite() error {
 		return tcp.CloseWrite()
 	}
 	return nil
-}
-
-func (c *impatientConn) Write(data []byte) (written int, err error) {
-	const step = 64 << 10
-	for written < len(data) && err == nil {
-		_ = c.Conn.SetWriteDeadline(time.Now().Add(stallTimeout)) // It fails only when Write will.
-		var n int
-		n, err = c.Conn.Write(data[written:min(written+step, len(data))])
-		written += n
-	}
-	return written, err
 }
