@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"context"
 	"iter"
+	"slices"
 	"strconv"
 	"sync"
 	"sync/atomic"
@@ -11,38 +12,54 @@ import (
 	"github.com/mcptool/mcptool/internal/tool"
 )
 
-// heldResults carries large results past the SDK, which would copy each several times.
-// The SDK gets a stand-in, and the connection writes the result in its place.
+// worthCarrying is the size above which JSON is better carried past the SDK, which scans and copies it several times.
+const worthCarrying = 512
+
+// heldResults carries results past the SDK. That gets a stand-in, and the connection writes the result in its place.
 type heldResults struct {
 	last    atomic.Uint64
-	results sync.Map
+	results sync.Map // the stand-in's number to its *held
+}
+
+type held struct {
+	body   []byte
+	large  *tool.Result // if there is no body
+	unlink func() bool
 }
 
 // No real result starts so: the first key of each is ours or the SDK's.
 const standInStart = `{"mcptool/held":`
 
-// hold returns the JSON for the SDK. The result is let go when request ends,
-// which the SDK sees to once it has tried to write the answer.
-func (h *heldResults) hold(request context.Context, result *tool.Result) (standIn []byte) {
+// hold puts a stand-in in the place of a sizeable result. The result is let go when
+// request ends, which the SDK sees to once it has tried to write the answer.
+func (h *heldResults) hold(request context.Context, result *encoded) {
+	if result.large == nil && len(result.body) <= worthCarrying {
+		return
+	}
 	number := strconv.FormatUint(h.last.Add(1), 10)
-	h.results.Store(number, result)
-	context.AfterFunc(request, func() { h.results.Delete(number) })
-	return []byte(standInStart + number + "}")
+	entry := &held{body: result.body, large: result.large}
+	h.results.Store(number, entry)
+	entry.unlink = context.AfterFunc(request, func() { h.results.Delete(number) })
+	result.body = []byte(standInStart + number + "}")
 }
 
-// take returns the pieces of the result that body stands for, with what was added to body; or nil.
-func (h *heldResults) take(body []byte) iter.Seq[[]byte] {
-	rest, isStandIn := bytes.CutPrefix(body, []byte(standInStart))
+// restore takes a result as the SDK wrote it, and whatever follows that. It returns the same with no stand-in:
+// whole, or else in pieces if it is large.
+func (h *heldResults) restore(written []byte) (whole []byte, pieces iter.Seq[[]byte]) {
+	rest, isStandIn := bytes.CutPrefix(written, []byte(standInStart))
 	if !isStandIn {
-		return nil
+		return written, nil
 	}
-	end := bytes.IndexAny(rest, ",}")
-	found, _ := h.results.LoadAndDelete(string(rest[:end]))
-	result, ok := found.(*tool.Result)
+	cut := bytes.IndexAny(rest, ",}")
+	found, _ := h.results.LoadAndDelete(string(rest[:cut]))
+	entry, ok := found.(*held)
 	if !ok {
-		result = tool.Failure(tool.Errorf(tool.Cancelled, "the call was cancelled after it had run"))
+		return nil, piecesWithEnd(tool.Failure(tool.Errorf(tool.Cancelled, "the request was cancelled after it had run")), rest[cut:])
 	}
-	return piecesWithEnd(result, rest[end:])
+	if entry.unlink(); entry.large != nil {
+		return nil, piecesWithEnd(entry.large, rest[cut:])
+	}
+	return slices.Concat(entry.body[:len(entry.body)-1], rest[cut:]), nil
 }
 
 // piecesWithEnd yields a result with end in place of its closing brace.

@@ -6,6 +6,7 @@ import (
 	"iter"
 	"maps"
 	"net/http"
+	"strconv"
 	"sync"
 	"time"
 
@@ -21,7 +22,7 @@ const eventStart, eventEnd = "event: message\ndata: ", "\n\n"
 //
 //   - A stream that would hold nothing but one result is sent as plain JSON, in one write.
 //     The SDK can do that only for all of a handler's requests, and then loses their progress.
-//   - A large result is written in place of its stand-in.
+//   - A held result is written in place of its stand-in.
 //   - A quiet stream has a heartbeat, which keeps proxies from closing it and finds out that its
 //     reader has gone. The SDK's is for POST alone, and costs a goroutine for each.
 type eventWriter struct {
@@ -86,12 +87,21 @@ func (w *eventWriter) Write(data []byte) (int, error) {
 	}
 	if w.state == unwritten && w.oneResult {
 		if head, result := cutResult(data); result != nil {
-			w.state = plain
-			w.out.Header()["Content-Type"] = jsonContent
-			return len(data), w.writeResult(head[len(eventStart):], bytes.TrimSuffix(result, []byte("\n")))
+			return len(data), w.writePlain(head[len(eventStart):], bytes.TrimSuffix(result, []byte("\n")))
 		}
 	}
 	return len(data), w.writeEvent(data)
+}
+
+func (w *eventWriter) writePlain(head, result []byte) error {
+	w.state = plain
+	header := w.out.Header()
+	header["Content-Type"] = jsonContent
+	whole, pieces := w.held.restore(result)
+	if len(whole) > worthCarrying {
+		header["Content-Length"] = []string{strconv.Itoa(len(head) + len(whole))} // net/http counts only a short body
+	}
+	return writeAll(w.out, head, whole, pieces)
 }
 
 func (w *eventWriter) writeEvent(event []byte) error {
@@ -101,7 +111,9 @@ func (w *eventWriter) writeEvent(event []byte) error {
 		w.out.Header().Set("Cache-Control", "no-cache, no-transform")
 		w.out.Header().Set("X-Accel-Buffering", "no")
 	}
-	if err := w.writeResult(cutResult(event)); err != nil {
+	head, result := cutResult(event)
+	whole, pieces := w.held.restore(result)
+	if err := writeAll(w.out, head, whole, pieces); err != nil {
 		return err
 	}
 	return http.NewResponseController(w.out).Flush()
@@ -117,15 +129,15 @@ func cutResult(event []byte) (head, result []byte) {
 	return event[:len(event)-len(result)], result
 }
 
-func (w *eventWriter) writeResult(head, result []byte) error {
-	pieces := w.held.take(result)
-	if _, err := w.out.Write(head); err != nil {
+// writeAll writes head, and then either whole or pieces.
+func writeAll(w io.Writer, head, whole []byte, pieces iter.Seq[[]byte]) error {
+	if _, err := w.Write(head); err != nil {
 		return err
 	}
 	if pieces != nil {
-		return writePieces(w.out, pieces)
+		return writePieces(w, pieces)
 	}
-	_, err := w.out.Write(result)
+	_, err := w.Write(whole)
 	return err
 }
 

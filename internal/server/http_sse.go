@@ -51,7 +51,7 @@ func (t *tenant) streamSSE(w http.ResponseWriter, r *http.Request, prefix string
 	}}
 	s.inbox = transport
 	t.keepSession(id, s)
-	theirs, err := t.server.Connect(s.attach(context.WithoutCancel(r.Context())), transport, nil)
+	theirs, err := t.endpoint.server.Connect(s.attach(context.WithoutCancel(r.Context())), transport, nil)
 	if err != nil {
 		return // The client has gone.
 	}

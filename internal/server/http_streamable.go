@@ -27,9 +27,10 @@ func (t *tenant) serveStreamable(w http.ResponseWriter, r *http.Request) {
 	if r.Method == http.MethodPost && !listens {
 		t.http.posts.Add(1)
 		defer t.http.posts.Add(-1)
-		if version < firstWithoutBatches || id == "" && !once {
+		isSmall := r.ContentLength >= 0 && r.ContentLength <= worthCarrying
+		if !isSmall || version < firstWithoutBatches || id == "" && !once {
 			var ok bool
-			if body, ok = preview(w, r); !ok {
+			if body, ok = t.preview(w, r); !ok {
 				return
 			}
 		}
@@ -52,7 +53,7 @@ func (t *tenant) serveStreamable(w http.ResponseWriter, r *http.Request) {
 
 // preview reads the body and leaves it to be read again. It returns false after refusing,
 // as it does a batch past stdio's bound: the SDK would start every call of it at once.
-func preview(w http.ResponseWriter, r *http.Request) (_ []byte, ok bool) {
+func (t *tenant) preview(w http.ResponseWriter, r *http.Request) (_ []byte, ok bool) {
 	body, failure := readBody(r)
 	if failure != nil {
 		refuseCall(w, failure)
@@ -69,6 +70,8 @@ func preview(w http.ResponseWriter, r *http.Request) (_ []byte, ok bool) {
 			refuse(w, http.StatusBadRequest, why)
 			return nil, false
 		}
+	} else if !t.endpoint.checksHeaders.Load() {
+		body = setAsideInBody(body, r.Header)
 	}
 	r.Body = previewed{io.NopCloser(bytes.NewReader(body)), isBatch}
 	return body, true

@@ -29,7 +29,7 @@ type tenant struct {
 	life   context.Context
 
 	connect             sync.Once
-	server              *mcp.Server
+	endpoint            *endpoint
 	stateful, stateless http.Handler
 	sessions            sync.Map // ID to *session
 }
@@ -62,8 +62,8 @@ func (h *HTTP) caller(who *auth.Identity) *tool.Caller {
 
 // startMCP is put off until it is needed, since a REST caller has no lists to follow.
 func (t *tenant) startMCP() {
-	t.server = newMCP(t.life, t.engine, t.view, true)
-	server := func(*http.Request) *mcp.Server { return t.server }
+	t.endpoint = newEndpoint(t.life, t.engine, t.view, true)
+	server := func(*http.Request) *mcp.Server { return t.endpoint.server }
 	// Hosts and sizes are checked once, in front of every route. The heartbeat is an eventWriter's.
 	options := mcp.StreamableHTTPOptions{DisableLocalhostProtection: true, MaxRequestBodyBytes: -1, PropagateRequestCancellation: true, StreamKeepAlive: -1}
 	t.stateful = mcp.NewStreamableHTTPHandler(server, &options)

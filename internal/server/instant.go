@@ -6,7 +6,6 @@ import (
 
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 	"github.com/modelcontextprotocol/go-sdk/mcp"
-	fastjson "github.com/segmentio/encoding/json"
 
 	"github.com/mcptool/mcptool/internal/engine"
 	"github.com/mcptool/mcptool/internal/tool"
@@ -62,11 +61,6 @@ func (c *instantCalls) answer(request *jsonrpc.Request, began *mcp.InitializePar
 	call.Client = tool.Silent(sender.Name)
 	c.appendAnswer(request.ID, call, c.engine.Call(c.life, call), stateless)
 	return true
-}
-
-func parse(data []byte, into any) bool {
-	_, err := fastjson.Parse(data, into, fastjson.DontCopyRawMessage|fastjson.DontMatchCaseInsensitiveStructFields)
-	return err == nil
 }
 
 // statelessSender returns nil unless meta has all that a stateless request carries, and in its proper shape.

@@ -34,9 +34,7 @@ func followLinks(next mcp.MethodHandler) mcp.MethodHandler {
 		result, err := next(limited, method, request)
 		switch r := result.(type) {
 		case *encoded:
-			if r.large != nil {
-				r.body = l.held.hold(ctx, r.large)
-			}
+			l.held.hold(ctx, r)
 		case *mcp.InitializeResult:
 			if err == nil && l.initialized != nil {
 				l.initialized(request.GetSession().(*mcp.ServerSession))

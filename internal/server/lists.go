@@ -88,6 +88,7 @@ func (p *endpoint) registerHeaderTools(w *engine.World) {
 			continue
 		}
 		p.headerTools[t.Name] = string(input)
+		p.checksHeaders.Store(true)
 		func() {
 			defer func() {
 				if cause := recover(); cause != nil {

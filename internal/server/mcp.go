@@ -6,6 +6,7 @@ import (
 	"context"
 	"encoding/json"
 	"sync"
+	"sync/atomic"
 
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 	"github.com/modelcontextprotocol/go-sdk/mcp"
@@ -25,6 +26,8 @@ type endpoint struct {
 	view   tool.View
 	server *mcp.Server
 	rounds rounds
+	// checksHeaders is set once the SDK has a tool whose arguments it compares with headers.
+	checksHeaders atomic.Bool
 
 	mu          sync.Mutex
 	seen        *engine.World // what its clients were last told of
@@ -33,8 +36,8 @@ type endpoint struct {
 	headerTools map[string]string   // nil on stdio
 }
 
-// newMCP returns a server for one view, on any number of links. It follows the engine until life ends.
-func newMCP(life context.Context, e *engine.Engine, view tool.View, overHTTP bool) *mcp.Server {
+// newEndpoint serves one view on any number of links. It follows the engine until life ends.
+func newEndpoint(life context.Context, e *engine.Engine, view tool.View, overHTTP bool) *endpoint {
 	changes, stop := e.Changes()
 	p := &endpoint{life: life, engine: e, view: view, seen: e.Now(), subscribed: map[string][32]byte{}}
 	p.server = mcp.NewServer(identity(p.seen), &mcp.ServerOptions{
@@ -64,7 +67,7 @@ func newMCP(life context.Context, e *engine.Engine, view tool.View, overHTTP boo
 			}
 		}
 	}()
-	return p.server
+	return p
 }
 
 func identity(w *engine.World) *mcp.Implementation {
@@ -75,7 +78,7 @@ func (p *endpoint) intercept(next mcp.MethodHandler) mcp.MethodHandler {
 	return func(ctx context.Context, method string, request mcp.Request) (mcp.Result, error) {
 		switch r := request.(type) {
 		case *mcp.CallToolRequest:
-			call := &tool.Call{Name: r.Params.Name, Raw: r.Params.Arguments, Meta: r.Params.Meta}
+			call := &tool.Call{Name: r.Params.Name, Raw: argumentsOf(r), Meta: r.Params.Meta}
 			return p.answer(ctx, r, call, reply{r.Params.RequestState, r.Params.InputResponses})
 		case *mcp.GetPromptRequest:
 			arguments, _ := json.Marshal(r.Params.Arguments)

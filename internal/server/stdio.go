@@ -36,7 +36,7 @@ func ServeStdio(ctx context.Context, e *engine.Engine, view tool.View, in io.Rea
 	c.changed.L = &c.mu
 	c.out = newLineWriter(out, end)
 	c.instant = newInstantCalls(life, e, view, c.out)
-	session, err := newMCP(life, e, view, false).Connect(c.attach(life), c, nil)
+	session, err := newEndpoint(life, e, view, false).server.Connect(c.attach(life), c, nil)
 	if err != nil {
 		return err
 	}
@@ -185,10 +185,14 @@ func (c *stdio) accept(line []byte) {
 			c.refuse(findID(item), err.Code, err.Message, group)
 			continue
 		}
-		if request, ok := message.(*jsonrpc.Request); ok && !isBatch && c.isFree(request.ID) && c.instant.answer(request, c.began()) {
+		request, isRequest := message.(*jsonrpc.Request)
+		if isRequest && !isBatch && c.isFree(request.ID) && c.instant.answer(request, c.began()) {
 			continue
 		}
 		if c.instant.flush(); c.track(message, group) {
+			if isRequest {
+				setAsideInRequest(request)
+			}
 			c.queue = append(c.queue, message)
 		} else {
 			c.refuse(jsonrpc.ID{}, jsonrpc.CodeInvalidRequest, "a request that is still running has this id", group)
@@ -255,7 +259,7 @@ func (c *stdio) Write(_ context.Context, message jsonrpc.Message) error {
 	var request pendingRequest
 	var large iter.Seq[[]byte]
 	if isResponse {
-		large = c.held.take(response.Result)
+		response.Result, large = c.held.restore(response.Result)
 		request = c.pending[response.ID]
 		c.bytes -= request.bytes
 		delete(c.pending, response.ID)
@@ -271,7 +275,6 @@ func (c *stdio) Write(_ context.Context, message jsonrpc.Message) error {
 	}
 	if request.batch != nil {
 		if large != nil {
-			response.Result = nil
 			for piece := range large {
 				response.Result = append(response.Result, piece...)
 			}

@@ -80,6 +80,12 @@ func decodeMessage(data []byte) (jsonrpc.Message, *jsonrpc.Error) {
 	return &jsonrpc.Request{ID: id, Method: wire.Method, Params: wire.Params}, nil
 }
 
+// parse reads JSON as the SDK does, except that raw members stay parts of data.
+func parse(data []byte, into any) bool {
+	_, err := fastjson.Parse(data, into, fastjson.DontCopyRawMessage|fastjson.DontMatchCaseInsensitiveStructFields)
+	return err == nil
+}
+
 func parseID(raw []byte) (id jsonrpc.ID) {
 	if _, err := strconv.ParseInt(string(raw), 10, 64); err == nil {
 		id, _ = jsonrpc.MakeID(json.Number(raw))
