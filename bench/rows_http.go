@@ -13,16 +13,22 @@ func init() {
 	register("http/2026-07-28", func(b *Bench) {
 		b.compareHTTP((*HTTP).Stateless, "mcp-go", AtLeast(2).Floor(1))
 	})
+	register("http/10-KB", func(b *Bench) {
+		call := Call{Tool: "echo", Args: `{"text":"` + strings.Repeat(`two words\n`, 909) + `end"}`, Want: `words\nend`}
+		ours, peer := b.Listen(b.Tools(echoTools)), b.ListenPeer()
+		compare := func(label string, client func(*HTTP, Call) Op) {
+			rates := b.Alternate(b.rateOf16(ours, client, call), b.rateOf16(peer, client, call))
+			b.Ratio(label, rates[0], "mcp-go", rates[1], "calls/s", AtLeast(2))
+		}
+		compare("16 sessions", (*HTTP).Session)
+		compare("16 connections, 2026-07-28", (*HTTP).Stateless)
+	})
 	register("http/sdk-ceiling", func(b *Bench) {
 		addr := freeAddress()
 		sdk, peer := b.awaitListener(addr, b.Command(b.dir, must(build(b.ctx, "sdk", filepath.Join(b.dir, "sdk"))), addr)), b.ListenPeer()
 		ours := b.Listen(b.Tools(echoTools))
 		compare := func(label string, client func(*HTTP, Call) Op) {
-			rate := func(h *HTTP) func() float64 {
-				ops := Clients(16, func(call Call) Op { return client(h, call) }, echo)
-				return func() float64 { return b.Rate(ops...) }
-			}
-			rates := b.Alternate(rate(ours), rate(sdk), rate(peer))
+			rates := b.Alternate(b.rateOf16(ours, client, echo), b.rateOf16(sdk, client, echo), b.rateOf16(peer, client, echo))
 			b.Ratio("mcptool, "+label, rates[0], "the bare SDK", rates[1], "calls/s", Target{})
 			b.Ratio("the bare SDK, "+label, rates[1], "mcp-go", rates[2], "calls/s", Target{})
 		}
@@ -56,15 +62,20 @@ func init() {
 	})
 }
 
+func (b *Bench) rateOf16(h *HTTP, client func(*HTTP, Call) Op, call Call) func() float64 {
+	ops := Clients(16, func(call Call) Op { return client(h, call) }, call)
+	return func() float64 { return b.Rate(ops...) }
+}
+
 // compareHTTP measures echo with the token check, validation and the call log on. The peer has none of them.
 func (b *Bench) compareHTTP(client func(*HTTP, Call) Op, peerName string, target Target) {
 	var rates, cpu []func() float64
 	for _, h := range []*HTTP{b.Listen(b.Tools(echoTools)), b.ListenPeer()} {
-		ops := Clients(16, func(call Call) Op { return client(h, call) }, echo)
-		rates = append(rates, func() float64 { return b.Rate(ops...) })
+		rate := b.rateOf16(h, client, echo)
+		rates = append(rates, rate)
 		cpu = append(cpu, func() float64 {
 			before, start := h.CPU(), time.Now()
-			calls := b.Rate(ops...) * time.Since(start).Seconds()
+			calls := rate() * time.Since(start).Seconds()
 			return float64((h.CPU() - before).Microseconds()) / calls
 		})
 	}

@@ -67,3 +67,51 @@ func TestBatchesAreBounded(t *testing.T) {
 		c.Do("POST /mcp", batch(1025), c.headers...).Want(400, "at most 1024")
 	}
 }
+
+// Arguments and results of more than a few hundred bytes are carried past the SDK.
+func TestCallsOfEverySizeArriveWhole(t *testing.T) {
+	p := testkit.Tools(t, "tools:\n  echo: { description: x, input: { s: string }, expr: 'map([s], #)[0]' }\n")
+	check := func(t *testing.T, c *testkit.Client) {
+		for _, size := range []int{1, 80, 90, 100, 700, 5000, 70000} {
+			text := strings.Repeat("é\"\n}", size)
+			arguments, _ := json.Marshal(map[string]string{"s": text})
+			c.Want("echo", string(arguments), text)
+			c.WantError("echo", `{"more":1,`+string(arguments[1:]), "more")
+		}
+	}
+	s := p.ServeHTTP()
+	everyTransport(t, func(t *testing.T, options testkit.ClientOptions) {
+		s.T = t
+		check(t, s.Connect("", options))
+	})
+	testkit.BothGenerations(t, func(t *testing.T, version string) {
+		p.T = t
+		check(t, p.ServeWith(testkit.ClientOptions{Version: version}))
+	})
+}
+
+func TestSizeableCallsAreJudgedAsSmallOnes(t *testing.T) {
+	s := testkit.Tools(t, `tools:
+  echo: { description: x, input: { s: string }, expr: s }
+  routed:
+    description: x
+    groups: [routed]
+    input_schema: { type: object, properties: { region: { type: string, x-mcp-header: Region }, s: { type: string } } }
+    expr: region
+`).ServeHTTP()
+	long := strings.Repeat("x", 2000)
+	call := func(params string) string {
+		return `{"jsonrpc":"2.0","id":1,"method":"tools/call","params":{` + params + `}}`
+	}
+	s.Do("POST /mcp", " \n"+call(` "arguments" : {"s":"`+long+`"} , "name":"echo"`)).Want(200, `"text":"`+long+`"`)
+	s.Do("POST /mcp", call(`"name":"echo","arguments":{"s":"`+long+`"},"arguments":{"s":"last"}`)).Want(200, `"text":"last"`)
+	s.Do("POST /mcp", call(`"name":"echo","arguments":["`+long+`"]`)).Want(200, "must be a JSON object")
+	s.Do("POST /mcp", call(`"name":"echo","arguments":{"s":"`+long+`",}`)).Want(400)
+
+	routed := call(`"name":"routed","arguments":{"region":"eu","s":"` + long + `"},` +
+		`"_meta":{"io.modelcontextprotocol/protocolVersion":"2026-07-28","io.modelcontextprotocol/clientCapabilities":{}}`)
+	headers := []string{"Mcp-Protocol-Version: 2026-07-28", "Mcp-Method: tools/call", "Mcp-Name: routed"}
+	s.Do("POST /mcp/routed", routed, append(headers, "Mcp-Param-Region: eu")...).Want(200, `"text":"eu"`)
+	s.Do("POST /mcp/routed", routed, append(headers, "Mcp-Param-Region: us")...).Want(400, "Region")
+	s.Do("POST /mcp/routed", routed, headers...).Want(400, "Region")
+}

@@ -179,6 +179,16 @@ func TestALargeResultIsLetGoWhenItsClientHasGone(t *testing.T) {
 	})
 }
 
+func TestNoClientCanSendTheHeaderOfArguments(t *testing.T) {
+	withPipeServer(t, func(t *testing.T, p *pipeServer) {
+		conn := p.dial()
+		fmt.Fprintf(conn, "GET /health HTTP/1.1\r\nHost: localhost\r\n%s: {}\r\n\r\n", asideHeader)
+		if answer, _ := io.ReadAll(conn); !strings.HasPrefix(string(answer), "HTTP/1.1 400") {
+			t.Errorf("got %q", answer)
+		}
+	})
+}
+
 func TestSlowClientsAreDropped(t *testing.T) {
 	for name, c := range map[string]struct {
 		sent string
