@@ -46,14 +46,21 @@ const (
 	finished
 )
 
-// Header starts the heartbeat, since the SDK asks for it once it has read the request.
+// Header starts the heartbeat of a call that has yet to write, since the SDK asks for it once it has read the request.
 func (w *eventWriter) Header() http.Header {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	if w.header == nil {
-		w.header, w.heartbeat = http.Header{}, time.AfterFunc(heartbeatInterval, w.beat)
+		w.header = http.Header{}
+		w.startHeartbeat()
 	}
 	return w.header
+}
+
+func (w *eventWriter) startHeartbeat() {
+	if w.heartbeat == nil {
+		w.heartbeat = time.AfterFunc(heartbeatInterval, w.beat)
+	}
 }
 
 func (w *eventWriter) WriteHeader(status int) {
@@ -107,6 +114,7 @@ func (w *eventWriter) writePlain(head, result []byte) error {
 func (w *eventWriter) writeEvent(event []byte) error {
 	if w.state == unwritten {
 		w.state = streaming
+		defer w.startHeartbeat() // The SDK's SSE transport never asks for the header.
 		w.out.Header().Set("Content-Type", "text/event-stream")
 		w.out.Header().Set("Cache-Control", "no-cache, no-transform")
 		w.out.Header().Set("X-Accel-Buffering", "no")

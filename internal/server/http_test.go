@@ -145,6 +145,17 @@ func TestALongCallKeepsItsStreamBeating(t *testing.T) {
 	})
 }
 
+func TestAQuietSSEStreamBeats(t *testing.T) {
+	withPipeServer(t, func(t *testing.T, p *pipeServer) {
+		stream := p.send(http.MethodGet, "/sse", "", "")
+		defer stream.Body.Close()
+		time.AfterFunc(3*heartbeatInterval+time.Second, p.endStreams)
+		if heard, _ := io.ReadAll(stream.Body); !strings.HasSuffix(string(heard), "\n\n:\n\n:\n\n:\n\n") {
+			t.Errorf("got %q", heard)
+		}
+	})
+}
+
 func TestAnErrorAfterAHeartbeatIsAnEvent(t *testing.T) {
 	withPipeServer(t, func(t *testing.T, p *pipeServer) {
 		const get = `{"jsonrpc":"2.0","id":1,"method":"prompts/get","params":{"name":"failing","_meta":` +
@@ -210,6 +221,27 @@ func TestSlowClientsAreDropped(t *testing.T) {
 				}
 			})
 		})
+	}
+}
+
+// A quick request ends before its connection is watched for a hang-up, and a slow one after.
+func TestAUsedConnectionKeepsItsTimeouts(t *testing.T) {
+	for _, first := range []string{"GET /health", "POST /api/slow"} {
+		for next, want := range map[string]time.Duration{"": idleTimeout, "POST /mcp HTTP/1.1\r\n": headerTimeout} {
+			withPipeServer(t, func(t *testing.T, p *pipeServer) {
+				conn := p.dial()
+				fmt.Fprint(conn, first+" HTTP/1.1\r\nHost: localhost\r\n\r\n")
+				if _, err := conn.Read(make([]byte, 4096)); err != nil {
+					t.Fatal(err)
+				}
+				start := time.Now()
+				fmt.Fprint(conn, next)
+				_ = conn.SetReadDeadline(start.Add(time.Hour))
+				if _, err := io.ReadAll(conn); err != nil || (time.Since(start)-want).Abs() > deadlineSlack {
+					t.Errorf("after %s and %q it was held for %s: %v", first, next, time.Since(start), err)
+				}
+			})
+		}
 	}
 }
 
