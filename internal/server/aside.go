@@ -26,6 +26,7 @@ func (c callArguments) setAside(data []byte, header http.Header) []byte {
 		return data
 	}
 	header[asideHeader] = []string{unsafe.String(&c.Arguments[0], len(c.Arguments))} // A message is never changed.
+	// Slices of one array have their capacity up to the same end.
 	start := cap(data) - cap(c.Arguments)
 	return slices.Concat(data[:start], []byte("{}"), data[start+len(c.Arguments):])
 }

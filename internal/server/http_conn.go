@@ -29,18 +29,24 @@ func (l impatientListener) Accept() (net.Conn, error) {
 	return c, nil
 }
 
-// An impatientConn also spares quick requests two habits of net/http. That changes the read deadline
-// seven times in each, which here waits until there is a read to limit. And it starts a read with no
-// deadline to notice a hang-up, and ends it with one in the past, which here is first held back.
+// An impatientConn gives each write stallTimeout, and spares quick requests two costs of net/http:
+//
+//   - net/http changes the read deadline seven times in a request. Here the deadline is only
+//     noted, and is passed on when there is a read to limit.
+//   - To notice a hang-up, net/http reads with no deadline while a handler runs, and ends that read
+//     with a deadline in the past. Here such a read first waits hangUpDelay, so most never start.
+//     No other read lacks a deadline, as long as newServer sets every read timeout.
 type impatientConn struct {
 	net.Conn
-	writeBy time.Time
-	delay   *time.Timer
+	writeBy time.Time   // the write deadline that Conn has
+	delay   *time.Timer // calls endDelay
 
-	mu                sync.Mutex
-	changed           sync.Cond
-	delaying, reading bool
-	wanted, readBy    time.Time
+	mu       sync.Mutex
+	changed  sync.Cond
+	delaying bool      // a read is to wait for delay, or for a deadline
+	reading  bool      // a read has reached Conn
+	wanted   time.Time // the read deadline that net/http last asked for
+	readBy   time.Time // the one that Conn has
 }
 
 func (c *impatientConn) SetReadDeadline(deadline time.Time) error {

@@ -47,7 +47,7 @@ func (t *tenant) streamSSE(w http.ResponseWriter, r *http.Request, prefix string
 	transport := &sseTransport{SSEServerTransport: &mcp.SSEServerTransport{
 		Endpoint:            (&url.URL{Path: prefix + r.URL.Path, RawQuery: query.Encode()}).String(),
 		Response:            stream,
-		MaxRequestBodyBytes: -1, // ServeHTTP has applied the file's limit.
+		MaxRequestBodyBytes: -1, // limitBody has applied the file's limit.
 	}}
 	s.inbox = transport
 	t.keepSession(id, s)

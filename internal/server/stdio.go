@@ -170,8 +170,8 @@ func (c *stdio) accept(line []byte) {
 	case err != nil:
 		c.refuse(findID(line), err.Code, err.Message, nil)
 		return
-	case isBatch && c.version() >= "2025-06-18":
-		c.refuse(jsonrpc.ID{}, jsonrpc.CodeInvalidRequest, "MCP has no batches since revision 2025-06-18", nil)
+	case isBatch && c.version() >= firstWithoutBatches:
+		c.refuse(jsonrpc.ID{}, jsonrpc.CodeInvalidRequest, "MCP has no batches since revision "+firstWithoutBatches, nil)
 		return
 	}
 	var group *batch
