@@ -82,6 +82,7 @@ func stress(length, rest time.Duration) func(*Bench) {
 			b.reportLeft(name+": open files", after[i].files, before[i].files)
 			b.Added(name+": child processes", after[i].children, "at first", before[i].children, "", AtMost(0))
 			b.Ratio(name+": memory", after[i].memory, "at first", before[i].memory, "MB", AtMost(1.5).Floor(2))
+			b.Ratio(name+": of that, not pages of the binary", after[i].private, "at first", before[i].private, "MB", Target{})
 			b.Value(name+": peak memory", after[i].peak, "MB", Target{})
 		}
 	}
@@ -133,8 +134,9 @@ func (s *stressRun) load(length time.Duration) {
 
 // resources is what a server holds.
 type resources struct {
-	goroutines, files      []string // by origin
-	children, memory, peak float64
+	goroutines, files     []string // by origin
+	children              float64
+	memory, private, peak float64
 }
 
 // reportLeft compares two counts, and names the origins that have grown.
@@ -165,7 +167,7 @@ func (s *stressRun) callEachKind(on servers) {
 
 func (s servers) measureAndEnd() (use [2]resources) {
 	for i, p := range []*Process{s.web.Process, s.stdio.Process} {
-		use[i] = resources{files: p.openFiles(), children: float64(len(p.Children())), memory: p.Memory(), peak: p.PeakMemory()}
+		use[i] = resources{files: p.openFiles(), children: float64(len(p.Children())), memory: p.Memory(), private: p.megabytes("RssAnon"), peak: p.PeakMemory()}
 		use[i].goroutines = p.quitAndListGoroutines()
 	}
 	return use
