@@ -1,7 +1,6 @@
 package main
 
 import (
-	"bytes"
 	"context"
 	"encoding/json"
 	"errors"
@@ -11,8 +10,6 @@ import (
 	"path/filepath"
 	"runtime"
 	"slices"
-
-	"github.com/google/pprof/profile"
 )
 
 // build compiles as a release does, without cgo, and installs a copy. Linux maps more pages of a file
@@ -50,30 +47,21 @@ func profilerFlags(dir string) ([]string, error) {
 		filepath.Join(bench, "..", "profiler.go"): filepath.Join(bench, "profiler", "profiler.go"),
 	}})
 	path := filepath.Join(dir, "overlay.json")
-	flags := []string{"-trimpath", "-pgo=off", "-tags=profiler", "-overlay", path, "-ldflags", "-X 'main.profileFolder=" + dir + "'"}
+	flags := []string{"-tags=profiler", "-overlay", path, "-ldflags", "-X 'main.profileFolder=" + dir + "'"}
 	return flags, os.WriteFile(path, overlay, 0o600)
 }
 
-// mergeProfiles adds up the finished profiles in dir, and leaves out the paths of this machine.
-func mergeProfiles(dir, target string) error {
+// mergeProfiles adds up the profiles in dir. One that its process did not finish is empty.
+func mergeProfiles(ctx context.Context, dir, target string) error {
 	paths, _ := filepath.Glob(filepath.Join(dir, "*.pprof"))
-	var profiles []*profile.Profile
-	for _, path := range paths {
-		data, _ := os.ReadFile(path)
-		if p, err := profile.ParseData(data); err == nil {
-			profiles = append(profiles, p)
-		}
+	paths = slices.DeleteFunc(paths, func(path string) bool {
+		info, err := os.Stat(path)
+		return err != nil || info.Size() == 0
+	})
+	if len(paths) == 0 {
+		return errors.New("no mcptool ran for the second that a profile takes")
 	}
-	merged, err := profile.Merge(profiles)
-	if err != nil {
-		return err
-	}
-	for _, mapping := range merged.Mapping {
-		mapping.File = filepath.Base(mapping.File)
-	}
-	var out bytes.Buffer
-	if err := merged.Write(&out); err != nil {
-		return err
-	}
-	return os.WriteFile(target, out.Bytes(), 0o644)
+	cmd := exec.CommandContext(ctx, "go", append([]string{"tool", "pprof", "-proto", "-output", target}, paths...)...)
+	cmd.Stderr = os.Stderr
+	return cmd.Run()
 }

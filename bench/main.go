@@ -121,7 +121,7 @@ func run(s settings, names []string) error {
 		}
 	}
 	if s.Profile != "" {
-		return mergeProfiles(dir, s.Profile)
+		return mergeProfiles(ctx, dir, s.Profile)
 	}
 	if len(failed) > 0 {
 		return fmt.Errorf("\nmissed or failed: %s", strings.Join(failed, ", "))
