@@ -97,10 +97,8 @@ func (c *instantCalls) appendAnswer(id jsonrpc.ID, call *tool.Call, result *tool
 // splitEnd returns a result without its _meta, and the end that it has in a stateless answer.
 func (c *instantCalls) splitEnd(result *tool.Result) (_ *tool.Result, end []byte) {
 	if result.Meta != nil {
-		withoutMeta := *result
-		withoutMeta.Meta = nil
 		end, _ = appendEnd(nil, result.Meta, c.serverMeta) // Neither holds anything that JSON cannot.
-		return &withoutMeta, end
+		return withoutMeta(result), end
 	}
 	if c.statelessEnd == nil {
 		c.statelessEnd, _ = appendEnd(nil, nil, c.serverMeta)

@@ -17,12 +17,10 @@ func present(ctx context.Context, call *tool.Call, result *tool.Result) *encoded
 	answer := &encoded{meta: result.Meta}
 	switch call.Class {
 	case tool.Tools:
-		withoutMeta := *result
-		withoutMeta.Meta = nil
 		if result.Size() > tool.Large {
-			answer.large = new(withoutMeta)
+			answer.large = withoutMeta(result)
 		} else {
-			answer.body = withoutMeta.Append(make([]byte, 0, result.Size()+32))
+			answer.body = withoutMeta(result).Append(make([]byte, 0, result.Size()+32))
 		}
 	case tool.Prompts:
 		prompt := value.Object{{Key: "messages", Value: messages(result)}}
@@ -35,6 +33,13 @@ func present(ctx context.Context, call *tool.Call, result *tool.Result) *encoded
 		answer.body = append(answer.body, private...)
 	}
 	return answer
+}
+
+// withoutMeta returns a copy, as the engine's results are not to be changed.
+func withoutMeta(result *tool.Result) *tool.Result {
+	bare := *result
+	bare.Meta = nil
+	return &bare
 }
 
 // ownList returns the list under key, if the result is an object that is a prompt's or a resource's answer already.
