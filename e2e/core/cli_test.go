@@ -1,6 +1,7 @@
 package core
 
 import (
+	"cmp"
 	"os"
 	"path/filepath"
 	"runtime"
@@ -97,6 +98,9 @@ tools:
 	p.Run("call", "fails", "--json").Want(1, `"isError": true`)
 }
 
+// userConfig is the user's config folder, from a project's.
+var userConfig = "../home/" + cmp.Or(map[string]string{"windows": "AppData", "darwin": "Library/Application Support"}[runtime.GOOS], ".config")
+
 func TestTestJudgesEachCase(t *testing.T) {
 	p := testkit.Tools(t, `
 state: {phase: loading}
@@ -120,6 +124,8 @@ tools:
     command: [go, env, GOOS]
     tests: [{expect: trim($result) == "`+runtime.GOOS+`"}]
 `)
+	// Or go leaves a process behind that writes to the home folder while the test removes it.
+	p.Write(userConfig+"/go/telemetry/mode", "off")
 	p.Run("test", "good").Want(0, "4 passed, 0 failed")
 	p.Run("test", "b*").Want(1, "0 passed, 3 failed", `expected "1"`, "tools.yaml:18", "it is two", "$result is 1")
 	p.Run("test", "outside").Want(0, "1 skipped", "--live")
@@ -132,11 +138,7 @@ tools:
 func TestFindingTheFile(t *testing.T) {
 	says := func(text string) string { return "tools: {which: {mock: " + text + "}}" }
 	p := testkit.New(t, testkit.Files{"env.yaml": says("env"), "flag.yaml": says("flag")})
-	configDir := map[string]string{"windows": "AppData", "darwin": "Library/Application Support"}[runtime.GOOS]
-	if configDir == "" {
-		configDir = ".config"
-	}
-	p.Write("../home/"+configDir+"/mcptool/tools.yaml", says("user"))
+	p.Write(userConfig+"/mcptool/tools.yaml", says("user"))
 	p.Run("call", "which").Want(0, "user")
 	p.Write("tools.yml", says("yml"))
 	p.Run("call", "which").Want(0, "yml")
