@@ -5,6 +5,9 @@ go 1.26.0
 // The ngrok SDK reports that earlier patches trust a compromised certificate authority.
 toolchain go1.26.10
 
+// npm replaces this folder while CI's first steps walk ./...
+ignore ./e2e/node/node_modules
+
 require (
 	github.com/aws/aws-sdk-go-v2 v1.51.2
 	github.com/aws/aws-sdk-go-v2/config v1.34.3
