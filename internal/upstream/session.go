@@ -6,7 +6,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"regexp"
 	"strconv"
 	"sync"
 	"sync/atomic"
@@ -289,21 +288,21 @@ func (s *session) progress(params []byte) {
 // edge is how much of each end of an unreadable answer is searched for its ID.
 const edge = 128
 
-var idPatterns = sync.OnceValues(func() (first, last *regexp.Regexp) {
-	const version = `"jsonrpc"\s*:\s*"2\.0"`
-	return regexp.MustCompile(`^\s*\{\s*(?:` + version + `\s*,\s*)?"id"\s*:\s*(\d+)\s*,\s*"(?:jsonrpc|result|error)"`),
-		regexp.MustCompile(version + `\s*,\s*"id"\s*:\s*(\d+)\s*\}\s*$|"id"\s*:\s*(\d+)\s*,\s*` + version + `\s*\}\s*$`)
-})
+const versionMember = `"jsonrpc"\s*:\s*"2\.0"`
+
+var (
+	idFirst = value.Pattern{Source: `^\s*\{\s*(?:` + versionMember + `\s*,\s*)?"id"\s*:\s*(\d+)\s*,\s*"(?:jsonrpc|result|error)"`}
+	idLast  = value.Pattern{Source: versionMember + `\s*,\s*"id"\s*:\s*(\d+)\s*\}\s*$|"id"\s*:\s*(\d+)\s*,\s*` + versionMember + `\s*\}\s*$`}
+)
 
 // refuse fails the request that an unreadable message answers, if either end of it says which.
 func (s *session) refuse(data []byte, why error) bool {
 	if !bytes.HasPrefix(data, []byte("{")) {
 		return false
 	}
-	first, last := idPatterns()
-	match := first.FindSubmatch(data[:min(len(data), edge)])
+	match := idFirst.Regexp().FindSubmatch(data[:min(len(data), edge)])
 	if match == nil {
-		match = last.FindSubmatch(data[max(0, len(data)-edge):])
+		match = idLast.Regexp().FindSubmatch(data[max(0, len(data)-edge):])
 	}
 	if match != nil {
 		s.settle(ownID(bytes.Join(match[1:], nil)), answer{err: why})

@@ -45,8 +45,11 @@ func (w *Workspace) commit(ctx context.Context, prepare func(diskFile) (*plan, e
 		if err == nil {
 			err = w.carryOut(file, p)
 		}
-		if !errors.Is(err, errOvertaken) || tries == 5 {
+		if !errors.Is(err, errOvertaken) {
 			return err
+		}
+		if tries == 5 {
+			return fmt.Errorf("the file has %w", ErrStale)
 		}
 	}
 }

@@ -43,7 +43,7 @@ func (f diskFile) text() (Text, error) {
 	return stored(text, f.exists), nil
 }
 
-var errOvertaken = fmt.Errorf("the file has %w", ErrStale)
+var errOvertaken = errors.New("the file was saved during the edit")
 
 // replace swaps the file's bytes in one step, unless they are no longer those that were read.
 // A link stays a link, and the file keeps its mode.

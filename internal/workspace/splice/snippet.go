@@ -23,7 +23,7 @@ type Snippet struct {
 func NewSnippet(text string) Snippet {
 	text = withLineFeeds(strings.TrimPrefix(text, "\ufeff"))
 	text = dedent(text, len(contentMargin(text)))
-	if !keepsBlanks().MatchString(text) {
+	if !keepsBlanks.Regexp().MatchString(text) {
 		lines := splitLines(text)
 		for len(lines) > 0 && isBlank(lines[len(lines)-1]) {
 			lines = lines[:len(lines)-1]
