@@ -157,6 +157,10 @@ func (r *fieldReader) add(field *schema.Field, place request.Place, wire string)
 		return
 	}
 	r.claim(wireNameOf(place, wire), "the argument "+field.Name, field.At)
+	if place != r.Encoding && r.taken[wireName{r.Encoding, field.Name}] == "set" {
+		r.Report.Errorf(field.At, "set gives %q a value in the %s only, so the caller still chooses the one in the %s", field.Name, r.Encoding, place).
+			Fix("write the value into the request, or use restrict; if the two are meant to differ, rename the argument")
+	}
 	r.checkKeywords(field, sent)
 	sent.Allowed = r.api.allowed(sent)
 	if inQuery := r.Route.WireName(wire); place == request.Path && inQuery != wire {
