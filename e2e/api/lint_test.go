@@ -21,6 +21,8 @@ func TestLintNamesEachMistake(t *testing.T) {
 		{plain, `api: a, request: "GET /{id}", path: { id: { optional: true } }`, "cannot be optional"},
 		{plain, `api: a, request: "PUT /{id}", body: { id: string }`, "two arguments"},
 		{plain, `api: a, request: PUT /, body: { x: { as: admin } }, set: { admin: false }`, "both by set and by the argument x"},
+		{plain, `api: a, request: "DELETE /{owner}", set: { owner: ada }`, "still chooses the one in the path"},
+		{plain, `api: a, request: PUT /, query: { owner: string }, form: { x: string }, set: { owner: ada }`, "still chooses the one in the query"},
 		{plain, `api: a, request: "GET /?x=1", query: { x: string }`, "both by the request line"},
 		{plain, `api: a, request: GET /, header: { Host: string }`, "cannot be declared"},
 		{plain, `api: a, request: PUT /, body: { x: string }, form: { y: string }`, "not both"},
@@ -55,6 +57,12 @@ apis:
 tools:
   t: { http: { api: a, request: "GET /users/:id" } }
 `).Run("lint").Want(0, "a secret is written ${env:TOKEN}", "an argument is written {id}")
+	testkit.Tools(t, `
+tools:
+  shell: { http: { request: GET https://api.invalid/, headers: { Authorization: token $MY_TOKEN } } }
+  odata: { http: { request: "GET https://api.invalid/$metadata?$top=1", headers: { X-Key: pa$SWORD } } }
+  rename: { http: { request: "PUT https://api.invalid/{name}", path: { old: { as: name } }, set: { name: done } } }
+`).Run("lint").Want(0, "a secret is written ${env:MY_TOKEN}", "no errors, 1 warning")
 	testkit.Tools(t, "tools:\n  t:\n    input: { q: string }\n    http: GET https://api.invalid/\n").Run("lint").Want(1, `where the argument "q" is sent`)
 }
 

@@ -119,12 +119,17 @@ func (e *Env) checkHeaderName(name string, at config.Pos) {
 	}
 }
 
+// shellVariable is a whole word in capitals, which OData's $filter and a password with a $ in it are not.
+var shellVariable = value.Pattern{Source: `(?:^|[\s=:/])\$([A-Z][A-Z0-9_]+)(?:$|[\s&@/;])`}
+
 // fixedText declares the secrets in a text that is sent as written, and warns of what only looks as if it were expanded.
 func (e *Env) fixedText(text config.String) string {
 	for _, part := range e.Secret(text) {
 		if _, after, found := strings.Cut(part.Literal, "${"); found {
 			name, _, _ := strings.Cut(after, "}")
 			e.Report.Warnf(text.Pos, "${%s} is sent as it is", name).Fix("a secret is written ${env:%[1]s}, and an argument in a path {%[1]s}", name)
+		} else if found := shellVariable.Regexp().FindStringSubmatch(part.Literal); found != nil {
+			e.Report.Warnf(text.Pos, "$%s is sent as it is", found[1]).Fix("a secret is written ${env:%s}", found[1])
 		} else if strings.Contains(part.Literal, "{{") {
 			e.Report.Warnf(text.Pos, "templates are not expanded here").Fix("declare an argument under query, header, body or form")
 		}

@@ -223,7 +223,7 @@ func refusal(value string, slash bool) string {
 		return "is part of the path and cannot be empty"
 	}
 	if !slash && strings.Contains(value, "/") {
-		return `is one segment of the path and cannot contain "/"`
+		return `is one segment of the path and cannot contain "/", as it is not declared with slash: true`
 	}
 	for segment := range strings.SplitSeq(value, "/") {
 		if segment == "" {
@@ -251,10 +251,10 @@ func escapeSegments(text string) string {
 // parseURL fails without quoting the URL, which may hold a secret.
 func parseURL(text string) (*url.URL, error) {
 	parsed, err := url.Parse(text)
-	if err != nil {
+	if err != nil && strings.Contains(text, "://") {
 		return nil, errors.New("the URL is not valid; check its host, its port and any % in it")
 	}
-	if parsed.Scheme != "http" && parsed.Scheme != "https" || parsed.Hostname() == "" {
+	if err != nil || parsed.Scheme != "http" && parsed.Scheme != "https" || parsed.Hostname() == "" {
 		return nil, errors.New("the URL does not start with https://HOST or http://HOST")
 	}
 	return parsed, nil

@@ -59,6 +59,14 @@ func TestRouteRefusesValuesThatLeaveIt(t *testing.T) {
 	}
 }
 
+func TestAnAddressWithNoSchemeIsToldSo(t *testing.T) {
+	for _, address := range []string{"127.0.0.1:3000/x", "localhost:3000/x", "example.com/x"} {
+		if _, err := parseURL(address); err == nil || !strings.Contains(err.Error(), "does not start with https://") {
+			t.Errorf("%s: got %v", address, err)
+		}
+	}
+}
+
 func TestParseRouteNamesTheFault(t *testing.T) {
 	for route, want := range map[string]string{
 		"example.com/x":           "does not start with https://",
