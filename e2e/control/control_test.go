@@ -3,6 +3,7 @@ package control
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"os"
 	"slices"
@@ -10,6 +11,7 @@ import (
 	"sync"
 	"testing"
 
+	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/mcptool/mcptool/internal/testkit"
@@ -84,6 +86,12 @@ func TestAnAgentBuildsAServerFromNothing(t *testing.T) {
 			}
 			wantIn(t, read.Contents[0].Text, want)
 		}
+		for _, uri := range []string{"mcptool://tools/absent", "mcptool://groups/absent"} {
+			_, err := c.ReadResource(context.Background(), &mcp.ReadResourceParams{URI: uri})
+			if refusal, ok := errors.AsType[*jsonrpc.Error](err); !ok || refusal.Code != jsonrpc.CodeInvalidParams {
+				t.Errorf("%s: got %#v", uri, err)
+			}
+		}
 
 		c.Call("write_tool", args("name", "gated", "yaml", "when: $state.open == true\nsql: SELECT count(*) AS n FROM users"))
 		c.WantError("run_tool", `{"name": "gated"}`, "$state.open")
@@ -120,6 +128,8 @@ func TestARejectedEditChangesNothing(t *testing.T) {
 		{"write_tool", args("name", "fresh", "source", "throw new Error('at load')\nexport default { handler() {} }"), "at load"},
 		{"write_tool", args("name", "old", "yaml", "input: { a: number }\nexpr: b"), `"loadError":"yaml:2:`},
 		{"write_tool", args("name", "old", "yaml", "expr: \"1"), "loadError"},
+		{"write_tool", args("name", "old", "yaml", "# new\n---\nexpr: 1"), "yaml:2:1: --- cannot stand"},
+		{"write_tool", args("name", "old", "yaml", "```yaml\nexpr: 1\n```"), "yaml:1:1: ``` cannot stand"},
 		{"write_tool", args("name", "old", "yaml", "script: tools/absent.ts"), "loadError"},
 		{"write_tool", args("name", "old", "yaml", "expr: 1", "source", script), "two kinds"},
 		{"write_tool", args("name", "old", "yaml", "old:\n  expr: 1"), "only what stands under"},

@@ -5,6 +5,7 @@ package control
 import (
 	"context"
 	_ "embed"
+	"errors"
 	"strings"
 	"time"
 
@@ -73,7 +74,7 @@ func New(space *workspace.Workspace) *engine.Engine {
 	for _, entry := range file.Resources {
 		t := item(entry.Name, entry.Value.Action)
 		if t.Class, t.URI, t.MIMEType = tool.Resources, entry.Value.URI.Value, entry.Value.MIMEType.Value; entry.Value.Input != nil {
-			t.URITemplate = uritemplate.MustNew(t.URI)
+			t.URITemplate, t.Run = uritemplate.MustNew(t.URI), asResource(t.Run)
 		}
 		items = append(items, t)
 	}
@@ -83,6 +84,17 @@ func New(space *workspace.Workspace) *engine.Engine {
 	served := space.Engine.Options()
 	options := engine.Options{Options: kinds.Options{Version: served.Version, Logger: served.Logger}}
 	return engine.NewFixed(options, file.Name.Value, file.Instructions.Value, items)
+}
+
+// asResource blames the URI for a name that does not exist, which would otherwise be an internal error.
+func asResource(read handler) handler {
+	return func(ctx context.Context, call *tool.Call) (any, error) {
+		found, err := read(ctx, call)
+		if errors.Is(err, workspace.ErrNotFound) {
+			err = tool.Errorf(tool.BadArguments, "%v", err)
+		}
+		return found, err
+	}
 }
 
 // text returns a string argument, or "" if it was left out.

@@ -86,6 +86,11 @@ func (w *Workspace) SaveTool(ctx context.Context, draft Draft) (saved Definition
 func (w *Workspace) try(document *splice.Document, draft Draft) (t trial, err error) {
 	t.before = document
 	snippet := splice.NewSnippet(draft.YAML.Text)
+	if len(snippet.Problems) > 0 {
+		if t.problems = strayMarker(draft.YAML.Text); t.problems != nil {
+			return t, nil
+		}
+	}
 	change := splice.Set(toolPath(draft.Name), snippet)
 	if !w.confined {
 		change = change.Shared()
@@ -125,6 +130,18 @@ func (w *Workspace) try(document *splice.Document, draft Draft) (t trial, err er
 	}
 	t.problems = w.draftProblems(env, edited, draft.Name, place)
 	return t, nil
+}
+
+// strayMarker finds a line that frames a whole document. The parser would blame the one after it.
+func strayMarker(text string) []Problem {
+	for i, line := range strings.Split(text, "\n") {
+		if line = strings.TrimRight(line, " \r"); line == "---" || line == "..." || strings.HasPrefix(line, "```") {
+			return ownProblems([]config.Problem{{
+				Line: i + 1, Column: 1, Message: line[:3] + " cannot stand inside a tool", Hint: "write only what stands under the tool's name",
+			}})
+		}
+	}
+	return nil
 }
 
 // draftProblems sorts a compiled file's problems into the draft's YAML, its script and the rest, whose warnings are left out.
