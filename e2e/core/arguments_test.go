@@ -1,8 +1,10 @@
 package core
 
 import (
+	"fmt"
 	"os"
 	"strconv"
+	"strings"
 	"testing"
 
 	"github.com/mcptool/mcptool/internal/testkit"
@@ -111,6 +113,42 @@ tools:
 	}
 	c.WantError("shared", `{"n":7}`, "multipleOf")
 	testkit.Tools(t, "tools: {t: {input: {n: {multipleOf: 0}}, expr: n}}").Run("lint").Want(1, "multipleOf must be above 0")
+}
+
+func TestMultipleOfIsDecimalUnderAnyKeyword(t *testing.T) {
+	c := testkit.Tools(t, `
+x-cents: &cents {type: number, multipleOf: 0.01}
+x-rest: &rest {type: array, items: number, default: []}
+tools:
+  anyOf: {input: {n: {anyOf: [*cents, {type: "null"}]}, rest: *rest}, mock: fits}
+  oneOf: {input: {n: {oneOf: [*cents, {type: string}]}, rest: *rest}, mock: fits}
+  not: {input: {n: {not: {not: *cents}}, rest: *rest}, mock: fits}
+  ref: {input_schema: {type: object, properties: {n: {$ref: "#/$defs/c"}}, $defs: {c: *cents}}, mock: fits}
+  list: {input: {n: {items: {allOf: [{multipleOf: 0.01}]}}, rest: *rest}, mock: fits}
+`).Serve()
+	for _, name := range []string{"anyOf", "oneOf", "not", "ref"} {
+		// The numbers beside n decide which kind of correction is made.
+		for _, rest := range []string{"[]", "[0.07, 0.29, 0.57]", "[0.001, 0.002, 0.003, 0.004]"} {
+			for _, n := range []string{"19.99", "-0.07", "0.5", "0", "9007199254740993"} {
+				c.Want(name, `{"n":`+n+`,"rest":`+rest+`}`, "fits")
+			}
+			// In floats, the last of these is a multiple.
+			for _, n := range []string{"19.995", "0.35000000000000003"} {
+				c.WantError(name, `{"n":`+n+`,"rest":`+rest+`}`, "do not fit")
+			}
+		}
+	}
+	c.Want("list", `{"n":[19.99,"text",null],"rest":[0.001,0.002]}`, "fits")
+	c.WantError("list", `{"n":[19.99,19.995]}`, "19.995 does not equal a multiple of 0.01")
+	numbers := func(format string) string {
+		list := make([]string, 10_000)
+		for i := range list {
+			list[i] = fmt.Sprintf(format, i/100, i%100)
+		}
+		return "[" + strings.Join(list, ",") + "]"
+	}
+	c.Want("list", `{"n":`+numbers("%d.%02d")+`}`, "fits")
+	c.WantError("list", `{"n":`+numbers("%d.%02d")+`,"rest":`+numbers("%d.%02d5")+`}`, "too many numbers")
 }
 
 func TestADefaultBesideAReferenceIsFilledIn(t *testing.T) {

@@ -2,11 +2,13 @@ package schema
 
 import (
 	"encoding/json"
+	"errors"
 	"fmt"
 	"math"
 	"regexp"
 	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/google/jsonschema-go/jsonschema"
 
@@ -18,11 +20,16 @@ type validator struct {
 	*jsonschema.Resolved
 	targets  map[reference]*jsonschema.Schema
 	patterns map[string]*regexp.Regexp
+	steps    []float64 // each fractional multipleOf that is left to the library
 }
 
-func (s *Schema) newValidator() (_ *validator, err error) {
+// newValidator makes one for any value, or with corrections for the value that they were made for.
+func (s *Schema) newValidator(corrections map[float64]correction) (_ *validator, err error) {
 	var root jsonschema.Schema
 	if err := json.Unmarshal(s.JSON(), &root); err != nil {
+		if wrong, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
+			return nil, fmt.Errorf("%s cannot be a JSON %s", wrong.Field[strings.LastIndex(wrong.Field, ".")+1:], wrong.Value)
+		}
 		return nil, err
 	}
 	if !isDraft7(root.Schema) {
@@ -38,8 +45,14 @@ func (s *Schema) newValidator() (_ *validator, err error) {
 		if len(g.targets) > 0 {
 			checkTagsFirst(part)
 		}
-		if step := part.MultipleOf; s.foreign && step != nil && *step != math.Trunc(*step) {
+		switch step := part.MultipleOf; {
+		case step == nil || *step == math.Trunc(*step):
+		case s.foreign:
 			part.MultipleOf = nil // whoever wrote the schema judges this better
+		case corrections != nil:
+			corrections[*step].apply(part)
+		case !slices.Contains(v.steps, *step):
+			v.steps = append(v.steps, *step)
 		}
 		for pattern := range part.PatternProperties {
 			if v.patterns[pattern], err = regexp.Compile(pattern); err != nil {
@@ -49,21 +62,6 @@ func (s *Schema) newValidator() (_ *validator, err error) {
 	}
 	v.Resolved, err = root.Resolve(nil)
 	return v, err
-}
-
-// withholdMultiples takes out each multipleOf that f checks itself, unless a reference leads there too.
-// The library divides floats, and so finds that 19.99 is no multiple of 0.01.
-func withholdMultiples(f *Field, s *jsonschema.Schema, referred map[*jsonschema.Schema]bool) {
-	if f == nil || s == nil || referred[s] {
-		return
-	}
-	if f.limits != nil && f.limits.multipleOf != nil {
-		s.MultipleOf = nil
-	}
-	withholdMultiples(f.Items, s.Items, referred)
-	for _, property := range f.Properties {
-		withholdMultiples(property, s.Properties[property.Name], referred)
-	}
 }
 
 func isDraft7(uri string) bool {

@@ -131,7 +131,7 @@ func raw(node *config.Node, atRoot bool, report *config.Report) *Schema {
 func (s *Schema) Report(at config.Pos, report *config.Report) {
 	if s.complete != nil {
 		// What the library makes of it is large, so it is kept only from the first call on.
-		if _, err := s.newValidator(); err != nil {
+		if _, err := s.newValidator(nil); err != nil {
 			report.Errorf(at, "the schema is not valid: %v", err)
 		}
 	}
@@ -157,7 +157,7 @@ func readRaw(node *config.Node, report *config.Report) *Schema {
 func newSchema(root *Field) *Schema {
 	s := &Schema{Root: root}
 	if root.needsLibrary {
-		s.complete = sync.OnceValues(s.newValidator)
+		s.complete = sync.OnceValues(func() (*validator, error) { return s.newValidator(nil) })
 	}
 	return s
 }
@@ -213,6 +213,9 @@ func (s *Schema) Check(v any, noun string) error {
 	}
 	if s.complete != nil {
 		if library, err := s.complete(); err == nil {
+			if library, err = s.correctedFor(library, v, noun); err != nil {
+				return err
+			}
 			if err := library.check(v, noun); err != nil {
 				return err
 			}

@@ -1,0 +1,104 @@
+package schema
+
+import (
+	"encoding/json"
+	"fmt"
+	"math"
+
+	"github.com/google/jsonschema-go/jsonschema"
+
+	"github.com/mcptool/mcptool/internal/value"
+)
+
+// withholdMultiples takes out each multipleOf that f checks itself, unless a reference leads there too.
+// The library divides floats, and so finds that 19.99 is no multiple of 0.01.
+func withholdMultiples(f *Field, s *jsonschema.Schema, referred map[*jsonschema.Schema]bool) {
+	if f == nil || s == nil || referred[s] {
+		return
+	}
+	if f.limits != nil && f.limits.multipleOf != nil {
+		s.MultipleOf = nil
+	}
+	withholdMultiples(f.Items, s.Items, referred)
+	for _, property := range f.Properties {
+		withholdMultiples(property, s.Properties[property.Name], referred)
+	}
+}
+
+// maxComparisons bounds the numbers in a value times those that its corrections list: the library searches a list in turn.
+const maxComparisons = 1_000_000
+
+// A correction makes the library judge one value's numbers against one step as decimals, wherever in a schema the step stands.
+// Either list is enough for that, so the shorter is used.
+type correction struct {
+	misjudged []any // by the library, either way
+	strays    []any // no multiples
+}
+
+func (c correction) apply(part *jsonschema.Schema) {
+	step := part.MultipleOf
+	if len(c.misjudged) == 0 {
+		return
+	}
+	// No number equals this text, so the library's complaint names the number and the step.
+	complaint := any("a multiple of " + value.Brief(*step))
+	check := &jsonschema.Schema{If: &jsonschema.Schema{Enum: c.strays}, Then: &jsonschema.Schema{Const: &complaint}}
+	if len(c.misjudged) < len(c.strays) {
+		check.If = &jsonschema.Schema{Not: &jsonschema.Schema{OneOf: []*jsonschema.Schema{{MultipleOf: step}, {Enum: c.misjudged}}}}
+	}
+	if part.MultipleOf = nil; len(c.strays) > 0 {
+		part.AllOf = append(part.AllOf, check)
+	}
+}
+
+// correctedFor returns v, or if v would misjudge one of the numbers in plain, a validator that does not.
+func (s *Schema) correctedFor(v *validator, plain any, noun string) (*validator, error) {
+	if v.steps == nil {
+		return v, nil
+	}
+	numbers := map[any]bool{}
+	count := collectNumbers(plain, numbers)
+	corrections, listed := map[float64]correction{}, 0
+	for _, step := range v.steps {
+		var c correction
+		for number := range numbers {
+			rounded, _ := exactly(number).Float64()
+			_, remainder := math.Modf(rounded / step)
+			multiple := isMultiple(number, step)
+			if !multiple {
+				c.strays = append(c.strays, forLibrary(number))
+			}
+			if multiple != (remainder == 0) {
+				c.misjudged = append(c.misjudged, forLibrary(number))
+			}
+		}
+		if len(c.misjudged) > 0 {
+			corrections[step] = c
+		}
+		if listed += min(len(c.misjudged), len(c.strays)); listed > maxComparisons/max(count, 1) {
+			return nil, fmt.Errorf("the %ss hold too many numbers that are and are not multiples of %s to check them against this schema", noun, value.Brief(step))
+		}
+	}
+	if len(corrections) == 0 {
+		return v, nil
+	}
+	return s.newValidator(corrections)
+}
+
+// collectNumbers returns how many there are, with repeats.
+func collectNumbers(v any, numbers map[any]bool) (count int) {
+	switch v := v.(type) {
+	case int, float64, json.Number:
+		numbers[v] = true
+		return 1
+	case []any:
+		for _, item := range v {
+			count += collectNumbers(item, numbers)
+		}
+	case map[string]any:
+		for _, member := range v {
+			count += collectNumbers(member, numbers)
+		}
+	}
+	return count
+}
