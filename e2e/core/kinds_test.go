@@ -26,6 +26,8 @@ func TestExpressions(t *testing.T) {
 		{"{n: integer}", "sum([n, n])", `{"n":9223372036854775807}`, "", "does not fit in 64 bits"},
 		{"{n: integer}", "(n + 1) * (n - (2 + n)) + sum(1..3, # * n) + sum([])", `{"n":5}`, "18", ""},
 		{"{n: number}", "n / 0", `{"n":1}`, "", "division by zero"},
+		{"{n: {type: number, optional: true}}", "n < 1", `{}`, "", "a ?? 0"},
+		{"{date: string}", "[date, keys({a: 1}), date | upper()]", `{"date":"x"}`, `["x",["a"],"X"]`, ""},
 		{"{count: integer, len: integer, date: string, type: string, max: integer}", `[count + len + max, date + type]`, `{"count":1,"len":2,"max":3,"date":"d","type":"t"}`, `[6,"dt"]`, ""},
 		{"{s: {type: string, optional: true}}", `string(s) + (s ?? "none")`, `{}`, "none", ""},
 		{"{s: string}", `fromJSON(s).id`, `{"s":"{\"id\":9007199254740993}"}`, "9007199254740993", ""},

@@ -16,6 +16,7 @@ import (
 	"github.com/expr-lang/expr/compiler"
 	"github.com/expr-lang/expr/conf"
 	"github.com/expr-lang/expr/file"
+	"github.com/expr-lang/expr/parser"
 	"github.com/expr-lang/expr/types"
 	"github.com/expr-lang/expr/vm"
 
@@ -74,6 +75,10 @@ type Expr struct {
 
 // Compile returns the expression, or reports its mistake and returns nil.
 func Compile(source config.String, scope Scope, report *config.Report) *Expr {
+	if strings.HasPrefix(source.Value, "{{") {
+		report.Errorf(source.Pos, "this is an expression already").Fix("remove the {{ }}")
+		return nil
+	}
 	return compile(source, 0, len(source.Value), scope, report)
 }
 
@@ -85,12 +90,20 @@ func compile(source config.String, from, to int, scope Scope, report *config.Rep
 		return e
 	}
 	env := scope.env(code)
-	tree, err := checker.ParseCheck(code, settingsFor(env))
+	settings := settingsFor(env)
+	tree, err := parser.ParseWithConfig(code, settings)
+	if err == nil {
+		found := &survey{Expr: e, env: env}
+		if ast.Walk(&tree.Node, found); len(found.uncalled) > 0 {
+			err = &file.Error{Location: found.uncalled[0].Location(), Message: "unknown name " + found.uncalled[0].String()}
+		} else {
+			_, err = checker.Check(tree, settings)
+		}
+	}
 	if err != nil {
 		reportMistake(err, source, from, scope, report)
 		return nil
 	}
-	ast.Walk(&tree.Node, survey{e, env})
 	if e.MayLoop && scope.MayLoop != nil {
 		*scope.MayLoop = true
 	}
@@ -107,14 +120,20 @@ func settingsFor(env types.Map) *conf.Config {
 type survey struct {
 	*Expr
 	env types.Map
+	// uncalled are functions named as values, such as date or type, which the library would read as nil.
+	uncalled []ast.Node
 }
 
-func (s survey) Visit(node *ast.Node) {
+func (s *survey) Visit(node *ast.Node) {
 	switch n := (*node).(type) {
 	case *ast.IdentifierNode:
 		if s.env[n.Value] != nil && !slices.Contains(s.Names, n.Value) {
 			s.Names = append(s.Names, n.Value)
+		} else if s.env[n.Value] == nil && builtins()[n.Value] != nil {
+			s.uncalled = append(s.uncalled, n)
 		}
+	case *ast.CallNode:
+		s.uncalled = slices.DeleteFunc(s.uncalled, func(named ast.Node) bool { return named == n.Callee })
 	case *ast.PredicateNode:
 		s.MayLoop = true
 	case *ast.BinaryNode:
@@ -208,6 +227,8 @@ func reportMistake(err error, source config.String, from int, scope Scope, repor
 		problem.Fix("to compare, write ==")
 	case unknown && hyphenated != "":
 		problem.Fix("write $args[%q] for an argument with such a name", hyphenated)
+	case unknown && builtins()[name] != nil && value.Nearest(name, scope.names()) == "":
+		problem.Fix("%s is only a function here, called as %[1]s(...); for a value, %s", name, value.Suggest(name, scope.names()))
 	case unknown && scope.Args == nil && value.Nearest(name, scope.names()) == "":
 		problem.Fix("arguments are not known here: use %s, and quotes around text", strings.Join(scope.names(), " or "))
 	case unknown && value.Nearest(name, scope.names()) == "" && strings.Contains(source.Value, name+"("):
@@ -259,6 +280,9 @@ func (e *Expr) Eval(ctx context.Context, vars Vars) (any, error) {
 		}
 		cause := strings.NewReplacer("<nil>", "nil", "json.Number", "a number beyond 64 bits", "map[string]interface {}", "object", "[]interface {}", "array").
 			Replace(value.Shorten(located.Message, 600))
+		if strings.Contains(located.Message, "<nil>") {
+			cause += " (where a value may be absent, write a?.b or a ?? 0)"
+		}
 		return nil, fmt.Errorf("the expression `%s` failed: %s", value.Shorten(e.Source, 120), cause)
 	}
 	return result, err

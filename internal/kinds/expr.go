@@ -2,7 +2,6 @@ package kinds
 
 import (
 	"context"
-	"strings"
 
 	"github.com/mcptool/mcptool/internal/config"
 	"github.com/mcptool/mcptool/internal/expression"
@@ -11,10 +10,6 @@ import (
 
 func (e *Env) expr(t *tool.Tool, a *config.Action) {
 	if !a.Expr.Given() {
-		return
-	}
-	if strings.HasPrefix(a.Expr.Value, "{{") {
-		e.Report.Errorf(a.Expr.Pos, "expr is an expression already").Fix("remove the {{ }}")
 		return
 	}
 	compiled := expression.Compile(a.Expr, Arguments(t), e.Report)

@@ -40,6 +40,22 @@ func (r reader) checkPropertyName(pair config.Pair) {
 	}
 }
 
+// checkAnnotation reports one that would make the published schema invalid.
+func (r reader) checkAnnotation(pair config.Pair) {
+	want := "string"
+	switch key := pair.Key.Text; {
+	case strings.HasPrefix(key, "x-"):
+		return
+	case key == "examples":
+		want = "array"
+	case isIn(" deprecated readOnly writeOnly ", key):
+		want = "boolean"
+	}
+	if given := pair.Value.Plain(); typeOf(given) != want {
+		r.clientRule(pair.Value.Pos, "%s must be %s, got %s", pair.Key.Text, describeTypes([]string{want}), value.Brief(given))
+	}
+}
+
 func (r reader) warnOfRawTraps(f *Field, node *config.Node) {
 	if slices.Contains(f.Types, "array") && node.Get("items") == nil {
 		r.clientRule(node.Pos, "an array needs items, or some clients reject the tool").Fix("items: {} allows anything")

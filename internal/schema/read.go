@@ -217,6 +217,7 @@ func (r reader) keyword(f *Field, pair config.Pair, parent *config.Node) (any, b
 func (r reader) rareKeyword(f *Field, pair config.Pair) (any, bool) {
 	switch key := pair.Key.Text; {
 	case isIn(annotations, key) || strings.HasPrefix(key, "x-"):
+		r.checkAnnotation(pair)
 	case isIn(otherKeywords, key) || r.raw:
 		f.needsLibrary = true
 	case key == "optional" || key == "within":
@@ -353,7 +354,7 @@ func (r reader) number(node *config.Node) any {
 
 func (r reader) bound(node *config.Node) bound {
 	limit, err := strconv.Atoi(strings.TrimSuffix(node.Text, ".0"))
-	if err != nil || limit < 0 {
+	if _, isText := node.Value().(string); isText || err != nil || limit < 0 {
 		r.report.Errorf(node.Pos, "expected a whole number, got %s", value.Brief(node.Value()))
 		return bound{}
 	}
