@@ -8,6 +8,7 @@ import (
 	"io"
 	"os"
 	"runtime/debug"
+	"slices"
 	"strings"
 
 	"github.com/urfave/cli/v3"
@@ -120,8 +121,16 @@ func tame(c *cli.Command) {
 		}
 		if unknown, ok := strings.CutPrefix(err.Error(), "flag provided but not defined: "); ok {
 			unknown = strings.TrimLeft(unknown, "-")
-			if err = fmt.Errorf("there is no flag --%s", unknown); value.Nearest(unknown, flags) != "" {
+			dashes := "--"[:min(len(unknown), 2)]
+			switch err = fmt.Errorf("there is no flag %s%s", dashes, unknown); {
+			case value.Nearest(unknown, flags) != "":
 				err = fmt.Errorf("%w: did you mean --%s?", err, value.Nearest(unknown, flags))
+			case len(c.Commands) > 0:
+				err = fmt.Errorf("%w here: flags go after the command", err)
+			case c.Name == "call":
+				err = fmt.Errorf("%w: a tool's argument is written %s=VALUE", err, unknown)
+			case unknown == "port" && slices.Contains(flags, "listen"):
+				err = fmt.Errorf("%w: did you mean --listen?", err)
 			}
 		}
 		return usageError(c, "%v", err)

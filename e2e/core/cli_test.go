@@ -46,6 +46,10 @@ func TestWrongCallsExitWithTwoAndLeaveStdoutEmpty(t *testing.T) {
 		"call echo v=1 v=2":      "not a list",
 		"call echo --args [1]":   "JSON object",
 		"test nope":              "no tool matches",
+		"run":                    "the choices are serve",
+		"-c tools.yaml list":     "no flag -c here: flags go after the command",
+		"call echo --city a":     "written city=VALUE",
+		"serve --port 1":         "did you mean --listen",
 		"help nope":              "nope",
 	} {
 		if out := p.Run(strings.Fields(args)...).Want(2, says); out.Stdout != "" {

@@ -15,7 +15,7 @@ func Nearest(name string, known []string) string {
 		if max(len(folded)-len(name), len(name)-len(folded)) >= bestDistance {
 			continue
 		}
-		if d := editDistance(name, folded); d < bestDistance && d < len(name) {
+		if d := editDistance(name, folded); d < bestDistance && 2*d <= len(name) {
 			best, bestDistance = candidate, d
 		}
 	}
