@@ -4,6 +4,7 @@
 //	go -C bench run . stdio log/    rows whose names start so
 //	go -C bench run . -list
 //	go -C bench run . -stress 5m    mixed load with faults, in place of the rows
+//	go -C bench run . -limits       each limit just under and far over, in place of the rows
 //
 // Each rows_*.go file registers the rows of one topic. CPU time and memory are read from
 // Linux's /proc. The exit status is 1 if a row fails or a figure is beyond its floor.
@@ -54,7 +55,12 @@ func main() {
 	stressFor := flag.Duration("stress", 0, "run mixed load with faults for this long, in place of the rows")
 	// An idle Go program collects garbage every two minutes, and pooled buffers outlast one collection.
 	rest := flag.Duration("rest", 150*time.Second, "with -stress, how long servers may take to let go of what they hold")
+	limits := flag.Bool("limits", false, "try each limit just under and far over, in place of the rows")
+	memoryCap := flag.Float64("cap", 0, "with -limits, kill a server that holds more megabytes than this (default: each trial's own cap)")
 	flag.Parse()
+	if *limits {
+		rows, s.Rounds, s.Timeout = limitRows(*memoryCap), 1, 5*time.Minute
+	}
 	if *stressFor > 0 {
 		rows = map[string]func(*Bench){"stress": stress(*stressFor, *rest)}
 		s.Timeout += *stressFor + *rest
@@ -66,6 +72,9 @@ func main() {
 	switch {
 	case len(names) == 0:
 		fmt.Fprintln(os.Stderr, "no row has such a name: see -list")
+		os.Exit(2)
+	case *limits && *stressFor > 0:
+		fmt.Fprintln(os.Stderr, "-limits and -stress are separate runs")
 		os.Exit(2)
 	case s.Rounds < 1:
 		fmt.Fprintln(os.Stderr, "-rounds must be at least 1")
@@ -109,7 +118,11 @@ func run(s settings, names []string) error {
 		return err
 	}
 
-	fmt.Printf("%s %s/%s, %d cores, median of %d rounds\n", runtime.Version(), runtime.GOOS, runtime.GOARCH, runtime.NumCPU(), s.Rounds)
+	rounds := fmt.Sprintf("median of %d rounds", s.Rounds)
+	if s.Rounds == 1 {
+		rounds = "one round"
+	}
+	fmt.Printf("%s %s/%s, %d cores, %s\n", runtime.Version(), runtime.GOOS, runtime.GOARCH, runtime.NumCPU(), rounds)
 	var failed []string
 	for _, name := range names {
 		fmt.Printf("\n%s\n", name)
