@@ -36,7 +36,7 @@ func command(mode string) string {
 
 // withFakes replaces FAKE(mode) in a tools.yaml with that command.
 func withFakes(yaml string) string {
-	for _, mode := range []string{"good", "stateless", "rough", "broken", "mute", "late", "stubborn", "many", "asking"} {
+	for _, mode := range []string{"good", "stateless", "rough", "broken", "mute", "late", "stubborn", "many", "asking", "unnumbered"} {
 		yaml = strings.ReplaceAll(yaml, "FAKE("+mode+")", command(mode))
 	}
 	return yaml
@@ -47,6 +47,9 @@ func runUpstream(mode string) {
 	switch mode {
 	case "rough":
 		serveRoughly()
+		return
+	case "unnumbered":
+		serveUnnumbered()
 		return
 	case "broken":
 		if _, err := os.Stat("repaired"); err != nil {

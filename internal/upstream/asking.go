@@ -26,7 +26,7 @@ func (s *session) reply(m incoming) {
 	}
 	ctx, cancel := context.WithTimeout(s.ctx, farewellTimeout)
 	defer cancel()
-	_ = s.link.send(ctx, &outgoing{data: fmt.Appendf(nil, `{"jsonrpc":"2.0","id":%s,%s}`, m.ID, outcome)})
+	_ = s.tell(ctx, &outgoing{data: fmt.Appendf(nil, `{"jsonrpc":"2.0","id":%s,%s}`, m.ID, outcome)})
 }
 
 // requestCall makes one request of tools/call, and says so if it failed for want of the client.

@@ -23,6 +23,7 @@ const (
 	methodDiscover   = "server/discover"
 	methodList       = "tools/list"
 	methodCall       = "tools/call"
+	methodListen     = "subscriptions/listen"
 	methodCancelled  = "notifications/cancelled"
 
 	maxTools  = 10_000
@@ -112,7 +113,7 @@ func (s *session) discover(ctx context.Context) error {
 func (s *session) subscribe() {
 	wanted := value.Object{{Key: "notifications", Value: value.Object{{Key: "toolsListChanged", Value: true}}}}
 	for pause := (backoff{}); pause.wait(s.usable); {
-		_, err := s.request(s.usable, request{method: "subscriptions/listen", params: wanted})
+		_, err := s.request(s.usable, request{method: methodListen, params: wanted})
 		if refusal, ok := errors.AsType[*jsonrpc.Error](err); ok && refusal.Code == jsonrpc.CodeMethodNotFound {
 			return
 		}

@@ -80,6 +80,7 @@ type answer struct {
 type waiter struct {
 	answer   chan answer
 	progress chan Progress
+	lasting  bool // a subscription, which is not meant to be answered
 }
 
 // A session is one connection's JSON-RPC. The SDK's client is not used for it because that
@@ -98,10 +99,11 @@ type session struct {
 	// refused is the method of the latest request that the server made in vain.
 	refused atomic.Pointer[string]
 
-	mu       sync.Mutex
-	protocol string
-	lastID   int
-	waiting  map[int]waiter
+	mu         sync.Mutex
+	protocol   string
+	lastID     int
+	waiting    map[int]waiter
+	unnumbered unnumbered
 }
 
 func newSession(lifetime context.Context, version string) *session {
@@ -119,7 +121,7 @@ func (s *session) retire(why error) {
 
 // request sends r and waits for its result. An error that the server sent is a *jsonrpc.Error.
 func (s *session) request(ctx context.Context, r request) (json.RawMessage, error) {
-	w := waiter{answer: make(chan answer, 1)}
+	w := waiter{answer: make(chan answer, 1), lasting: r.method == methodListen}
 	if r.onProgress != nil {
 		w.progress = make(chan Progress, 256)
 	}
@@ -190,6 +192,14 @@ func (s *session) notify(ctx context.Context, method string, params value.Object
 	if err != nil {
 		return err
 	}
+	return s.tell(ctx, m)
+}
+
+// tell sends a message that expects no answer.
+func (s *session) tell(ctx context.Context, m *outgoing) error {
+	s.mu.Lock()
+	s.raiseDoubt()
+	s.mu.Unlock()
 	return s.link.send(ctx, m)
 }
 
@@ -208,10 +218,18 @@ func (s *session) abandon(m *outgoing) {
 	})
 }
 
-// settle answers a request, unless it has been answered or given up.
+// settle ends a request that the server has not answered, unless it has ended already.
 func (s *session) settle(id int, a answer) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
+	if _, open := s.waiting[id]; open {
+		s.raiseDoubt()
+	}
+	s.deliver(id, a)
+}
+
+// deliver wakes the request, if it still waits. The caller holds the lock.
+func (s *session) deliver(id int, a answer) {
 	if w, ok := s.waiting[id]; ok {
 		delete(s.waiting, id)
 		w.answer <- a
@@ -242,9 +260,9 @@ func (s *session) receive(data []byte) bool {
 	}
 	switch {
 	case m.Method == "" && m.Error != nil:
-		s.settle(ownID(m.ID), answer{err: m.Error})
+		s.answered(ownID(m.ID), answer{err: m.Error})
 	case m.Method == "":
-		s.settle(ownID(m.ID), answer{result: m.Result})
+		s.answered(ownID(m.ID), answer{result: m.Result})
 	case len(m.ID) > 0:
 		go s.reply(m)
 	case m.Method == "notifications/progress":
@@ -305,7 +323,7 @@ func (s *session) refuse(data []byte, why error) bool {
 		match = idLast.Regexp().FindSubmatch(data[max(0, len(data)-edge):])
 	}
 	if match != nil {
-		s.settle(ownID(bytes.Join(match[1:], nil)), answer{err: why})
+		s.answered(ownID(bytes.Join(match[1:], nil)), answer{err: why})
 	}
 	return match != nil
 }
