@@ -36,6 +36,12 @@ func TestAToolWithAMisspeltPinIsNotServed(t *testing.T) {
 	p.Run("lint", "--connect").Want(1, `no argument "onwer"`, `did you mean "owner"?`)
 }
 
+func TestAPinOfTheWrongTypeIsFoundBeforeAnyCall(t *testing.T) {
+	t.Parallel()
+	fronting(t, `command: FAKE(good), pin: {echo: {owner: 123}}`).Run("lint", "--connect").Want(1, `the pinned argument "owner" must be a string`)
+	fronting(t, `command: FAKE(good), pin: {echo: {n: 1, owner: "${env:UNSET}"}}`).Run("lint", "--connect").Want(0)
+}
+
 func TestAToolIsNotServedWithoutThePinThatMisspellsItsName(t *testing.T) {
 	t.Parallel()
 	for _, name := range []string{"up__echo", "up.echo", "ehco"} {

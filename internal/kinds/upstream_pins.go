@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/mcptool/mcptool/internal/config"
+	"github.com/mcptool/mcptool/internal/schema"
 	"github.com/mcptool/mcptool/internal/secret"
 	"github.com/mcptool/mcptool/internal/upstream"
 	"github.com/mcptool/mcptool/internal/value"
@@ -85,6 +86,24 @@ func (s *source) strayPin(t *upstream.Tool, misspelt map[string]config.String) *
 		if key := pair.Key.Text; !slices.Contains(names, key) && (!open || value.Nearest(key, unpinned) != "") {
 			message := fmt.Sprintf("%s.%s is left out, as it has no argument %q to pin", s.alias, t.Name, key)
 			return &mismatch{pair.Key.Pos, message, value.Suggest(key, names)}
+		}
+	}
+	return s.mistypedPin(t, pin)
+}
+
+// mistypedPin finds a pin that would fail every call, for a reason that callers are not told.
+// Only types are compared, as a secret's value is not known yet.
+func (s *source) mistypedPin(t *upstream.Tool, pin *config.Node) *mismatch {
+	root := foreignSchema(t.Schema()).Root
+	for _, pair := range pin.Pairs {
+		field := root.Property(pair.Key.Text)
+		if field == nil {
+			continue
+		}
+		typed := schema.Object([]*schema.Field{{Name: field.Name, Types: field.Types}})
+		if err := typed.Check(map[string]any{field.Name: pair.Value.Plain()}, "the pinned argument"); err != nil {
+			message := fmt.Sprintf("%s.%s is left out, as %v", s.alias, t.Name, err)
+			return &mismatch{pair.Key.Pos, message, "what is in quotes is a string, and so is a secret"}
 		}
 	}
 	return nil

@@ -113,6 +113,8 @@ func explain(response *http.Response) *statusError {
 	}
 	if e.code == http.StatusUnauthorized {
 		e.detail = strings.TrimSpace(e.detail + " (check its headers)")
+	} else if e.code == http.StatusNotFound && e.rpcCode == 0 {
+		e.detail = strings.TrimSpace(e.detail + " (check its url: many servers are at /mcp)")
 	}
 	return e
 }
