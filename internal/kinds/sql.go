@@ -5,10 +5,8 @@ import (
 	"context"
 	"errors"
 	"os"
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
 
 	"github.com/mcptool/mcptool/internal/config"
 	"github.com/mcptool/mcptool/internal/coverage"
@@ -78,12 +76,10 @@ func (e *Env) sql(t *tool.Tool, a *config.Action) {
 }
 
 // sqlTokens matches each quotation, comment, word and parameter, so that none is taken for another.
-var sqlTokens = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`'[^']*'|"[^"]*"|` + "`[^`]*`" + `|\[[^\]]*\]|--.*|/\*(?s:.*?)\*/|[:@$]?[\w\x{80}-\x{10FFFF}][\w$\x{80}-\x{10FFFF}]*|\?`)
-})
+var sqlTokens = value.Pattern{Source: `'[^']*'|"[^"]*"|` + "`[^`]*`" + `|\[[^\]]*\]|--.*|/\*(?s:.*?)\*/|[:@$]?[\w\x{80}-\x{10FFFF}][\w$\x{80}-\x{10FFFF}]*|\?`}
 
 func onlyAdds(sql string) bool {
-	return !slices.ContainsFunc(sqlTokens().FindAllString(strings.ToUpper(sql), -1), func(word string) bool {
+	return !slices.ContainsFunc(sqlTokens.Regexp().FindAllString(strings.ToUpper(sql), -1), func(word string) bool {
 		return word == "UPDATE" || word == "DELETE" || word == "REPLACE"
 	})
 }
@@ -91,7 +87,7 @@ func onlyAdds(sql string) bool {
 // sqlParameters returns the statement's parameters, and reports where they and the input differ.
 func (e *Env) sqlParameters(t *tool.Tool, a *config.Action) (names []string) {
 	query, scope := a.SQL.Query, Arguments(t)
-	for _, token := range sqlTokens().FindAllString(query.Value, -1) {
+	for _, token := range sqlTokens.Regexp().FindAllString(query.Value, -1) {
 		switch name := token[1:]; {
 		case token == "?":
 			e.Report.Errorf(query.Pos, "a ? does not say which argument it stands for").Fix("write :name")
