@@ -37,7 +37,7 @@ func TestScriptsCallEveryKindOfTool(t *testing.T) {
 		for body, want := range map[string]string{
 			`return 1`:      "1",
 			`return "text"`: "text",
-			`let x = 1`:     "undefined",
+			`let x = 1`:     "undefined\n[nothing was returned: the code is already a function's body, so end it with return]",
 			`return [await call_client_tool("add", {a: 1, b: 2}), await call_client_tool("list")]`:                               `["3",[1,2]]`,
 			`return (await call_client_tool("users")).result`:                                                                    `[{"name":"ada"}]`,
 			`const r = await call_client_tool("up.echo", {n: 9007199254740993n}); return [typeof r.n, r.n, 7654321]`:             `["bigint",9007199254740993,7654321]`,
@@ -184,6 +184,40 @@ func TestHideToolsShrinksTheListing(t *testing.T) {
 		t.Errorf("found %s", found)
 	}
 	c.Want("run_js_code", code(`return await call_client_tool("up__report_117")`), "117")
+}
+
+func TestAScriptThatOutrunsItsCallsIsTold(t *testing.T) {
+	t.Parallel()
+	c := testkit.Tools(t, "code: gateway\ntools: { load: { mock: text } }").Serve()
+	for body, told := range map[string]bool{
+		`async function main() { (await call_client_tool("load")).a.b }; main()`:                        true,
+		`const all = []; [1].forEach(async () => all.push(await call_client_tool("load"))); return all`: true,
+		`return call_client_tool("load")`:                    false,
+		`return Promise.race([1, call_client_tool("load")])`: false,
+	} {
+		if got := c.Call("run_js_code", code(body)); strings.Contains(got, "returned before its calls had ended") != told {
+			t.Errorf("%s: got %s", body, got)
+		}
+	}
+}
+
+func TestAScriptGetsContentThatIsNotText(t *testing.T) {
+	t.Parallel()
+	c := testkit.Tools(t, `
+code: gateway
+tools:
+  download: { mock: { result: { content: [{ type: text, text: Downloaded }, { type: resource, resource: { uri: "x://a", text: the file } }] } } }
+  shot: { mock: { result: { content: [{ type: image, mimeType: image/png, data: AAEC }] } } }
+  lines: { mock: { result: { content: [{ type: text, text: a }, { type: text, text: b }] } } }`).Serve()
+	c.Want("run_js_code", code(`return (await call_client_tool("download")).content[1].resource.text`), "the file")
+	c.Want("run_js_code", code(`return [await call_client_tool("lines")]`), `["a\nb"]`)
+	result, err := c.Try("run_js_code", code(`return call_client_tool("shot")`))
+	if err != nil {
+		t.Fatal(err)
+	}
+	if image, ok := result.Content[0].(*mcp.ImageContent); !ok || !slices.Equal(image.Data, []byte{0, 1, 2}) {
+		t.Errorf("the image came back as %#v", result.Content[0])
+	}
 }
 
 func TestAFailureAfterTheScriptHasReturnedIsTold(t *testing.T) {

@@ -26,7 +26,8 @@ const (
 
 	gatewayCodeDescription = "Runs JavaScript that calls this server's tools, to chain calls and return only what you need. " + codeLanguage + "\n" +
 		"call_client_tool(name, args) resolves to the tool's structured result, else its text (parsed if a JSON object or array), " +
-		"and throws if the tool fails. Calls run in parallel until awaited. Integers beyond 2^53 are BigInt. " +
+		"or {content: [blocks]} if it has images or resources, and throws if the tool fails. " +
+		"Calls run in parallel until awaited. Integers beyond 2^53 are BigInt. " +
 		"search_tools finds tools and their signatures.\n" +
 		`Example: const users = await Promise.all([1, 2].map(id => call_client_tool("get_user", {id}))); return users.map(u => u.name);`
 )
@@ -68,7 +69,9 @@ func (e *Env) addGatewayCode(code *config.Code) {
 		case err != nil:
 			result = tool.Failure(e.codeFailure(ctx, err))
 		case returned == nil:
-			result = &tool.Result{Text: "undefined"}
+			if result = (&tool.Result{Text: "undefined"}); len(printed) == 0 {
+				printed.add("[nothing was returned: the code is already a function's body, so end it with return]")
+			}
 		default:
 			if result, err = tool.Shape(returned); err != nil {
 				return nil, err

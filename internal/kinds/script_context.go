@@ -6,10 +6,12 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"slices"
 	"strings"
 	"time"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
+	fastjson "github.com/segmentio/encoding/json"
 
 	"github.com/mcptool/mcptool/internal/script"
 	"github.com/mcptool/mcptool/internal/store"
@@ -37,7 +39,18 @@ func callFromScript(ctx context.Context, call *tool.Call, request script.Request
 	if result.IsError {
 		return nil, result.Err
 	}
+	if result.Structured == nil && hasMoreThanText(result) {
+		return value.Encode(value.Object{{Key: "content", Value: result.Content}})
+	}
 	return result.JSON(), nil
+}
+
+// hasMoreThanText reports whether the text alone would leave out an image, a resource or a link.
+func hasMoreThanText(result *tool.Result) bool {
+	type block struct{ Type string } // not a tool.Block, which would copy the text
+	var blocks []block
+	return result.Content != nil && fastjson.Unmarshal(result.Content, &blocks) == nil &&
+		slices.ContainsFunc(blocks, func(b block) bool { return b.Type != "text" })
 }
 
 // A scriptContext is the host's side of a handler's ctx.

@@ -29,19 +29,26 @@ func (e *Error) Error() string {
 // Unwrap returns the host's error when the script let a refused request's error through.
 func (e *Error) Unwrap() error { return e.cause }
 
-// withHint says why a global of browsers or Node.js is missing.
-func withHint(message string) string {
+// hint names the likely mistake behind a failure, if there is a common one.
+func (p *Program) hint(failure frame) string {
 	var name string
-	_, _ = fmt.Sscanf(message, "ReferenceError: %s is not defined", &name)
+	_, err := fmt.Sscanf(string(failure.data), "ReferenceError: %s is not defined", &name)
 	switch strings.Trim(name, "'") {
 	case "fetch", "XMLHttpRequest", "require", "process", "Deno", "Bun":
-		return message + " (a script reaches the network, files and programs only by calling tools)"
+		return "a script reaches the network, files and programs only by calling tools"
 	case "setTimeout", "setInterval":
-		return message + " (there are no timers; a script tool has ctx.sleep)"
+		return "there are no timers; a script tool has ctx.sleep"
 	case "Buffer":
-		return message + " (use btoa, atob, TextEncoder and Uint8Array)"
+		return "use btoa, atob, TextEncoder and Uint8Array"
 	}
-	return message
+	switch {
+	case p.mode != modeCode:
+	case failure.op == opMalformed:
+		return "the code is a function's body in plain JavaScript: no types, import or export"
+	case err == nil:
+		return "nothing is kept between runs, and a tool is called as await call_client_tool(name, args)"
+	}
+	return ""
 }
 
 // ErrLimit matches every error that comes from passing a limit.

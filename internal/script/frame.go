@@ -29,6 +29,7 @@ const (
 	opThrow     op = 't' // id: the refused request behind it, if any; name: the stack; data: the message
 	opIdle      op = 'i' // nothing can run until an answer comes
 	opExhausted op = 'x' // out of memory
+	opMalformed op = 'm' // as opThrow, for a program that does not compile
 	opAlive     op = 'h'
 )
 

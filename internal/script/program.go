@@ -11,6 +11,8 @@ import (
 	"strings"
 
 	"github.com/go-sourcemap/sourcemap"
+
+	"github.com/mcptool/mcptool/internal/value"
 )
 
 // SDK is the TypeScript declaration of what a script tool can use.
@@ -38,9 +40,15 @@ type Program struct {
 	sourceMap []byte
 }
 
+var fenced = value.Pattern{Source: "^\\s*```\\w*[ \\r]*\\n"}
+
 // Code is the body of an async function that may use call_client_tool and print.
 // A syntax error shows when it runs.
 func Code(body string) *Program {
+	// A model's Markdown fence would compile, as a call of the empty string.
+	if match := fenced.Regexp().FindStringIndex(body); match != nil {
+		body = "\n" + strings.TrimSuffix(strings.TrimRight(body[match[1]:], " \t\r\n"), "```")
+	}
 	// The body starts on the first line, so that its line numbers hold.
 	return &Program{mode: modeCode, source: []byte("(async function () { " + body + "\n})")}
 }

@@ -206,9 +206,12 @@ func (r *Run) exchange(ctx context.Context, process *process, answers []Answer) 
 				f.data = nil
 			}
 			return Step{Done: true, Value: f.data}, nil
-		case opThrow:
+		case opThrow, opMalformed:
 			failure := r.job.Program.locate(f.name)
-			failure.Message, failure.cause = withHint(string(f.data)), r.refusals[int(f.id)]
+			failure.Message, failure.cause = string(f.data), r.refusals[int(f.id)]
+			if hint := r.job.Program.hint(f); hint != "" {
+				failure.Message += " (" + hint + ")"
+			}
 			return Step{}, failure
 		case opExhausted:
 			return Step{}, limitf("the script ran out of memory (%s; limits.script_memory raises it), or threw null", size(r.job.Limits.Memory))

@@ -162,9 +162,14 @@
 
   /** @param {Function} main @param {string} input @param {boolean} exact */
   const start = (main, input, exact) => {
-    invoke(main, decode(input, exact))
+    const given = decode(input, exact);
+    invoke(main, given)
       .then((value) => {
         returned = true;
+        // The engine's binding reports no unhandled rejection, but this is how nearly all of them begin.
+        if (given.mode === "code" && openCalls > 0 && !raced) {
+          print("[the script returned before its calls had ended: what an async function returns or throws is lost unless it is awaited]");
+        }
         host("r", raced ? 1 : 0, "", encode(value));
       })
       .catch(fail);
@@ -199,7 +204,13 @@
     throw new TypeError(`${key ? `"${key}"` : "the value"} is a promise: await it first`);
   });
 
-  globalThis.console = { log: print, info: print, warn: print, error: print, debug: print };
+  /** The second argument of these is an option. @param {unknown} value */
+  const inspect = (value) => print(value);
+  const ignore = () => {};
+  globalThis.console = {
+    log: print, info: print, warn: print, error: print, debug: print, group: print,
+    table: inspect, dir: inspect, groupEnd: ignore, time: ignore, timeEnd: ignore,
+  };
 
   /** @param {string} name @param {() => void} load */
   const lazy = (name, load) =>
@@ -234,6 +245,11 @@
       });
     }
   }
+  // Its own localeCompare goes by code point, which sorts "Zoe" before "ada".
+  method(String.prototype, "localeCompare", function (...args) {
+    host("collate", 0, "", "");
+    return String.prototype.localeCompare.apply(this, args);
+  });
 
   return { start, settle };
 })();

@@ -39,7 +39,7 @@ declare module "mcptool" {
   export interface Context {
     /** The declared tables. */
     db: Database;
-    /** Calls a tool that this script's caller can call. Resolves to its structured content, else to its text, parsed if that is a JSON object or list. Rejects if the tool fails. */
+    /** Calls a tool that this script's caller can call. Resolves to its structured content, else to its text, parsed if that is a JSON object or list; to { content } if it has images or resources. Rejects if the tool fails. */
     call<T = any>(name: string, args?: object): Promise<T>;
     /** The server's state when the call began, with this script's own changes. */
     state: Readonly<Record<string, any>>;

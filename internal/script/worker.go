@@ -24,6 +24,8 @@ var (
 	runtimeSource string
 	//go:embed web.js
 	webSource string
+	//go:embed collate.js
+	collateSource string
 )
 
 // Work is the whole life of a worker process. It returns once the parent is gone, perhaps with a
@@ -148,6 +150,13 @@ func (m *machine) evalOwn(key, source string) (quickjs.Value, error) {
 	return m.vm.EvalBytecodeValue(m.bytecode[key])
 }
 
+// load adds a part of the runtime that few scripts need.
+func (m *machine) load(key, source string) error {
+	exports, err := m.evalOwn(key, source)
+	exports.Free()
+	return err
+}
+
 // run returns the frame that ends the run. An error means that the pipe is broken.
 func (m *machine) run() (frame, error) {
 	start, err := m.receive()
@@ -161,7 +170,11 @@ func (m *machine) run() (frame, error) {
 	}
 	m.vm.SetMemoryLimit(uintptr(start.id) << 10)
 	if err := m.begin(start, source); err != nil {
-		return thrown(err), nil
+		failure := thrown(err)
+		if failure.op == opThrow {
+			failure.op = opMalformed
+		}
+		return failure, nil
 	}
 	for {
 		if err := m.drain(); err != nil {
@@ -258,9 +271,9 @@ func (m *machine) host(args []any) (any, error) {
 	data, _ := args[3].(string)
 	switch letter {
 	case "web":
-		exports, err := m.evalOwn("web", webSource)
-		exports.Free()
-		return nil, err
+		return nil, m.load(letter, webSource)
+	case "collate":
+		return nil, m.load(letter, collateSource)
 	case "intl":
 		return nil, intl.Register(m.vm)
 	}
