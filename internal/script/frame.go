@@ -20,10 +20,11 @@ const (
 	opResume  op = 'G' // follows a batch of answers
 )
 
-// Sent by the worker. runtime.js knows the first five by their letters.
+// Sent by the worker. runtime.js sends some of these by their letters.
 const (
 	opSync      op = 's' // a request that blocks the script
 	opAsync     op = 'a' // a request that settles a promise
+	opWaiting   op = 'w' // a call has to wait for its turn
 	opPrint     op = 'p'
 	opReturn    op = 'r' // data: JSON, or nothing for undefined
 	opThrow     op = 't' // id: the refused request behind it, if any; name: the stack; data: the message

@@ -94,6 +94,7 @@ type Run struct {
 	open     map[int]string // the op of each request not yet answered
 	refusals map[int]error  // the latest few, to name the cause of an uncaught error
 	calls    int
+	waited   int // calls that had to wait for their turn
 	printed  int
 
 	mu      sync.Mutex
@@ -199,6 +200,11 @@ func (r *Run) exchange(ctx context.Context, process *process, answers []Answer) 
 				return Step{}, err
 			}
 			step.Requests = append(step.Requests, request)
+		case opWaiting:
+			// A loop that forgets to await never lets these be sent. The first waits behind maxAtOnce others.
+			if r.waited++; r.waited+maxAtOnce > r.job.Limits.Calls {
+				return Step{}, r.tooManyCalls()
+			}
 		case opIdle:
 			return step, nil
 		case opReturn:
@@ -247,7 +253,7 @@ func (r *Run) admit(f frame) (Request, error) {
 		return request, nil
 	}
 	if r.calls++; r.calls > r.job.Limits.Calls {
-		return Request{}, limitf("the script made more than %d tool calls (limits.script_calls raises it)", r.job.Limits.Calls)
+		return Request{}, r.tooManyCalls()
 	}
 	running := 0
 	for _, op := range r.open {
@@ -267,6 +273,10 @@ func (r *Run) admit(f frame) (Request, error) {
 	}
 	request.Tool, request.Args = call.Name, call.Args
 	return request, nil
+}
+
+func (r *Run) tooManyCalls() error {
+	return limitf("the script made more than %d tool calls (limits.script_calls raises it)", r.job.Limits.Calls)
 }
 
 func (r *Run) print(line string) {

@@ -73,8 +73,9 @@
     const site = new Error();
     return new Promise((resolve, reject) => {
       const made = { id: ++lastId, name, args: encode(args), site, resolve, reject };
-      if (name === "call" && openCalls >= AT_ONCE) waiting.push(made);
-      else send(made);
+      if (name !== "call" || openCalls < AT_ONCE) return send(made);
+      waiting.push(made);
+      host("w", 0, "", "");
     });
   };
 

@@ -85,6 +85,8 @@ func TestCode(t *testing.T) {
 		{code: `const a = {}; a.a = a; return a`, failure: "circular"},
 		{code: `await import("os")`, failure: "os"},
 		{code: `return "x".repeat(17 << 20)`, failure: "larger than 16 MiB"},
+		{code: `return (await Promise.all(Array.from({length: 1000}, () => call_client_tool("echo")))).length`, want: `1000`},
+		{code: `for (;;) call_client_tool("echo")`, failure: "more than 1000 tool calls"},
 		{code: `for (;;) try { await call_client_tool("echo") } catch {}`, failure: "more than 1000 tool calls"},
 	} {
 		got, err := pool.Run(t.Context(), Job{Program: Code(c.code)}, tools)

@@ -291,6 +291,8 @@ func (m *machine) host(args []any) (any, error) {
 	case opAsync:
 		m.open++
 		m.queue(f)
+	case opWaiting:
+		m.queue(f)
 	case opPrint:
 		return nil, m.send(f)
 	case opReturn:
