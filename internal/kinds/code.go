@@ -69,7 +69,8 @@ func (e *Env) addGatewayCode(code *config.Code) {
 		case err != nil:
 			result = tool.Failure(e.codeFailure(ctx, err))
 		case returned == nil:
-			if result = (&tool.Result{Text: "undefined"}); len(printed) == 0 {
+			result = &tool.Result{Text: "undefined"}
+			if len(printed) == 0 {
 				printed.add("[nothing was returned: the code is already a function's body, so end it with return]")
 			}
 		default:
