@@ -90,6 +90,7 @@ type opened struct {
 	*engine.Engine
 	view   tool.View // the local caller's
 	loaded time.Time
+	served string // what to call it for a person
 	// out and logger write to stderr without ever blocking.
 	out      *patientWriter
 	logger   *slog.Logger
@@ -108,6 +109,9 @@ func (a *app) open(ctx context.Context, c *cli.Command, use purpose) (*opened, e
 	}
 	options.Location.Untrusted = use.overStdio && options.Location.Discovered
 	o := &opened{view: tool.View{Group: cmp.Or(c.String("group"), tool.AllGroups), Caller: tool.Owner(claims)}, out: newPatientWriter(a.stderr)}
+	if o.served = cmp.Or(options.Location.Name, c.String("servers"), "no file"); options.Location.Name == "" && c.IsSet("upstream") {
+		o.served = "an upstream" // its URL may hold a key
+	}
 	if o.jsonLogs = use.serving && c.String("log-format") == "json"; o.jsonLogs {
 		o.logger = slog.New(slog.NewJSONHandler(o.out, nil))
 	} else {

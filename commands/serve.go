@@ -64,7 +64,7 @@ func (a *app) serveStdio(ctx context.Context, c *cli.Command) error {
 		return err
 	}
 	defer o.goLive(ctx)()
-	o.say("mcptool %s serves %s on stdio", a.Version, cmp.Or(o.Options().Location.Name, "no file"))
+	o.say("mcptool %s serves %s on stdio", a.Version, o.served)
 	if isTerminal(a.stdin) {
 		o.say("It waits for an MCP client: see mcptool install --help. To try a tool yourself, use mcptool call. Ctrl-C stops it.")
 	}

@@ -41,7 +41,7 @@ func (s *summary) publicURL() string {
 
 func (s *summary) print(ctx context.Context) {
 	now, local, public := s.Now(), s.localURL(), s.publicURL()
-	tools, file := len(now.Visible(ctx, s.view, tool.Tools)), cmp.Or(s.Options().Location.Name, "no file")
+	tools, file := len(now.Visible(ctx, s.view, tool.Tools)), s.served
 	token, aboutToken := s.token(ctx)
 	if s.jsonLogs {
 		for _, warning := range s.warnings() {

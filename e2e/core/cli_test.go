@@ -42,6 +42,7 @@ func TestWrongCallsExitWithTwoAndLeaveStdoutEmpty(t *testing.T) {
 		"serve --log-format xml": "text or json",
 		"call":                   "name the tool",
 		"call ehco":              `did you mean "echo"`,
+		"call mcp__shop__echo":   `did you mean "echo"`,
 		"call echo v":            "KEY=VALUE",
 		"call echo v=1 v=2":      "not a list",
 		"call echo --args [1]":   "JSON object",

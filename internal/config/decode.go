@@ -3,6 +3,7 @@ package config
 import (
 	"reflect"
 	"slices"
+	"strconv"
 	"strings"
 	"sync"
 
@@ -87,7 +88,12 @@ func fieldsOf(t reflect.Type) []field {
 	return fields
 }
 
-type decoder struct{ report *Report }
+type decoder struct {
+	report *Report
+	// outer are the keys of the enclosing declaration, and under is the one being read.
+	outer []field
+	under string
+}
 
 func (d decoder) decode(n *Node, into reflect.Value, f field) {
 	if target, ok := into.Addr().Interface().(**Node); ok {
@@ -149,8 +155,14 @@ func (d decoder) list(n *Node, into reflect.Value, f field) {
 	switch {
 	case n.Kind == List:
 	case f.list && n.Kind == Scalar && !n.IsNull():
+		words := strings.Fields(n.Text)
+		for i, word := range words {
+			if strings.ContainsAny(word, "@*&!%#`,[]{}|>?") {
+				words[i] = strconv.Quote(word)
+			}
+		}
 		d.report.Errorf(n.Pos, "expected a list, got %s", n.describe()).
-			Fix("no shell splits it into words: write [%s]", value.Shorten(strings.Join(strings.Fields(n.Text), ", "), 80))
+			Fix("no shell splits it into words: write [%s]", value.Shorten(strings.Join(words, ", "), 80))
 		return
 	case f.list || n.IsNull():
 		n.Expect(List, "a list for "+f.key, d.report)
@@ -186,7 +198,7 @@ func (d decoder) declaration(n *Node, into reflect.Value) {
 	for _, pair := range n.Pairs {
 		decl.Flawed = decl.Flawed || pair.Value.Kind == Invalid
 		if i := slices.IndexFunc(fields, func(f field) bool { return f.key == pair.Key.Text }); i >= 0 {
-			d.decode(pair.Value, into.FieldByIndex(fields[i].Index), fields[i])
+			decoder{d.report, fields, pair.Key.Text}.decode(pair.Value, into.FieldByIndex(fields[i].Index), fields[i])
 		} else if into.Type() != reflect.TypeFor[File]() || !isExtension(pair.Key.Text) {
 			keys := make([]string, len(fields))
 			for i, f := range fields {
@@ -198,6 +210,8 @@ func (d decoder) declaration(n *Node, into reflect.Value) {
 				problem.Fix("to answer with an object, put it under result; a case has only %s", strings.Join(keys, ", "))
 			case slices.Contains(keys, "input") && slices.Contains([]string{"arguments", "args", "parameters", "params"}, key):
 				problem.Fix("arguments are declared under input, as in input: { city: string }")
+			case value.Nearest(key, keys) == "" && d.placeOf(key, n, fields) != "":
+				problem.Fix("%s belongs %s", key, d.placeOf(key, n, fields))
 			}
 		}
 	}
@@ -209,6 +223,20 @@ func (d decoder) declaration(n *Node, into reflect.Value) {
 			d.report.Errorf(n.Pos, "the key %q is missing here", f.key).Fix("%s: %s", f.key, f.Tag.Get("doc"))
 		}
 	}
+}
+
+// placeOf says where a key of n is known, if that is one level in or out.
+func (d decoder) placeOf(key string, n *Node, fields []field) string {
+	isKey := func(f field) bool { return f.key == key }
+	for _, f := range fields {
+		if t := f.Type; n.Get(f.key) != nil && t.Kind() == reflect.Pointer && t.Elem().Kind() == reflect.Struct && slices.ContainsFunc(fieldsOf(t.Elem()), isKey) {
+			return "under " + f.key
+		}
+	}
+	if slices.ContainsFunc(d.outer, isKey) {
+		return "beside " + d.under
+	}
+	return ""
 }
 
 func isExtension(key string) bool { return strings.HasPrefix(key, "x-") || key == "$schema" }

@@ -141,7 +141,7 @@ func Parse(location Location, data []byte) (*File, *Report) {
 			parse = parseJSON
 		}
 		if root := parse(text, report); root != nil {
-			decoder{report}.decode(root, reflect.ValueOf(file).Elem(), field{})
+			decoder{report: report}.decode(root, reflect.ValueOf(file).Elem(), field{})
 		}
 	}
 	return file, report

@@ -46,6 +46,10 @@ func reportSyntax(err error, report *Report) {
 	if parts := regexp.MustCompile(`^line \d+: (.*)`).FindStringSubmatch(complaint); parts != nil {
 		complaint = parts[1]
 	}
+	if strings.Contains(complaint, "exceeded max depth") {
+		report.Errorf(Pos{line, 1}, "the file is nested more than %d deep", maxNesting)
+		return
+	}
 	// The parser takes such a line for the start of a long value, and complains only further down.
 	if found := regexp.MustCompile(`(?m)^[ -]*[\w.-]+:(\x{a0})`).FindStringSubmatchIndex(report.text); found != nil {
 		if at := advance(Pos{1, 1}, report.text[:found[2]]); at.Line <= line {

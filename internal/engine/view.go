@@ -188,7 +188,14 @@ func (w *World) notFound(ctx context.Context, call *tool.Call) *tool.Error {
 		names = append(names, t.Name)
 	}
 	err := tool.Errorf(tool.NotFound, "unknown %s %s", call.Class, value.Brief(call.Name))
-	if nearest := value.Nearest(call.Name, names); nearest != "" && call.Class != tool.Resources {
+	nearest := value.Nearest(call.Name, names)
+	// Models drop an upstream's prefix, or add their client's.
+	if i := slices.IndexFunc(names, func(name string) bool {
+		return strings.HasSuffix(name, "__"+call.Name) || strings.HasSuffix(call.Name, "__"+name)
+	}); i >= 0 {
+		nearest = names[i]
+	}
+	if nearest != "" && call.Class != tool.Resources {
 		err.Message += ": did you mean " + value.Brief(nearest) + "?"
 	}
 	return err

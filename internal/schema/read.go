@@ -136,6 +136,8 @@ func (r reader) types(f *Field, node *config.Node) (isPath bool) {
 				hint = "write { type: " + base + ", optional: true }"
 			} else if base, ok := strings.CutSuffix(name.Text, "[]"); ok && !r.raw {
 				hint = "write { type: array, items: " + base + " }"
+			} else if r.Wire && value.Nearest(usual, known) == "" {
+				hint = "this declares an argument, and " + hint + "; a fixed value goes under set, or into the request as ?name=value"
 			}
 			r.report.Errorf(name.Pos, "unknown type %s", value.Brief(name.Value())).Fix("%s", hint)
 			f.Types = nil
