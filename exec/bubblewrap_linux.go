@@ -128,8 +128,9 @@ func mounts(l *layout) []string {
 			// Empty, so that git, grep and find pass over it without complaint.
 			cover(path, "0555")
 		case r.isDir:
-			// Closed, not just empty, or git would take its files for deleted.
-			cover(path, "0000")
+			// It lists as empty, or go test ./... would stop at it. A name in it
+			// is refused, not missing, or git would take its files for deleted.
+			cover(path, "0444")
 		default:
 			// Bound without device rights, this cannot be opened.
 			steps[path] = []string{"--ro-bind", os.DevNull, path}

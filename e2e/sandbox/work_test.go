@@ -94,6 +94,24 @@ func TestGitPassesOverTheDataFolder(t *testing.T) {
 	})
 }
 
+func TestToolsPassOverAnExcludedFolder(t *testing.T) {
+	eachSetting(t, func(s setting) {
+		p := s.project(testkit.Files{"tools.yaml": "run_command: { include: [work] }", "work/private/f": "SECRET", "work/open": ""})
+		first := s.serve(p)
+		s.wantOutput(first, "git init -q; git add .; git -c user.name=Ada -c user.email=ada@example.com commit -qm first", "")
+		s.must(first.Close())
+
+		c := s.serve(p, "--exclude", p.Path("work/private"))
+		s.wantOutput(c, "find .", "./open")
+		if ran := c.Shell("git add -u; git diff --cached --name-status"); ran.Stdout != "" {
+			s.Errorf("git takes the excluded files for changed: %+v", ran)
+		}
+		if ran := c.Shell("ls private"); s.mechanism == "bubblewrap" && ran.Stdout != "" {
+			s.Errorf("the names are listed: %+v", ran)
+		}
+	})
+}
+
 func TestACommandCannotSlowTheNext(t *testing.T) {
 	eachSetting(t, func(s setting) {
 		c := s.serve(s.project(testkit.Files{"tools.yaml": "run_command: { include: [work] }", "work/f": ""}))
