@@ -17,7 +17,9 @@ const (
 	codeLifetime   = 5 * time.Minute
 	accessLifetime = time.Hour
 	// grantLifetime starts again at each refresh, so only a forgotten grant runs out.
-	grantLifetime     = 90 * 24 * time.Hour
+	grantLifetime = 90 * 24 * time.Hour
+	// refreshGathering is how long a refresh waits for its twins before it spends the token.
+	refreshGathering  = 500 * time.Millisecond
 	maxCodes          = 1000
 	maxGrantsPerToken = 100
 )
@@ -39,6 +41,8 @@ type tokenResponse struct {
 	ExpiresIn    int    `json:"expires_in"`
 	RefreshToken string `json:"refresh_token"`
 }
+
+const grantEnded = "the grant has ended; connect again"
 
 func invalidGrant(why string) error { return &oauthError{"invalid_grant", why} }
 
@@ -165,19 +169,29 @@ func (o *OAuth) redeemCode(ctx context.Context, form url.Values) (*tokenResponse
 
 func (o *OAuth) refresh(ctx context.Context, form url.Values) (*tokenResponse, error) {
 	token := form.Get("refresh_token")
-	family := familyOf(token)
-	inFamily := func(g grantEntry) bool { return g.Family.matches(family) }
-	ended := invalidGrant("the grant has ended; connect again")
 	// Looking first keeps strangers away from the lock and the disk.
-	if grant, err := o.findGrant(inFamily); err != nil {
+	grant, err := o.findGrant(func(g grantEntry) bool { return g.Family.matches(familyOf(token)) })
+	if err != nil {
 		return nil, err
 	} else if grant == nil {
-		return nil, ended
+		return nil, invalidGrant(grantEnded)
 	}
+	// A client whose parallel calls all meet an expired access token refreshes once for
+	// each. Taken in turn, the second would be a reuse, so they share one answer.
+	tokens, err, _ := o.refreshes.Do(form.Encode(), func() (any, error) {
+		if grant.Refresh.matches(token) {
+			time.Sleep(refreshGathering)
+		}
+		return o.spendRefreshToken(ctx, grant.Name, form)
+	})
+	return tokens.(*tokenResponse), err
+}
 
+func (o *OAuth) spendRefreshToken(ctx context.Context, name string, form url.Values) (*tokenResponse, error) {
+	token, ended := form.Get("refresh_token"), invalidGrant(grantEnded)
 	var tokens *tokenResponse
 	err := o.update(ctx, func(rec *record) error {
-		i := slices.IndexFunc(rec.Grants, inFamily)
+		i := slices.IndexFunc(rec.Grants, func(g grantEntry) bool { return g.Name == name })
 		if i < 0 {
 			return ended
 		}
@@ -193,7 +207,7 @@ func (o *OAuth) refresh(ctx context.Context, form url.Values) (*tokenResponse, e
 		case form.Has("client_id") && !grant.ClientID.matches(form.Get("client_id")):
 			return invalidGrant("the refresh token was issued to another client")
 		default:
-			tokens = grant.rotate(family, parent.Expires)
+			tokens = grant.rotate(familyOf(token), parent.Expires)
 		}
 		return nil
 	})

@@ -78,6 +78,27 @@ func TestRefreshRotatesAndReuseEndsTheGrant(t *testing.T) {
 	}
 }
 
+func TestRefreshesSentTogetherShareOneAnswer(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		f := newFlow(t)
+		_, shared := f.grant(f.owner)
+		answers := make(chan map[string]any)
+		for range 3 {
+			go func() { answers <- f.refresh(shared) }()
+			time.Sleep(refreshGathering / 4)
+		}
+		access, next := f.tokens(<-answers)
+		for range 2 {
+			if a, r := f.tokens(<-answers); a != access || r != next {
+				t.Error("the grant has branched")
+			}
+		}
+		must(f.guard.Check(access))
+		wantOAuthError(t, f.refresh(shared), "invalid_grant")
+		wantRefused(t, f.guard, access, ErrUnknownToken)
+	})
+}
+
 func TestGrantEnds(t *testing.T) {
 	for how, end := range map[string]func(f *flow, refresh string){
 		"revoked":                func(f *flow, _ string) { must(f.store.Revoke(f.t.Context(), must(f.store.List())[1].Name, "")) },

@@ -10,6 +10,7 @@ import (
 
 	sdkauth "github.com/modelcontextprotocol/go-sdk/auth"
 	"github.com/modelcontextprotocol/go-sdk/oauthex"
+	"golang.org/x/sync/singleflight"
 )
 
 const (
@@ -40,6 +41,7 @@ type OAuth struct {
 	documents *documentFetcher
 	attempts  attempts
 	routes    *http.ServeMux
+	refreshes singleflight.Group
 
 	mu    sync.Mutex
 	codes map[digest]*authorizationCode
