@@ -106,6 +106,18 @@ func TestScopeLint(t *testing.T) {
 	}
 }
 
+func TestAFlagThatMatchesNothingStopsCommands(t *testing.T) {
+	p := testkit.New(t, testkit.Files{"a.env": ""})
+	for _, mistake := range [][3]string{
+		{"--exclude", "*.env", "is a pattern"},
+		{"--disallow", "rm,ls", "not the name of one program"},
+		{"--disallow", "ls -l", "not the name of one program"},
+		{"--allow", "git,node", "not the name of one program"},
+	} {
+		p.Run("call", "run_command", "command=ls", "--no-sandbox", "--allow", "ls", mistake[0], mistake[1]).Want(1, mistake[2], "once for each")
+	}
+}
+
 func metadata(t *testing.T, c *testkit.Client) (fields map[string]any) {
 	t.Helper()
 	if err := json.Unmarshal([]byte(c.Call("get_server_metadata", "")), &fields); err != nil {

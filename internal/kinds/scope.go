@@ -96,11 +96,6 @@ func (e *Env) settleScope() {
 		c.unusable = err
 		return
 	}
-	for _, path := range e.Scope.Exclude {
-		if _, err := os.Lstat(path); err != nil {
-			e.Notices = append(e.Notices, fmt.Sprintf("--exclude: there is no %s yet", path))
-		}
-	}
 	switch c.scope = file.Within(e.Scope.Scope); {
 	case c.scope.Include == nil:
 		if err := exec.CheckRoot(e.File.Location.Dir); err != nil {
@@ -114,9 +109,35 @@ func (e *Env) settleScope() {
 	case len(c.scope.Include) == 0:
 		c.unusable = errors.New("run_command has no folder to work in: its include is empty")
 	}
+	if err := e.checkScopeFlags(); err != nil {
+		c.unusable = err
+	}
 	if path, changed := exec.PathOutside(c.scope.Include); changed {
 		c.safePath = []string{path}
 	}
+}
+
+// checkScopeFlags refuses what the file's lists refuse: a value that matches nothing would forbid nothing.
+func (e *Env) checkScopeFlags() error {
+	for _, path := range e.Scope.Exclude {
+		if _, err := os.Lstat(path); err != nil && isPattern(path) {
+			return fmt.Errorf("run_command is off, as --exclude %s is a pattern and would match nothing; give --exclude once for each folder or file", path)
+		} else if err != nil {
+			e.Notices = append(e.Notices, fmt.Sprintf("--exclude: there is no %s yet", path))
+		}
+	}
+	for _, name := range slices.Concat(e.Scope.Allow, e.Scope.Disallow) {
+		if exec.IsBare(name) && !namesOneProgram(name) {
+			return fmt.Errorf("run_command is off, as %q is not the name of one program; give --allow or --disallow once for each, with no arguments or patterns", name)
+		}
+	}
+	return nil
+}
+
+func isPattern(path string) bool { return strings.ContainsAny(path, "*?") }
+
+func namesOneProgram(name string) bool {
+	return name == exec.AnyProgram || name != "" && !isPattern(name) && !strings.ContainsAny(name, " ,")
 }
 
 // scopePaths warns of a path that is not there: a misspelt exclude would protect nothing.
@@ -130,7 +151,7 @@ func (e *Env) scopePaths(list []config.String, granted bool) []string {
 		switch _, err := os.Lstat(paths[i]); {
 		case written.Value == "":
 			e.Report.Errorf(written.Pos, "this path is empty").Fix("the file's own folder is .")
-		case err != nil && strings.ContainsAny(written.Value, "*?"):
+		case err != nil && isPattern(written.Value):
 			e.Report.Errorf(written.Pos, "%s is a pattern, and would match nothing", written.Value).Fix("name each folder or file")
 		case err != nil && granted && e.File.Location.Untrusted:
 			// One of its own commands could go on to make it, as a link.
@@ -148,7 +169,7 @@ func (e *Env) scopePrograms(list []config.String) []string {
 		switch name := written.Value; {
 		case !exec.IsBare(name) && name != "":
 			programs[i] = e.Path(written)
-		case name == "" || name != exec.AnyProgram && strings.ContainsAny(name, " ,*?"):
+		case !namesOneProgram(name):
 			e.Report.Errorf(written.Pos, "%q is not the name of one program", name).
 				Fix("write names as in [git, node], with no arguments or patterns; to fix the arguments, declare a command tool")
 		}
