@@ -5,6 +5,8 @@ import (
 	"sync"
 	"sync/atomic"
 	"time"
+
+	"github.com/mcptool/mcptool/internal/tool"
 )
 
 const (
@@ -13,6 +15,9 @@ const (
 	restFactor = 50
 	minRest    = 20 * time.Millisecond
 	maxRest    = 2 * time.Second
+
+	// idleLifetime is how long the file stays open after a write. Its cache holds up to 2 MB.
+	idleLifetime = 15 * time.Second
 
 	// maxBacklog bounds the payloads that wait in memory. Beyond it all large ones are cut.
 	maxBacklog = 16 << 20
@@ -35,6 +40,7 @@ type Log struct {
 
 	writing sync.Mutex // taken before mu
 	file    *file
+	closing *time.Timer // closes file once it is idle
 	failing bool
 }
 
@@ -99,6 +105,7 @@ func (l *Log) take() []Entry {
 }
 
 func (l *Log) writeAndRest() {
+	tool.GrowStack[[8 << 10]byte]() // for SQLite
 	start := time.Now()
 	written := l.flush()
 	l.mu.Lock()
@@ -144,7 +151,9 @@ func (l *Log) write(batch []Entry) (err error) {
 		if l.file, err = create(l.dir); err != nil {
 			return err
 		}
+		l.closing = time.AfterFunc(idleLifetime, l.closeIdle)
 	}
+	l.closing.Reset(idleLifetime)
 	return l.file.append(batch)
 }
 
@@ -161,9 +170,16 @@ func (l *Log) putBack(batch []Entry) {
 
 func (l *Log) closeFile() {
 	if l.file != nil {
+		l.closing.Stop()
 		l.file.close()
 		l.file = nil
 	}
+}
+
+func (l *Log) closeIdle() {
+	l.writing.Lock()
+	defer l.writing.Unlock()
+	l.closeFile()
 }
 
 // Read is the package's Read, and includes every call added so far.
@@ -193,7 +209,5 @@ func (l *Log) Close() {
 	}
 	l.mu.Unlock()
 	l.flush()
-	l.writing.Lock()
-	defer l.writing.Unlock()
-	l.closeFile()
+	l.closeIdle()
 }

@@ -27,7 +27,7 @@ func (l *link) attach(ctx context.Context) context.Context {
 // followLinks is the middleware that ties each request to its link.
 func followLinks(next mcp.MethodHandler) mcp.MethodHandler {
 	return func(ctx context.Context, method string, request mcp.Request) (mcp.Result, error) {
-		growStack()
+		tool.GrowStack[[3 << 10]byte]() // The SDK gives each call a goroutine.
 		l := ctx.Value(linkKey{}).(*link)
 		limited := callUntil(ctx, l.life)
 		defer limited.Stop()
@@ -43,18 +43,6 @@ func followLinks(next mcp.MethodHandler) mcp.MethodHandler {
 		return result, err
 	}
 }
-
-// growStack makes room for a call on the new goroutine that the SDK gives each.
-// Growing moves every frame, so it costs less here than at the depth where it would be needed.
-//
-//go:noinline
-func growStack() byte {
-	var room [3 << 10]byte
-	return keepOnStack(&room)
-}
-
-//go:noinline
-func keepOnStack(room *[3 << 10]byte) byte { return room[0] }
 
 // until returns a context that is ctx but also ends when limit does.
 func until(ctx, limit context.Context) (_ context.Context, release func()) {
