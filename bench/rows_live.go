@@ -1,6 +1,7 @@
 package main
 
 import (
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -45,6 +46,27 @@ func init() {
 		b.Value("of that, not pages of the binary", stdio.megabytes("RssAnon"), "MB", Target{})
 		b.Value("memory after a call, HTTP", web.Memory(), "MB", AtMost(30))
 		b.Value("memory before any call, stdio", b.Serve(dir).Memory(), "MB", AtMost(30))
+	})
+	register("live/rest", func(b *Bench) {
+		counts := []int{1, 100, 1000, 100_000}
+		var rested []servers
+		for _, count := range counts {
+			s := servers{b.Listen(b.Tools(echoTools)), b.Serve(b.Tools(echoTools))}
+			overHTTP, overStdio := s.web.Session(echo), s.stdio.Op(echo)
+			for range count {
+				check(errors.Join(overHTTP(), overStdio()))
+			}
+			rested = append(rested, s)
+		}
+		time.Sleep(35 * time.Second)
+		report := func(label string, p *Process) {
+			b.Value(label, p.Memory(), "MB", AtMost(30))
+			b.Value("of that, not pages of the binary", p.megabytes("RssAnon"), "MB", Target{})
+		}
+		for i, s := range rested {
+			report(fmt.Sprintf("35 s after %d calls, stdio", counts[i]), s.stdio.Process)
+			report(fmt.Sprintf("35 s after %d calls, HTTP", counts[i]), s.web.Process)
+		}
 	})
 }
 
