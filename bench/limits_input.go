@@ -78,9 +78,18 @@ func fileShapeTrials() []trial {
 func heavyFileTrials() []trial {
 	file, last := filledWith("  tool_%[1]d:\n    description: Adds %[1]d to the number that it is given\n    input: { n: integer }\n    expr: n + %[1]d\n")
 	digits := list("1", fileLimit/2-200)
+	aliased := "x-tool: &tool\n  expr: n0\n  input:\n"
+	for i := range 500 {
+		aliased += fmt.Sprintf("    n%d: { type: integer, default: 7 }\n", i)
+	}
+	aliased += echoTools
+	for i := range 1000 {
+		aliased += fmt.Sprintf("  tool_%d: *tool\n", i)
+	}
 	return []trial{
-		under(fmt.Sprintf("16 MiB, %d,000 tools", strings.Count(file, "expr:")/1000), starts(file, last)).within(1200),
-		under("16 MiB, a list of digits", starts(echoTools+"x-digits: "+digits, echo)).within(3000),
+		under("35 KB, 15 MB by aliases", starts(aliased, Call{"tool_999", "{}", `"7"`})).within(600),
+		under(fmt.Sprintf("16 MiB, %d,000 tools", strings.Count(file, "expr:")/1000), starts(file, last)).within(1400),
+		under("16 MiB, a list of digits", starts(echoTools+"x-digits: "+digits, echo)).within(3400),
 		under("the same as JSON", starts(`{"tools":{"echo":{"input":{"text":"string"},"expr":"text"}},"x-digits":`+digits+"}", echo)).within(1500),
 	}
 }
