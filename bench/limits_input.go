@@ -87,7 +87,7 @@ func heavyFileTrials() []trial {
 		aliased += fmt.Sprintf("  tool_%d: *tool\n", i)
 	}
 	return []trial{
-		under("35 KB, 15 MB by aliases", starts(aliased, Call{"tool_999", "{}", `"7"`})).within(600),
+		under("38 KB, 14 MB by aliases", starts(aliased, Call{"tool_999", "{}", `"7"`})).within(600),
 		under(fmt.Sprintf("16 MiB, %d,000 tools", strings.Count(file, "expr:")/1000), starts(file, last)).within(1400),
 		under("16 MiB, a list of digits", starts(echoTools+"x-digits: "+digits, echo)).within(3400),
 		under("the same as JSON", starts(`{"tools":{"echo":{"input":{"text":"string"},"expr":"text"}},"x-digits":`+digits+"}", echo)).within(1500),
