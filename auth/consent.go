@@ -67,7 +67,7 @@ func (o *OAuth) serveAuthorize(w http.ResponseWriter, r *http.Request) {
 		answer.Set("error", "access_denied")
 	} else {
 		token := strings.TrimSpace(r.PostFormValue("token"))
-		if err := o.checkApprover(token); err != nil {
+		if err := o.checkApprover(token, query["resource"]); err != nil {
 			page.show(w, http.StatusForbidden, err)
 			return
 		}
@@ -122,15 +122,30 @@ func (o *OAuth) checkParameters(parameters url.Values) *oauthError {
 	return o.checkResources(parameters["resource"])
 }
 
-func (o *OAuth) checkApprover(token string) error {
+func (o *OAuth) checkApprover(token string, resources []string) error {
 	if token == "" {
 		return errors.New("enter a token to approve")
 	}
 	identity, err := o.guard.Check(token)
-	if err == nil && identity.grant {
+	if err != nil {
+		return err
+	}
+	if identity.grant {
 		return errors.New("that is another client's access token; enter one from mcptool token")
 	}
-	return err
+	// A hosted client shows nobody the 403 that it would get later.
+	for _, resource := range resources {
+		target, err := url.Parse(resource)
+		if err != nil || o.groupAt == nil {
+			continue
+		}
+		target.Path = strings.TrimPrefix(target.Path, o.base.Path)
+		if group, ok := o.groupAt(target); ok && !identity.MayUse(group) {
+			return fmt.Errorf("the client was given the URL of the group %q, which this token does not cover; enter another token, or give the client %s/mcp/GROUP, for one of: %s",
+				group, o.issuer, strings.Join(identity.Groups, ", "))
+		}
+	}
+	return nil
 }
 
 func (p consentPage) show(w http.ResponseWriter, status int, problem error) {

@@ -29,6 +29,9 @@ type OAuthOptions struct {
 	ServerName string
 	// Network fetches clients' metadata documents. Nil means the real one.
 	Network *Network
+	// GroupAt names the group that a URL of this server leads to, if any, so that the consent page
+	// can refuse a token that does not cover it. The URL's path is relative to the public URL's.
+	GroupAt func(*url.URL) (group string, ok bool)
 }
 
 // OAuth is an authorization server for the clients of one Guard. A person
@@ -38,6 +41,7 @@ type OAuth struct {
 	base      *url.URL
 	issuer    string
 	name      string
+	groupAt   func(*url.URL) (string, bool)
 	documents *documentFetcher
 	attempts  attempts
 	routes    *http.ServeMux
@@ -57,6 +61,7 @@ func NewOAuth(guard *Guard, publicURL *url.URL, options OAuthOptions) *OAuth {
 		base:      &base,
 		issuer:    base.String(),
 		name:      options.ServerName,
+		groupAt:   options.GroupAt,
 		documents: newDocumentFetcher(options.Network),
 		routes:    http.NewServeMux(),
 		codes:     map[digest]*authorizationCode{},
@@ -89,15 +94,19 @@ func (o *OAuth) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	o.routes.ServeHTTP(w, r)
 }
 
-// Challenge is the WWW-Authenticate value that leads a client refused at path to this server.
-func (o *OAuth) Challenge(path string) string {
-	metadata := url.URL{Scheme: o.base.Scheme, Host: o.base.Host, Path: o.base.Path + resourceMetadataPath + path}
+// Challenge is the WWW-Authenticate value that leads a client refused at target to this server.
+func (o *OAuth) Challenge(target *url.URL) string {
+	metadata := url.URL{Scheme: o.base.Scheme, Host: o.base.Host, Path: o.base.Path + resourceMetadataPath + target.Path, RawQuery: groupQuery(target)}
 	return fmt.Sprintf("Bearer resource_metadata=%q", metadata.String())
 }
+
+// groupQuery is the one part of a query that says which resource is meant.
+func groupQuery(u *url.URL) string { return url.Values{"group": u.Query()["group"]}.Encode() }
 
 // serveResourceMetadata answers for any path alike, so that it tells a stranger nothing about groups.
 func (o *OAuth) serveResourceMetadata(w http.ResponseWriter, r *http.Request) {
 	resource := *o.base
+	resource.RawQuery = groupQuery(r.URL)
 	path := strings.TrimPrefix(r.URL.Path, resourceMetadataPath)
 	if strings.HasPrefix(path, o.base.Path+"/") {
 		resource.Path = path

@@ -119,8 +119,8 @@ func TestDiscoveryNamesTheURLThatWasTyped(t *testing.T) {
 	f := newFlow(t)
 	for _, base := range []string{publicURL, publicURL + "/behind/proxy"} {
 		f.oauth = NewOAuth(f.guard, must(url.Parse(base+"/")), OAuthOptions{})
-		for _, path := range []string{"", "/mcp", "/mcp/writers", "/sse"} {
-			if got, want := f.oauth.Challenge(path), fmt.Sprintf("Bearer resource_metadata=%q", base+resourceMetadataPath+path); got != want {
+		for _, path := range []string{"", "/mcp", "/mcp/writers", "/mcp?group=writers", "/sse"} {
+			if got, want := f.oauth.Challenge(must(url.Parse(path))), fmt.Sprintf("Bearer resource_metadata=%q", base+resourceMetadataPath+path); got != want {
 				t.Errorf("got %s, want %s", got, want)
 			}
 			if got := f.object("GET", resourceMetadataPath+path, "")["resource"]; got != base+path {

@@ -2,9 +2,12 @@ package http_test
 
 import (
 	"context"
+	"encoding/json"
+	"io"
 	"net/http"
 	"net/url"
 	"regexp"
+	"strings"
 	"testing"
 
 	sdkauth "github.com/modelcontextprotocol/go-sdk/auth"
@@ -49,6 +52,34 @@ func approve(t *testing.T, edge *tunneltest.Edge, token string) (*testkit.Client
 		t.Fatal(err)
 	}
 	return client, granted.AccessToken
+}
+
+func TestConsentRefusesATokenThatMissesTheGroup(t *testing.T) {
+	const public = "https://tools.example/behind"
+	p := testkit.Tools(t, shop)
+	s := p.ServeHTTP("--public-url", public)
+	token := newToken(p, "ada", "--group", "readers")
+	var client oauthex.ClientRegistrationResponse
+	registered := s.Do("POST /oauth/register", `{"redirect_uris": ["https://client.example/back"]}`).Want(201)
+	if err := json.Unmarshal([]byte(registered.Body), &client); err != nil {
+		t.Fatal(err)
+	}
+	web := http.Client{CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }}
+	for path, want := range map[string]int{"/mcp": 403, "/sse/writers": 403, "/mcp?group=writers": 403, "/mcp/readers": 303, "/mcp?group=readers": 303, "": 303} {
+		query := url.Values{
+			"response_type": {"code"}, "client_id": {client.ClientID}, "resource": {public + path},
+			"code_challenge": {strings.Repeat("A", 43)}, "code_challenge_method": {"S256"},
+		}
+		response, err := web.PostForm(s.URL+"/oauth/authorize?"+query.Encode(), url.Values{"token": {token}})
+		if err != nil {
+			t.Fatal(err)
+		}
+		page, _ := io.ReadAll(response.Body)
+		response.Body.Close()
+		if response.StatusCode != want || want == 403 && !strings.Contains(string(page), public+"/mcp/GROUP, for one of: readers") {
+			t.Errorf("%q: got %d, want %d:\n%s", path, response.StatusCode, want, page)
+		}
+	}
 }
 
 func TestOAuthThroughTheTunnel(t *testing.T) {

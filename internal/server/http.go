@@ -63,7 +63,7 @@ func NewHTTP(e *engine.Engine, options HTTPOptions) *HTTP {
 	if options.Guard == nil {
 		h.anonymous = auth.Anonymous(h.life)
 	} else if options.PublicURL != nil {
-		h.oauth = auth.NewOAuth(options.Guard, options.PublicURL, auth.OAuthOptions{ServerName: e.Now().File.Name.Value})
+		h.oauth = auth.NewOAuth(options.Guard, options.PublicURL, auth.OAuthOptions{ServerName: e.Now().File.Name.Value, GroupAt: groupAt})
 	}
 	return h
 }
@@ -99,17 +99,25 @@ func (h *HTTP) route(w http.ResponseWriter, r *http.Request, via entrance) {
 	}
 }
 
+// groupAt is the group that a URL leads to, if it is one of the tools' routes.
+func groupAt(u *url.URL) (group string, ok bool) {
+	switch transport, rest, _ := strings.Cut(strings.Trim(u.Path, "/"), "/"); {
+	case transport != "mcp" && transport != "sse" && transport != "api":
+		return "", false
+	case transport != "api" && rest != "":
+		return rest, true
+	case u.RawQuery != "" && u.Query().Has("group"):
+		return u.Query().Get("group"), true
+	}
+	return tool.DefaultGroup, true
+}
+
 func (h *HTTP) routeTools(w http.ResponseWriter, r *http.Request, via entrance, transport, rest string) {
 	who := h.authenticate(w, r)
 	if who == nil {
 		return
 	}
-	group := rest
-	if transport == "api" || rest == "" {
-		if group = tool.DefaultGroup; r.URL.RawQuery != "" && r.URL.Query().Has("group") {
-			group = r.URL.Query().Get("group")
-		}
-	}
+	group, _ := groupAt(r.URL)
 	// In this order a token learns nothing of the groups that it may not use.
 	if !who.MayUse(group) {
 		route := "/" + transport + "/GROUP"
@@ -188,7 +196,7 @@ func (h *HTTP) authenticate(w http.ResponseWriter, r *http.Request) *auth.Identi
 	if err != nil {
 		challenge := `Bearer realm="mcptool"`
 		if h.oauth != nil {
-			challenge = h.oauth.Challenge(r.URL.Path)
+			challenge = h.oauth.Challenge(r.URL)
 		}
 		if !errors.Is(err, auth.ErrNoToken) {
 			challenge += `, error="invalid_token"`
