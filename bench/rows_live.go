@@ -60,7 +60,7 @@ func init() {
 		}
 		time.Sleep(35 * time.Second)
 		report := func(label string, p *Process) {
-			b.Value(label, p.Memory(), "MB", AtMost(30))
+			b.Value(label, p.Memory(), "MB", AtMost(30).Floor(36))
 			b.Value("of that, not pages of the binary", p.megabytes("RssAnon"), "MB", Target{})
 		}
 		for i, s := range rested {

@@ -4,6 +4,7 @@ import (
 	"os"
 	"runtime"
 	"runtime/debug"
+	"runtime/metrics"
 	"time"
 )
 
@@ -29,12 +30,9 @@ func tuneCollector() {
 		return
 	}
 	time.AfterFunc(quietPeriod, new(releaser).look)
-	percent := uint64(smallHeapPercent)
-	debug.SetGCPercent(int(percent))
+	debug.SetGCPercent(smallHeapPercent)
 	afterEachCollection(func() {
-		live := memoryStats().NextGC * 100 / (100 + percent)
-		percent = min(smallHeapPercent, max(100, 100*garbageAllowed/live))
-		debug.SetGCPercent(int(percent))
+		debug.SetGCPercent(int(min(smallHeapPercent, max(100, 100*garbageAllowed/(1+readMetric("/gc/heap/live:bytes"))))))
 	})
 }
 
@@ -52,27 +50,26 @@ type releaser struct {
 }
 
 func (r *releaser) look() {
-	stats, worth := memoryStats(), uint64(worthReleasing)
-	if stats.NumGC == 0 {
+	allocated, worth := readMetric("/gc/heap/allocs:bytes"), uint64(worthReleasing)
+	if readMetric("/gc/cycles/total:gc-cycles") == 0 {
 		worth += firstCollection
 	}
-	if stats.TotalAlloc-r.allocated < quietBytes && used(stats) > r.released+worth {
+	if allocated-r.allocated < quietBytes && used() > r.released+worth {
 		runtime.GC() // pools let go of their contents in the second collection
 		debug.FreeOSMemory()
-		r.released = used(memoryStats())
+		r.released = used()
 	}
-	r.allocated = stats.TotalAlloc
+	r.allocated = allocated
 	time.AfterFunc(quietPeriod, r.look)
 }
 
 // used grows with each byte that is allocated, or freed and kept from the system.
-func used(stats *runtime.MemStats) uint64 {
-	return stats.TotalAlloc + stats.HeapIdle - stats.HeapReleased
+func used() uint64 {
+	return readMetric("/gc/heap/allocs:bytes") + readMetric("/memory/classes/heap/free:bytes")
 }
 
-// memoryStats stops the world for some microseconds, where runtime/metrics would add to every start.
-func memoryStats() *runtime.MemStats {
-	stats := new(runtime.MemStats)
-	runtime.ReadMemStats(stats)
-	return stats
+func readMetric(name string) uint64 {
+	sample := []metrics.Sample{{Name: name}}
+	metrics.Read(sample)
+	return sample[0].Value.Uint64()
 }

@@ -58,6 +58,10 @@ func open(dir string, opener func(context.Context, string, sqlite.Format) (*sqli
 		return nil, withRemedy(err)
 	}
 	info, err := os.Stat(path)
+	if err == nil {
+		// A log is written and read in order, so SQLite's 2 MB of cache would only be held.
+		err = conn.Exec(`PRAGMA cache_size = 16`)
+	}
 	if err != nil {
 		conn.Close()
 		return nil, err

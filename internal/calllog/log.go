@@ -16,9 +16,6 @@ const (
 	minRest    = 20 * time.Millisecond
 	maxRest    = 2 * time.Second
 
-	// idleLifetime is how long the file stays open after a write. Its cache holds up to 2 MB.
-	idleLifetime = 15 * time.Second
-
 	// maxBacklog bounds the payloads that wait in memory. Beyond it all large ones are cut.
 	maxBacklog = 16 << 20
 )
@@ -40,7 +37,6 @@ type Log struct {
 
 	writing sync.Mutex // taken before mu
 	file    *file
-	closing *time.Timer // closes file once it is idle
 	failing bool
 }
 
@@ -151,9 +147,7 @@ func (l *Log) write(batch []Entry) (err error) {
 		if l.file, err = create(l.dir); err != nil {
 			return err
 		}
-		l.closing = time.AfterFunc(idleLifetime, l.closeIdle)
 	}
-	l.closing.Reset(idleLifetime)
 	return l.file.append(batch)
 }
 
@@ -170,16 +164,9 @@ func (l *Log) putBack(batch []Entry) {
 
 func (l *Log) closeFile() {
 	if l.file != nil {
-		l.closing.Stop()
 		l.file.close()
 		l.file = nil
 	}
-}
-
-func (l *Log) closeIdle() {
-	l.writing.Lock()
-	defer l.writing.Unlock()
-	l.closeFile()
 }
 
 // Read is the package's Read, and includes every call added so far.
@@ -209,5 +196,7 @@ func (l *Log) Close() {
 	}
 	l.mu.Unlock()
 	l.flush()
-	l.closeIdle()
+	l.writing.Lock()
+	defer l.writing.Unlock()
+	l.closeFile()
 }

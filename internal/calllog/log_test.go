@@ -13,7 +13,6 @@ import (
 	"strings"
 	"sync"
 	"testing"
-	"testing/synctest"
 	"time"
 	"unicode/utf8"
 
@@ -98,31 +97,6 @@ func TestNothingIsCreatedWithoutACall(t *testing.T) {
 	if _, err := os.Stat(dir); err == nil || len(entries) > 0 {
 		t.Errorf("stat: %v, entries: %v", err, entries)
 	}
-}
-
-func TestAnIdleLogClosesItsFileAndGoesOn(t *testing.T) {
-	synctest.Test(t, func(t *testing.T) {
-		dir := t.TempDir()
-		l := newLog(t, dir)
-		isOpen := func() bool {
-			synctest.Wait()
-			_, err := os.Stat(filepath.Join(dir, fileName+"-wal"))
-			return err == nil
-		}
-		for _, name := range []string{"a", "b", "c"} {
-			l.Add(Entry{Tool: name})
-			if time.Sleep(idleLifetime - time.Second); !isOpen() {
-				t.Errorf("closed too soon after %s", name)
-			}
-		}
-		if time.Sleep(2 * time.Second); isOpen() {
-			t.Error("still open")
-		}
-		l.Add(Entry{Tool: "d"})
-		if got := tools(read(t, l, Query{})); got != "a b c d" {
-			t.Errorf("got %s", got)
-		}
-	})
 }
 
 func TestOnlyTheLatestAreKept(t *testing.T) {
