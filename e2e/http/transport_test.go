@@ -202,7 +202,7 @@ func TestBadRequestsAreRefusedAndTheServerGoesOn(t *testing.T) {
 	}
 	deep := `{"a":` + strings.Repeat("[", 300) + strings.Repeat("]", 300) + `}`
 	s.Do("POST /api/add", deep).Want(400, "nested")
-	s.Do("POST /mcp", strings.Replace(callAdd, sum, deep, 1), session).Want(200, "nested", `"isError":true`)
+	s.Do("POST /mcp", strings.Replace(callAdd, sum, deep, 1), session).Want(400, "nested more than 200")
 	s.Do("POST /mcp", "not JSON").Want(400)
 	s.Do("POST /mcp", "not JSON", session).Want(400)
 	s.Do("POST /mcp", callAdd, session, "Mcp-Protocol-Version: 1999-01-01").Want(400, "Unsupported protocol version")

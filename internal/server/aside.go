@@ -8,8 +8,6 @@ import (
 
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 	"github.com/modelcontextprotocol/go-sdk/mcp"
-
-	"github.com/mcptool/mcptool/internal/value"
 )
 
 // asideHeader carries a call's sizeable arguments past the SDK, which shows a handler the headers of its request.
@@ -31,13 +29,13 @@ func (c callArguments) setAside(data []byte, header http.Header) []byte {
 	return slices.Concat(data[:start], []byte("{}"), data[start+len(c.Arguments):])
 }
 
-// setAsideInBody leaves a body that is unusual in any way for the SDK to judge.
+// setAsideInBody leaves a body that is unusual in any way for the SDK to judge. readMessage has checked its depth.
 func setAsideInBody(body []byte, header http.Header) []byte {
 	var message struct {
 		Method string        `json:"method"`
 		Params callArguments `json:"params"`
 	}
-	if len(body) <= worthCarrying || value.TooDeep(body) || !parse(body, &message) || message.Method != "tools/call" {
+	if len(body) <= worthCarrying || !parse(body, &message) || message.Method != "tools/call" {
 		return body
 	}
 	return message.Params.setAside(body, header)

@@ -47,6 +47,15 @@ func readBody(r *http.Request) ([]byte, *tool.Error) {
 	return body, nil
 }
 
+// readMessage is for JSON-RPC, which the SDK would refuse only at a depth of its own.
+func readMessage(r *http.Request) ([]byte, *tool.Error) {
+	body, failure := readBody(r)
+	if failure == nil && value.TooDeep(body) {
+		return nil, tool.Errorf(tool.BadArguments, "%v", value.ErrTooDeep)
+	}
+	return body, failure
+}
+
 // readText is for bodies that a person may have saved to a file.
 func readText(r *http.Request) ([]byte, *tool.Error) {
 	body, failure := readBody(r)

@@ -1,8 +1,10 @@
 package server
 
 import (
+	"bytes"
 	"context"
 	"crypto/rand"
+	"io"
 	"net/http"
 	"net/url"
 	"sync/atomic"
@@ -22,14 +24,26 @@ func (t *tenant) serveSSE(w http.ResponseWriter, r *http.Request, prefix string)
 	case r.Method == http.MethodGet:
 		t.streamSSE(w, r, prefix)
 	case r.Method == http.MethodPost && id != "":
-		if s := t.findSession(w, id, true); s != nil {
-			s.inbox.ServeHTTP(w, r)
-		}
+		t.postSSE(w, r, id)
 	default:
 		// This status tells a client that tried Streamable HTTP first to fall back.
 		w.Header().Set("Allow", http.MethodGet)
 		refuse(w, http.StatusMethodNotAllowed, "this is the older SSE transport, which starts with GET; Streamable HTTP is at /mcp")
 	}
+}
+
+func (t *tenant) postSSE(w http.ResponseWriter, r *http.Request, id string) {
+	s := t.findSession(w, id, true)
+	if s == nil {
+		return
+	}
+	body, failure := readMessage(r)
+	if failure != nil {
+		refuseCall(w, failure)
+		return
+	}
+	r.Body = io.NopCloser(bytes.NewReader(body))
+	s.inbox.ServeHTTP(w, r)
 }
 
 func (t *tenant) streamSSE(w http.ResponseWriter, r *http.Request, prefix string) {

@@ -54,7 +54,7 @@ func (t *tenant) serveStreamable(w http.ResponseWriter, r *http.Request) {
 // preview reads the body and leaves it to be read again. It returns false after refusing,
 // as it does a batch past stdio's bound: the SDK would start every call of it at once.
 func (t *tenant) preview(w http.ResponseWriter, r *http.Request) (_ []byte, ok bool) {
-	body, failure := readBody(r)
+	body, failure := readMessage(r)
 	if failure != nil {
 		refuseCall(w, failure)
 		return nil, false
