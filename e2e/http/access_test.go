@@ -1,6 +1,9 @@
 package http_test
 
 import (
+	"fmt"
+	"io"
+	"net"
 	"os"
 	"strings"
 	"testing"
@@ -116,6 +119,15 @@ func TestOwnerRoutesAreNotOnThePublicURL(t *testing.T) {
 		for _, route := range append(ownerRoutes, "GET //admin/state/") {
 			s.Do(route, "", sign).Want(404, "public URL")
 		}
+	}
+	conn, err := net.Dial("tcp", strings.TrimPrefix(s.URL, "http://"))
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer conn.Close()
+	fmt.Fprintf(conn, "GET /admin/describe HTTP/1.0\r\nHost: localhost\r\nX-Auth-Token: %s\r\n\r\n", s.Token)
+	if answer, _ := io.ReadAll(conn); !strings.Contains(string(answer), "404 Not Found") {
+		t.Errorf("as a bare nginx asks: %s", answer)
 	}
 	s.Do("GET /admin/describe", "").Want(200, `"public_url": "https://tools.example/shop"`)
 	s.Do("GET /health", "", "Host: other.example").Want(403)

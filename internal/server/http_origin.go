@@ -47,12 +47,12 @@ func (h *HTTP) isPublicHost(host string) bool {
 }
 
 // isPublic errs towards yes: it only ever withholds something. A proxy that
-// rewrites Host usually gives itself away by a forwarding header.
+// rewrites Host usually gives itself away by a forwarding header or, as nginx does, by HTTP/1.0.
 func (h *HTTP) isPublic(r *http.Request, via entrance) bool {
 	if h.options.PublicURL == nil {
 		return false
 	}
-	return via == viaTunnel || h.isPublicHost(r.Host) ||
+	return via == viaTunnel || h.isPublicHost(r.Host) || !r.ProtoAtLeast(1, 1) ||
 		r.Header["Forwarded"] != nil || r.Header["X-Forwarded-For"] != nil || r.Header["X-Forwarded-Host"] != nil
 }
 
