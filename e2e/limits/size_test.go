@@ -47,8 +47,16 @@ func TestARequestOverHTTP(t *testing.T) {
 		// Waiting to be asked for the body keeps the refusal from racing with the upload.
 		s.Do(request, padded(body(`"fine"`), 8<<20+1), "Expect: 100-continue").Want(413, "limits.request")
 		s.Do(request, body(nested(197))).Want(200, nested(197))
+		s.Do(request, body(nested(20_000))).Want(400, "nested more than 200 deep")
 	}
 
+	stream := s.Open("GET /sse", "")
+	defer stream.Body.Close()
+	var endpoint string
+	if _, err := fmt.Fscanf(stream.Body, "event: endpoint\ndata: %s\n", &endpoint); err != nil {
+		t.Fatal(err)
+	}
+	s.Do("POST "+endpoint, call(nested(20_000))).Want(400, "nested more than 200 deep")
 	s.Connect("", testkit.ClientOptions{Version: testkit.OverSSE}).Want("echo", `{"v":`+nested(197)+"}", nested(197))
 
 	p.Write("tools.yaml", echoTools+"limits: { request: 9MiB }")
