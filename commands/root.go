@@ -152,7 +152,11 @@ func tame(c *cli.Command) {
 		case c.Args().Present() && verbs != nil:
 			return usageError(c, "there is no command %q: %s", stray, value.Suggest(stray, verbs))
 		case c.Args().Present() && c.ArgsUsage == "" && c.Arguments == nil && c.Name != "completion":
-			return usageError(c, "%s takes no argument, got %q; a file is named with --config", c.Name, stray)
+			hint := ""
+			if slices.ContainsFunc(c.Flags, func(flag cli.Flag) bool { return flag.Names()[0] == "config" }) {
+				hint = "; a file is named with --config"
+			}
+			return usageError(c, "%s takes no argument, got %q%s", c.Name, stray, hint)
 		case action != nil:
 			return action(ctx, c)
 		case c.Root() == c:

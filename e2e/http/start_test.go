@@ -12,6 +12,12 @@ import (
 	"github.com/mcptool/mcptool/tunnel/tunneltest"
 )
 
+func TestAStrayWordIsNotSentToAFlagThatIsMissing(t *testing.T) {
+	p := testkit.Tools(t, shop)
+	p.Run("token", "show", "ada").Want(2, "takes no argument, got \"ada\"\n")
+	p.Run("serve", "tools.yaml").Want(2, "named with --config")
+}
+
 func TestTokenIsStableWithNoKeyring(t *testing.T) {
 	p := testkit.Tools(t, shop)
 	first := p.ServeHTTP()
