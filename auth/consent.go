@@ -29,6 +29,7 @@ type consentPage struct {
 	Destination string
 	Redirect    string
 	Local       bool
+	Groups      []string // that the client asks for; nil for all of the token's
 	Problem     string
 }
 
@@ -49,6 +50,7 @@ func (o *OAuth) serveAuthorize(w http.ResponseWriter, r *http.Request) {
 		page.show(w, http.StatusBadRequest, err)
 		return
 	}
+	page.Groups = o.groupsOf(query["resource"])
 	page.Client, page.Publisher, page.Redirect = c.Name, c.publisher, redirect.String()
 	page.Destination, page.Local = redirect.Host, redirect.Scheme != "https"
 	if redirect.Scheme != "https" && redirect.Scheme != "http" {
@@ -67,7 +69,7 @@ func (o *OAuth) serveAuthorize(w http.ResponseWriter, r *http.Request) {
 		answer.Set("error", "access_denied")
 	} else {
 		token := strings.TrimSpace(r.PostFormValue("token"))
-		if err := o.checkApprover(token, query["resource"]); err != nil {
+		if err := o.checkApprover(token, page.Groups); err != nil {
 			page.show(w, http.StatusForbidden, err)
 			return
 		}
@@ -75,6 +77,7 @@ func (o *OAuth) serveAuthorize(w http.ResponseWriter, r *http.Request) {
 			parent:     digestOf(token),
 			clientID:   digestOf(clientID),
 			clientName: c.Name,
+			groups:     page.Groups,
 			redirect:   query.Get("redirect_uri"),
 			challenge:  query.Get("code_challenge"),
 		}))
@@ -122,7 +125,7 @@ func (o *OAuth) checkParameters(parameters url.Values) *oauthError {
 	return o.checkResources(parameters["resource"])
 }
 
-func (o *OAuth) checkApprover(token string, resources []string) error {
+func (o *OAuth) checkApprover(token string, groups []string) error {
 	if token == "" {
 		return errors.New("enter a token to approve")
 	}
@@ -134,18 +137,30 @@ func (o *OAuth) checkApprover(token string, resources []string) error {
 		return errors.New("that is another client's access token; enter one from mcptool token")
 	}
 	// A hosted client shows nobody the 403 that it would get later.
-	for _, resource := range resources {
-		target, err := url.Parse(resource)
-		if err != nil || o.groupAt == nil {
-			continue
-		}
-		target.Path = strings.TrimPrefix(target.Path, o.base.Path)
-		if group, ok := o.groupAt(target); ok && !identity.MayUse(group) {
+	for _, group := range groups {
+		if !identity.MayUse(group) {
 			return fmt.Errorf("the client was given the URL of the group %q, which this token does not cover; enter another token, or give the client %s/mcp/GROUP, for one of: %s",
 				group, o.issuer, strings.Join(identity.Groups, ", "))
 		}
 	}
 	return nil
+}
+
+// groupsOf returns the groups that the resources lead to, or nil if they ask for the whole server.
+func (o *OAuth) groupsOf(resources []string) (groups []string) {
+	for _, resource := range resources {
+		target, err := url.Parse(resource)
+		if err != nil || o.groupAt == nil {
+			return nil
+		}
+		target.Path = strings.TrimPrefix(target.Path, o.base.Path)
+		group, ok := o.groupAt(target)
+		if !ok {
+			return nil
+		}
+		groups = append(groups, group)
+	}
+	return groups
 }
 
 func (p consentPage) show(w http.ResponseWriter, status int, problem error) {

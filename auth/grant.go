@@ -28,6 +28,7 @@ type authorizationCode struct {
 	parent     digest
 	clientID   digest
 	clientName string
+	groups     []string // nil for all of the parent's
 	redirect   string
 	challenge  string
 	expires    time.Time
@@ -157,6 +158,9 @@ func (o *OAuth) redeemCode(ctx context.Context, form url.Values) (*tokenResponse
 		grant.Token = Token{
 			Name: grantPrefix + strings.ToLower(rand.Text()[:10]), File: o.guard.file, Groups: parent.Groups, Claims: parent.Claims,
 			Created: now(), Client: code.clientName, ApprovedBy: parent.Name,
+		}
+		if code.groups != nil {
+			grant.Groups = code.groups
 		}
 		tokens = grant.rotate(family, parent.Expires)
 		rec.makeRoomForGrant(code.parent)

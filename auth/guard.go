@@ -242,8 +242,11 @@ func (g *Guard) adopt(rec *record) {
 		if grant.File != g.file || !ok || parent.identity == nil {
 			continue
 		}
-		from := parent.identity
-		if identity := admit(grant.Family, grant.Expires, &Identity{Name: from.Name, Groups: from.Groups, Claims: from.Claims, grant: true}); identity != nil {
+		from, groups := parent.identity, grant.Groups
+		if groups == nil {
+			groups = from.Groups
+		}
+		if identity := admit(grant.Family, grant.Expires, &Identity{Name: from.Name, Groups: groups, Claims: from.Claims, grant: true}); identity != nil {
 			for _, access := range grant.Access {
 				accept(access.Hash, access.Expires, identity)
 			}

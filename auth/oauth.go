@@ -29,8 +29,8 @@ type OAuthOptions struct {
 	ServerName string
 	// Network fetches clients' metadata documents. Nil means the real one.
 	Network *Network
-	// GroupAt names the group that a URL of this server leads to, if any, so that the consent page
-	// can refuse a token that does not cover it. The URL's path is relative to the public URL's.
+	// GroupAt names the group that a URL of this server leads to, if any, so that a grant
+	// can be bound to it (RFC 8707). The URL's path is relative to the public URL's.
 	GroupAt func(*url.URL) (group string, ok bool)
 }
 

@@ -148,7 +148,7 @@ type Token struct {
 	Name string `json:"name"`
 	// File is the only tools.yaml that accepts the token. Empty means servers with no file.
 	File string `json:"file"`
-	// Groups is nil only for a grant that the owner approved, which reaches every group.
+	// Groups is nil only for a grant that the owner approved for the whole server.
 	Groups  []string       `json:"groups"`
 	Claims  map[string]any `json:"claims,omitempty"`
 	Created time.Time      `json:"created"`

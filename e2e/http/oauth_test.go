@@ -70,6 +70,9 @@ func TestConsentRefusesATokenThatMissesTheGroup(t *testing.T) {
 			"response_type": {"code"}, "client_id": {client.ClientID}, "resource": {public + path},
 			"code_challenge": {strings.Repeat("A", 43)}, "code_challenge_method": {"S256"},
 		}
+		if gets, ok := map[string]string{"/mcp/readers": "only the tools of <code>readers</code>", "": "all of this token's groups"}[path]; ok {
+			s.Do("GET /oauth/authorize?"+query.Encode(), "").Want(200, gets)
+		}
 		response, err := web.PostForm(s.URL+"/oauth/authorize?"+query.Encode(), url.Values{"token": {token}})
 		if err != nil {
 			t.Fatal(err)
@@ -89,8 +92,9 @@ func TestOAuthThroughTheTunnel(t *testing.T) {
 	client, access := approve(t, edge, s.Token)
 	client.Want("whoami", "", `{"claims":{},"name":"owner"}`)
 	grant := s.As(access)
-	grant.Do("POST /api/write?group=writers", "").Want(200)
-	grant.Do("POST /api/write?group=*", "").Want(404)
+	// The owner's token covers these, but the client was given /mcp.
+	grant.Do("POST /api/write?group=writers", "").Want(403, "its groups are default")
+	grant.Do("POST /api/write?group=*", "").Want(403)
 	for _, route := range ownerRoutes {
 		grant.Do(route, "").Want(403)
 	}
