@@ -93,12 +93,9 @@ func memoryOf(id int) memoryUse {
 	p := processAt(id)
 	stat, _ := os.ReadFile(p.proc("stat")) // before status, so that an exec between the two errs low
 	status, _ := os.ReadFile(p.proc("status"))
-	megabytes := func(field string) (kibibytes float64) {
-		_, rest, _ := strings.Cut(string(status), field)
-		_, _ = fmt.Sscan(rest, &kibibytes)
-		return kibibytes * 1024 / 1e6
-	}
-	use := memoryUse{peak: megabytes("VmHWM:"), files: megabytes("RssFile:")}
+	var use memoryUse
+	use.peak, _ = megabytesIn(status, "VmHWM")
+	use.files, _ = megabytesIn(status, "RssFile")
 	// In proc_pid_stat(5), startstack is the 26th field after the name.
 	if fields := strings.Fields(string(stat[strings.LastIndexByte(string(stat), ')')+1:])); len(fields) > 25 {
 		use.stack = fields[25]

@@ -137,8 +137,12 @@ func (p *Process) Memory() float64 { return p.megabytes("VmRSS") }
 func (p *Process) PeakMemory() float64 { return p.megabytes("VmHWM") }
 
 func (p *Process) megabytes(field string) float64 {
-	_, rest, _ := strings.Cut(string(must(os.ReadFile(p.proc("status")))), field+":")
+	return must(megabytesIn(must(os.ReadFile(p.proc("status"))), field))
+}
+
+func megabytesIn(status []byte, field string) (float64, error) {
+	_, rest, _ := strings.Cut(string(status), field+":")
 	var kibibytes float64
-	must(fmt.Sscan(rest, &kibibytes))
-	return kibibytes * 1024 / 1e6
+	_, err := fmt.Sscan(rest, &kibibytes)
+	return kibibytes * 1024 / 1e6, err
 }

@@ -76,7 +76,7 @@ func (c *Count) set(n *Node) error {
 	if err != nil || count < 1 {
 		return errors.New("a whole number above 0")
 	}
-	*c = Count{n.Pos, count}
+	*c = Count{n.Pos, min(count, 1<<30)} // as good as no limit, and safe to add to
 	return nil
 }
 
