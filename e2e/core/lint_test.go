@@ -59,6 +59,7 @@ func TestLintNamesThePlaceAndTheCause(t *testing.T) {
 		"default of no fit":    {head + "    input: {n: {type: integer, default: 1.9}}\n    expr: n\n", "3:41", "default does not fit"},
 		"bad pattern":          {head + "    input: {n: {type: string, pattern: '(?=a)'}}\n    expr: n\n", "3:40", "RE2"},
 		"duration":             {head + "    expr: 1\n    timeout: 30\n", "4:14", "with its unit"},
+		"size with no unit":    {"limits: {script_memory: 256}\n", "1:25", "give a unit"},
 		"count":                {"limits: {rows: 1.9}\n", "1:16", "whole number"},
 		"tool name":            {"tools:\n  my.tool: {expr: 1}\n", "2:3", "letters, digits"},
 		"property name":        {head + "    input: {'page[size]': integer}\n    expr: 1\n", "3:13", "property name"},

@@ -31,6 +31,9 @@ func (e *Env) ScriptLimits() script.Limits {
 }
 
 func (e *Env) prepareScripts() {
+	if memory := e.File.Limits.ScriptMemory; memory.Value > 0 && memory.Value < 1<<20 {
+		e.Report.Errorf(memory.Pos, "no script can start in %d bytes", memory.Value).Fix("give a unit, as in 256MiB")
+	}
 	e.scripts.pool = Keep(e, "script workers", script.NewPool, (*script.Pool).Close)
 	var actions []*config.Action
 	for _, entry := range e.File.Tools {
