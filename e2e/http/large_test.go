@@ -43,6 +43,20 @@ func TestLargeResultsArriveWhole(t *testing.T) {
 	}
 }
 
+func TestALongListingArrivesWhole(t *testing.T) {
+	description := strings.Repeat("Some words, ", 100_000) + "and the end."
+	p := testkit.Tools(t, "metadata: false\ntools:\n  long: { mock: x, description: '"+description+"' }\n")
+	s := p.ServeHTTP()
+	everyTransport(t, func(t *testing.T, options testkit.ClientOptions) {
+		for _, client := range []*testkit.Client{s.Connect("", options), p.ServeWith(options)} {
+			listed, err := client.ListTools(t.Context(), nil)
+			if err != nil || len(listed.Tools) != 1 || listed.Tools[0].Description != description {
+				t.Errorf("the listing is not whole: %v", err)
+			}
+		}
+	})
+}
+
 func TestBatchesAreBounded(t *testing.T) {
 	batch := func(size int) string {
 		pings := make([]string, size)

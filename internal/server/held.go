@@ -59,6 +59,9 @@ func (h *heldResults) restore(written []byte) (whole []byte, pieces iter.Seq[[]b
 	if entry.unlink(); entry.large != nil {
 		return nil, piecesWithEnd(entry.large, rest[cut:])
 	}
+	if len(entry.body) > maxWaiting { // a long listing
+		return nil, slices.Values([][]byte{entry.body[:len(entry.body)-1], rest[cut:]})
+	}
 	if string(rest[cut:]) == "}" {
 		return entry.body, nil
 	}
