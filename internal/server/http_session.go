@@ -3,6 +3,7 @@ package server
 import (
 	"context"
 	"fmt"
+	"math"
 	"net/http"
 	"sync"
 	"sync/atomic"
@@ -27,6 +28,7 @@ type session struct {
 	inbox    http.Handler
 	requests atomic.Int32
 	lastUsed atomic.Int64 // Unix nanoseconds
+	idle     *time.Timer
 }
 
 // A sessionCount keeps the sessions within their limit, and a tenth of it out of any one lesser token's reach.
@@ -102,18 +104,19 @@ func (s *session) leave() {
 	s.requests.Add(-1)
 }
 
+// endWhenIdle waits on a timer, as a goroutine would cost each session its stack.
 func (s *session) endWhenIdle(limit time.Duration) {
-	go func() {
-		defer s.end()
-		for wait := limit; wait > 0; {
-			select {
-			case <-s.life.Done():
-				return
-			case <-time.After(wait):
-			}
-			if wait = limit; s.requests.Load() == 0 {
-				wait -= time.Since(time.Unix(0, s.lastUsed.Load()))
-			}
+	s.idle = time.AfterFunc(math.MaxInt64, func() {
+		wait := limit
+		if s.requests.Load() == 0 {
+			wait -= time.Since(time.Unix(0, s.lastUsed.Load()))
 		}
-	}()
+		if wait <= 0 || s.life.Err() != nil {
+			s.end()
+		} else {
+			s.idle.Reset(wait)
+		}
+	})
+	s.idle.Reset(limit)
+	context.AfterFunc(s.life, func() { s.idle.Stop() })
 }
