@@ -10,6 +10,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/rogpeppe/go-internal/robustio"
 	"github.com/zalando/go-keyring"
 )
 
@@ -100,7 +101,7 @@ func (s *Store) secretFile(name string) string {
 }
 
 func readSecretFile(path string) (string, error) {
-	data, err := os.ReadFile(path)
+	data, err := robustio.ReadFile(path)
 	if errors.Is(err, fs.ErrNotExist) {
 		return "", nil
 	}

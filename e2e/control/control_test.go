@@ -163,8 +163,10 @@ func TestServersThatEditOneFileLoseNothing(t *testing.T) {
 		c := p.Serve("--group", "_control")
 		for i := range 8 {
 			writers.Go(func() {
-				if result, err := c.Try("write_tool", args("name", fmt.Sprintf("t%d_%d", server, i), "yaml", "expr: 1")); err != nil || result.IsError {
-					t.Errorf("%v %v", result, err)
+				if result, err := c.Try("write_tool", args("name", fmt.Sprintf("t%d_%d", server, i), "yaml", "expr: 1")); err != nil {
+					t.Error(err)
+				} else if result.IsError {
+					t.Error(testkit.Text(result))
 				}
 			})
 		}

@@ -13,6 +13,7 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"github.com/rogpeppe/go-internal/robustio"
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 )
@@ -101,20 +102,31 @@ func ExpandHome(path string) string {
 
 // ReadFile reads a file of at most MaxFileSize bytes.
 func ReadFile(path string) ([]byte, error) {
-	file, err := os.Open(path)
-	if err == nil {
-		defer file.Close()
-		var data []byte
-		if data, err = io.ReadAll(io.LimitReader(file, MaxFileSize+1)); len(data) > MaxFileSize {
-			return nil, fmt.Errorf("%s is larger than 16 MiB", path)
-		} else if err == nil {
-			return data, nil
-		}
-	}
+	data, err := readStart(path)
 	if cause, ok := errors.AsType[*fs.PathError](err); ok {
 		err = cause.Err
 	}
-	return nil, fmt.Errorf("cannot read %s: %w", path, err)
+	if err != nil {
+		return nil, fmt.Errorf("cannot read %s: %w", path, err)
+	}
+	if len(data) > MaxFileSize {
+		return nil, fmt.Errorf("%s is larger than 16 MiB", path)
+	}
+	return data, nil
+}
+
+// readStart stops soon after MaxFileSize, as a pipe may have no end.
+func readStart(path string) ([]byte, error) {
+	if info, err := os.Stat(path); err == nil && info.Mode().IsRegular() && info.Size() <= MaxFileSize {
+		// Windows refuses to open a file while it is being replaced, which this waits out.
+		return robustio.ReadFile(path)
+	}
+	file, err := os.Open(path)
+	if err != nil {
+		return nil, err
+	}
+	defer file.Close()
+	return io.ReadAll(io.LimitReader(file, MaxFileSize+1))
 }
 
 // DecodeText returns a file's bytes as text: UTF-8, or what its byte order mark says.
