@@ -35,7 +35,10 @@ func scanFlow(text string, open int) (*collection, error) {
 			}
 		}
 		c.add(e)
-		at = e.end
+		// Anything else is a form that is not outlined here, such as a key after "?".
+		if at = skipSpace(text, e.end); at < len(text) && !strings.ContainsRune(",]}", rune(text[at])) {
+			return nil, unusual(len(splitLines(text[:at+1])))
+		}
 	}
 	return nil, ErrUnreadable
 }

@@ -18,6 +18,8 @@ var fuzzFiles = []string{
 	"---\r\ntools: {\r\n  a: { mock: 'it''s', groups: g }, # c\r\n  # d\r\n  \"b\": {}\r\n}\r\ngroups: {}\r\n...\r\n",
 	"{\n\t\"tools\": {\n\t\t\"a\": {\"mock\": \"x\", \"groups\": [\"g\", \"h\"]},\n\t\t\"b\": null\n\t}\n}",
 	"tools:\n    a:\n        description: two\n            lines\n        mock: >2+\n            x\n\n    b:\n        mock: \"x\n          y\"",
+	"tools: { a: 1, ? # why\n  b: 2 }\n",
+	"tools: &t \xc6\n\n",
 }
 
 var fuzzTexts = []string{"g", "expr: 1 # why\n", "mock: |\n  x\n", "{ a: [1, 'b'] }", "- a\n- b: c\n", `{"a": "b"}`}

@@ -142,14 +142,14 @@ func (d *Document) block(n *yaml.Node, limit int) (*collection, error) {
 		e := &entry{name: key.Value, key: d.offset(key), node: n.Content[i+step-1]}
 		e.start = d.lineStart(e.key)
 		if lead := strings.TrimSpace(d.text[e.start:e.key]); !c.list && lead != "" || c.list && lead != "-" {
-			return nil, unusual(key)
+			return nil, unusual(key.Line)
 		}
 		e.value = e.key
 		if !c.list {
 			e.keyEnd = skipScalar(d.text, skipProperties(d.text, e.key), false)
 			e.colon = e.keyEnd + len(marginOf(d.text[e.keyEnd:])) + 1
 			if e.colon >= nextLine(d.text, e.key) || d.text[e.colon-1] != ':' {
-				return nil, unusual(key)
+				return nil, unusual(key.Line)
 			}
 			e.value = e.colon + len(marginOf(d.text[e.colon:]))
 			if next := nextLine(d.text, e.colon); valueBelow.Regexp().MatchString(d.text[e.colon:next]) {
@@ -166,13 +166,15 @@ func (d *Document) block(n *yaml.Node, limit int) (*collection, error) {
 		if i+1 < len(c.entries) {
 			e.end = c.entries[i+1].start
 		}
-		e.end = e.start + ownLength(d.text[e.start:e.end])
+		if e.end = e.start + ownLength(d.text[e.start:e.end]); e.value > e.end {
+			return nil, unusual(e.node.Line)
+		}
 	}
 	return c, nil
 }
 
-func unusual(n *yaml.Node) error {
-	return fmt.Errorf("line %d is written in a form of YAML that cannot be edited in place: edit the whole file", n.Line)
+func unusual(line int) error {
+	return fmt.Errorf("line %d is written in a form of YAML that cannot be edited in place: edit the whole file", line)
 }
 
 // ownLength says how much of the text up to the next entry belongs to this one: not the blank
