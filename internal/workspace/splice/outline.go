@@ -155,7 +155,9 @@ func (d *Document) block(n *yaml.Node, limit int) (*collection, error) {
 			if next := nextLine(d.text, e.colon); valueBelow.Regexp().MatchString(d.text[e.colon:next]) {
 				e.value, e.below = next, true
 			} else if d.text[e.value] == '&' {
-				e.value = skipProperties(d.text, e.value)
+				if e.value = skipProperties(d.text, e.value); e.value >= next {
+					return nil, unusual(key.Line) // the line ends with one of Unicode's breaks
+				}
 				e.colon = len(strings.TrimRight(d.text[:e.value], " \t"))
 			}
 		}
@@ -166,9 +168,7 @@ func (d *Document) block(n *yaml.Node, limit int) (*collection, error) {
 		if i+1 < len(c.entries) {
 			e.end = c.entries[i+1].start
 		}
-		if e.end = e.start + ownLength(d.text[e.start:e.end]); e.value > e.end {
-			return nil, unusual(e.node.Line)
-		}
+		e.end = e.start + ownLength(d.text[e.start:e.end])
 	}
 	return c, nil
 }
