@@ -115,18 +115,18 @@ func ReadFile(path string) ([]byte, error) {
 	return data, nil
 }
 
-// readStart stops soon after MaxFileSize, as a pipe may have no end.
+// readStart stops after MaxFileSize, as a pipe or a file of /proc may have no end.
 func readStart(path string) ([]byte, error) {
-	if info, err := os.Stat(path); err == nil && info.Mode().IsRegular() && info.Size() <= MaxFileSize {
-		// Windows refuses to open a file while it is being replaced, which this waits out.
+	file, err := os.Open(path)
+	if err == nil {
+		defer file.Close()
+		return io.ReadAll(io.LimitReader(file, MaxFileSize+1))
+	}
+	// Windows refuses to open a file while it is being replaced, which robustio waits out.
+	if info, missing := os.Stat(path); missing == nil && info.Mode().IsRegular() && info.Size() <= MaxFileSize {
 		return robustio.ReadFile(path)
 	}
-	file, err := os.Open(path)
-	if err != nil {
-		return nil, err
-	}
-	defer file.Close()
-	return io.ReadAll(io.LimitReader(file, MaxFileSize+1))
+	return nil, err
 }
 
 // DecodeText returns a file's bytes as text: UTF-8, or what its byte order mark says.
