@@ -48,7 +48,8 @@ func (c *memoryCap) sample() float64 {
 	for _, id := range servers {
 		total += treePeak(id, own, true)
 	}
-	if c.peak = max(c.peak, total); c.peak > c.limit {
+	c.peak = max(c.peak, total)
+	if c.peak > c.limit {
 		for _, id := range servers {
 			if server, err := os.FindProcess(id); err == nil {
 				_ = server.Kill() // its workers and commands end with it

@@ -15,7 +15,8 @@ func TestOnlyAFigureBeyondItsFloorIsAMiss(t *testing.T) {
 		{0.8, AtMost(0.5).Floor(0.8), false}, {0.9, AtMost(0.5).Floor(0.8), true}, {math.NaN(), AtMost(1), true}, {9, Target{}, false},
 	} {
 		var b Bench
-		if b.Value("figure", test.figure, "ms", test.target); b.missed != test.missed {
+		b.Value("figure", test.figure, "ms", test.target)
+		if b.missed != test.missed {
 			t.Errorf("%v against %+v: missed is %v", test.figure, test.target, b.missed)
 		}
 	}

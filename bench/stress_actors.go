@@ -111,7 +111,8 @@ func (c *stressCaller) hangUp() {
 }
 
 func (s *stressRun) save() error {
-	if s.saves++; s.saves%5 == 0 {
+	s.saves++
+	if s.saves%5 == 0 {
 		return saveTools(s.project, s.yaml+"  broken: [")
 	}
 	return saveTools(s.project, s.yaml+fmt.Sprintf("  added_%d: { description: New, mock: new }\n", s.saves))
@@ -154,7 +155,8 @@ func (s *stressRun) misbehave(call Call, linger time.Duration) error {
 	if err == nil {
 		err = conn.write(http.MethodPost, "/mcp", headers, appendRequest(nil, 1, "tools/call", call.params("")))
 	}
-	if time.Sleep(linger); token != s.currentToken() {
+	time.Sleep(linger)
+	if token != s.currentToken() {
 		return nil
 	}
 	return err

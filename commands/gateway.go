@@ -48,7 +48,8 @@ func gatewayOptions(c *cli.Command) (flags kinds.GatewayFlags, standalone bool, 
 	case c.IsSet("connect-timeout") && !standalone:
 		err = usageError(c, "--connect-timeout goes with --upstream or --servers; in the file, write connect_timeout")
 	case c.IsSet("connect-timeout"):
-		if flags.ConnectTimeout, _ = config.ParseDuration(c.String("connect-timeout")); flags.ConnectTimeout == 0 {
+		flags.ConnectTimeout, _ = config.ParseDuration(c.String("connect-timeout"))
+		if flags.ConnectTimeout == 0 {
 			err = usageError(c, "--connect-timeout takes a duration above 0 with its unit, such as 30s")
 		}
 	}

@@ -71,7 +71,8 @@ func (a *app) serveHTTPWith(ctx context.Context, c *cli.Command, extras httpExtr
 		return err
 	}
 	o, err := a.open(ctx, c, purpose{serving: true, logsCalls: true, adjust: func(options *engine.Options) {
-		if options.AuthEnabled = !c.Bool("no-auth"); extras.adjust != nil {
+		options.AuthEnabled = !c.Bool("no-auth")
+		if extras.adjust != nil {
 			extras.adjust(options)
 		}
 	}})
@@ -133,7 +134,8 @@ func (a *app) serveHTTPWith(ctx context.Context, c *cli.Command, extras httpExtr
 	defer o.goLive(ctx)()
 	start.options = options
 	go func() {
-		if start.print(ctx); extras.ready != nil {
+		start.print(ctx)
+		if extras.ready != nil {
 			extras.ready(o, start.localURL(), start.publicURL())
 		}
 	}()

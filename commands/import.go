@@ -86,7 +86,8 @@ func (a *app) importOpenAPI(ctx context.Context, c *cli.Command) error {
 	for _, note := range result.LeftOut {
 		a.say("warning: %s", note)
 	}
-	if summary := count(result.Tools, "tool"); result.Unchosen == 0 {
+	summary := count(result.Tools, "tool")
+	if result.Unchosen == 0 {
 		a.say("%s", summary)
 	} else {
 		a.say("%s; %s not chosen (see --operation, --tag and --all)", summary, count(result.Unchosen, "operation"))

@@ -90,7 +90,8 @@ func (a *app) serverToInstall(ctx context.Context, c *cli.Command) (server clien
 		return server, err
 	}
 	file := o.Now().File
-	if server.Config = file.Location.Path; server.Config == "" {
+	server.Config = file.Location.Path
+	if server.Config == "" {
 		return server, errors.New(noFileHint)
 	}
 	server.Name = cmp.Or(server.Name, clients.Slug(cmp.Or(file.Name.Value, nameFromPath(server.Config))))

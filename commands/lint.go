@@ -40,7 +40,8 @@ func (a *app) lint(ctx context.Context, c *cli.Command) error {
 	}
 	mistakes, warnings := 0, 0
 	for _, problem := range report.Problems() {
-		if fmt.Fprintln(a.stdout, problem); problem.Warning {
+		fmt.Fprintln(a.stdout, problem)
+		if problem.Warning {
 			warnings++
 		} else {
 			mistakes++

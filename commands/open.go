@@ -109,10 +109,12 @@ func (a *app) open(ctx context.Context, c *cli.Command, use purpose) (*opened, e
 	}
 	options.Location.Untrusted = use.overStdio && options.Location.Discovered
 	o := &opened{view: tool.View{Group: cmp.Or(c.String("group"), tool.AllGroups), Caller: tool.Owner(claims)}, out: newPatientWriter(a.stderr)}
-	if o.served = cmp.Or(options.Location.Name, c.String("servers"), "no file"); options.Location.Name == "" && c.IsSet("upstream") {
+	o.served = cmp.Or(options.Location.Name, c.String("servers"), "no file")
+	if options.Location.Name == "" && c.IsSet("upstream") {
 		o.served = "an upstream" // its URL may hold a key
 	}
-	if o.jsonLogs = use.serving && c.String("log-format") == "json"; o.jsonLogs {
+	o.jsonLogs = use.serving && c.String("log-format") == "json"
+	if o.jsonLogs {
 		o.logger = slog.New(slog.NewJSONHandler(o.out, nil))
 	} else {
 		o.logger = slog.New(slog.NewTextHandler(o.out, nil))
@@ -170,7 +172,8 @@ const noFileHint = "there is no tools.yaml here: write one with mcptool init, or
 
 // say writes for the person, in the format that was asked for.
 func (o *opened) say(format string, args ...any) {
-	if text := fmt.Sprintf(format, args...); o.jsonLogs {
+	text := fmt.Sprintf(format, args...)
+	if o.jsonLogs {
 		o.logger.Info(text)
 	} else {
 		fmt.Fprintln(o.out, value.Printable(text))

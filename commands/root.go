@@ -122,7 +122,8 @@ func tame(c *cli.Command) {
 		if unknown, ok := strings.CutPrefix(err.Error(), "flag provided but not defined: "); ok {
 			unknown = strings.TrimLeft(unknown, "-")
 			dashes := "--"[:min(len(unknown), 2)]
-			switch err = fmt.Errorf("there is no flag %s%s", dashes, unknown); {
+			err = fmt.Errorf("there is no flag %s%s", dashes, unknown)
+			switch {
 			case value.Nearest(unknown, flags) != "":
 				err = fmt.Errorf("%w: did you mean --%s?", err, value.Nearest(unknown, flags))
 			case len(c.Commands) > 0:
@@ -148,7 +149,8 @@ func tame(c *cli.Command) {
 	}
 	action := c.Action
 	c.Action = func(ctx context.Context, c *cli.Command) error {
-		switch stray := c.Args().First(); {
+		stray := c.Args().First()
+		switch {
 		case c.Args().Present() && verbs != nil:
 			return usageError(c, "there is no command %q: %s", stray, value.Suggest(stray, verbs))
 		case c.Args().Present() && c.ArgsUsage == "" && c.Arguments == nil && c.Name != "completion":

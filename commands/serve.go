@@ -80,7 +80,8 @@ func (o *opened) goLive(ctx context.Context) (stop func()) {
 	o.Start()
 	ctx, stop = context.WithCancel(ctx)
 	go o.Follow(ctx, o.loaded, func(report *config.Report) {
-		if o.sayProblems(report); report.Err() != nil {
+		o.sayProblems(report)
+		if report.Err() != nil {
 			o.say("%s was not reloaded: its last good version goes on serving", o.Options().Location.Name)
 			return
 		}

@@ -70,7 +70,8 @@ func (s *summary) print(ctx context.Context) {
 		row("Control", local+"/mcp/_control")
 	}
 	row("Health", best+"/health")
-	if row("Token", cmp.Or(token, aboutToken)); token != "" {
+	row("Token", cmp.Or(token, aboutToken))
+	if token != "" {
 		row("", aboutToken)
 	}
 

@@ -136,7 +136,8 @@ func (a *app) createToken(ctx context.Context, c *cli.Command, store *auth.Store
 	}
 	routes := make([]string, len(token.Groups))
 	for i, group := range token.Groups {
-		if routes[i] = "/mcp"; group != tool.DefaultGroup {
+		routes[i] = "/mcp"
+		if group != tool.DefaultGroup {
 			routes[i] += "/" + group
 		}
 	}
@@ -188,7 +189,8 @@ func (a *app) listTokens(_ context.Context, c *cli.Command, store *auth.Store) e
 			claims, _ = value.Encode(t.Claims)
 		}
 		if !t.Expires.IsZero() {
-			if expires = t.Expires.Local().Format("2006-01-02 15:04"); time.Now().After(t.Expires) {
+			expires = t.Expires.Local().Format("2006-01-02 15:04")
+			if time.Now().After(t.Expires) {
 				expires = "expired"
 			}
 		}

@@ -72,7 +72,8 @@ func quoteForCmd(arg string) string {
 		default:
 			out.WriteRune(r)
 		}
-		if backslashes++; r != '\\' {
+		backslashes++
+		if r != '\\' {
 			backslashes = 0
 		}
 	}

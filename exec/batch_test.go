@@ -16,7 +16,8 @@ func TestBatchArgumentsStayText(t *testing.T) {
 		"%PATH%":      `"%%cd:~,%PATH%%cd:~,%"`,
 	} {
 		got, err := batchCommandLine(`C:\Program Files\npx.cmd`, []string{arg}, nil)
-		if want = `cmd.exe /d /e:on /v:off /s /c ""C:\Program Files\npx.cmd" ` + want + `"`; got != want || err != nil {
+		want = `cmd.exe /d /e:on /v:off /s /c ""C:\Program Files\npx.cmd" ` + want + `"`
+		if got != want || err != nil {
 			t.Errorf("%s:\n got %s, %v\nwant %s", arg, got, err, want)
 		}
 	}

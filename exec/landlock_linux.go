@@ -121,7 +121,8 @@ func (m landlock) ruleset(l *layout) (*ruleset, error) {
 	for _, store := range l.stores {
 		entries, _ := os.ReadDir(store)
 		for _, entry := range entries {
-			if path := filepath.Join(store, entry.Name()); entry.IsDir() {
+			path := filepath.Join(store, entry.Name())
+			if entry.IsDir() {
 				errs = append(errs, set.allowIgnoreFile(path))
 			}
 		}
@@ -216,7 +217,8 @@ func (s *ruleset) allow(path string, rights uint64, except []fileID) error {
 	if stat.Mode&unix.S_IFMT != unix.S_IFDIR {
 		rights &= fileRights
 	}
-	if rights &= s.handled; rights == 0 || slices.Contains(except, idOf(&stat)) {
+	rights &= s.handled
+	if rights == 0 || slices.Contains(except, idOf(&stat)) {
 		return nil
 	}
 	attr := unix.LandlockPathBeneathAttr{Allowed_access: rights, Parent_fd: int32(fd)}

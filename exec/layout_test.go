@@ -87,7 +87,8 @@ func TestSeatbeltProfile(t *testing.T) {
 		"(deny file-write-unlink (literal WORK/a))",
 	} {
 		var found bool
-		if _, rest, found = strings.Cut(rest, line); !found {
+		_, rest, found = strings.Cut(rest, line)
+		if !found {
 			t.Fatalf("%s is missing or out of order in:\n%s", line, expand())
 		}
 	}

@@ -95,7 +95,8 @@ func (s *Sandbox) run(ctx context.Context, c Command, opts RunOptions) (Result, 
 	if err != nil {
 		return Result{}, err
 	}
-	if c.Dir = trace(c.Dir).real; l.accessAt(c.Dir) == noAccess {
+	c.Dir = trace(c.Dir).real
+	if l.accessAt(c.Dir) == noAccess {
 		return Result{}, fmt.Errorf("working directory %s is out of the sandbox's reach", c.Dir)
 	}
 	program := trace(c.Program)

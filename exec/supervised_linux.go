@@ -72,7 +72,8 @@ func startSupervised(files []*os.File) (*supervised, error) {
 		if err = unix.Sendmsg(int(s.socket.Fd()), []byte{0}, unix.UnixRights(fds...), nil, unix.MSG_NOSIGNAL); err == nil {
 			return &supervised{supervisor: s}, nil
 		}
-		if s.socket.Close(); fresh {
+		s.socket.Close()
+		if fresh {
 			return nil, fmt.Errorf("cannot reach the sandbox's supervisor: %w", err)
 		}
 	}

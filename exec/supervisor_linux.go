@@ -104,7 +104,8 @@ func runSupervisor(flag string) (code int, handled bool) {
 			if err == nil {
 				end.Exit, err = supervise(ctx, files)
 			}
-			if closeAll(files); err != nil {
+			closeAll(files)
+			if err != nil {
 				end.Failure = err.Error()
 			}
 			end.Altered = threadScheduling() != atStart

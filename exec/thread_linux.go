@@ -20,7 +20,8 @@ func addChildren(thread, n int) (total int) {
 	parents.Lock()
 	defer parents.Unlock()
 	total = parents.children[thread] + n
-	if parents.children[thread] = total; total == 0 {
+	parents.children[thread] = total
+	if total == 0 {
 		delete(parents.children, thread)
 	}
 	return total

@@ -53,7 +53,8 @@ func (t *tree) start(c Command, files []*os.File) (err error) {
 
 // batchInterpreter returns cmd.exe, unless it would leave dir for the Windows folder and carry on there.
 func batchInterpreter(dir string) (string, error) {
-	if dir, _ = filepath.Abs(dir); strings.HasPrefix(dir, `\\`) {
+	dir, _ = filepath.Abs(dir)
+	if strings.HasPrefix(dir, `\\`) {
 		return "", fmt.Errorf("a batch file cannot run in the network folder %s; map it to a drive letter, or give another cwd", dir)
 	}
 	system, err := windows.GetSystemDirectory()

@@ -68,7 +68,9 @@ tools:
 		if result.IsError && len(seen) == 0 {
 			refused++
 			continue
-		} else if sent++; result.IsError || len(seen) != 1 {
+		}
+		sent++
+		if result.IsError || len(seen) != 1 {
 			t.Fatalf("%s: %d requests, error %v", encoded, len(seen), result.IsError)
 		}
 		r := seen[0]
@@ -86,7 +88,8 @@ tools:
 		}
 		query, _ := url.ParseQuery(rawQuery)
 		body := map[string]string{}
-		if form, _ := url.ParseQuery(r.body); tool == "form" {
+		form, _ := url.ParseQuery(r.body)
+		if tool == "form" {
 			for name, values := range form {
 				body[name] = strings.Join(values, "|")
 			}

@@ -69,7 +69,8 @@ func (s shell) start(command *exec.Cmd) {
 	s.T.Cleanup(func() {
 		_ = command.Process.Kill()
 		_ = command.Wait()
-		if text := output.String(); s.T.Failed() {
+		text := output.String()
+		if s.T.Failed() {
 			s.T.Logf("%s:\n%s", command.Args[0], text[max(0, len(text)-1500):])
 		}
 	})

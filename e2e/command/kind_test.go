@@ -73,7 +73,8 @@ func TestValuesCannotBecomeOptions(t *testing.T) {
 	}
 	c := testkit.Tools(t, yaml).Serve()
 	for i, test := range tests {
-		if name := fmt.Sprint("t", i); test.want == "" {
+		name := fmt.Sprint("t", i)
+		if test.want == "" {
 			c.WantError(name, test.arguments, "may not start with -")
 		} else {
 			c.Want(name, test.arguments, test.want)

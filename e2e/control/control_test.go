@@ -199,7 +199,8 @@ func TestDisablingABrokenScriptIsNoLoadError(t *testing.T) {
 	p := testkit.New(t, testkit.Files{"tools.yaml": "tools:\n  x: { script: tools/x.ts }\n", "tools/x.ts": "// half done\n"})
 	c := p.Serve("--group", "_control")
 	answer := c.Call("write_tool", args("name", "x", "yaml", "script: tools/x.ts\nenabled: false"))
-	if wantIn(t, answer, `"saved":true`, "tools/x.ts: warning"); strings.Contains(answer, "loadError") {
+	wantIn(t, answer, `"saved":true`, "tools/x.ts: warning")
+	if strings.Contains(answer, "loadError") {
 		t.Errorf("a tool that was saved has a loadError: %s", answer)
 	}
 }

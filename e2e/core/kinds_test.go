@@ -44,7 +44,8 @@ func TestExpressions(t *testing.T) {
 	}
 	client := testkit.Tools(t, file).Serve()
 	for i, c := range cases {
-		if name := fmt.Sprint("t", i); c.fails != "" {
+		name := fmt.Sprint("t", i)
+		if c.fails != "" {
 			client.WantError(name, c.arguments, c.fails)
 		} else {
 			client.Want(name, c.arguments, c.want)

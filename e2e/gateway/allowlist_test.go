@@ -149,7 +149,8 @@ tools:
 	if started() {
 		t.Fatal("the child was started")
 	}
-	if p.Run("lint", "--connect").Want(1); !started() {
+	p.Run("lint", "--connect").Want(1)
+	if !started() {
 		t.Fatal("this test cannot see a child start")
 	}
 }

@@ -147,7 +147,8 @@ func TestCallsSurviveAForgottenSession(t *testing.T) {
 					}
 				})
 			}
-			if calls.Wait(); server.calls.Load() != 11 {
+			calls.Wait()
+			if server.calls.Load() != 11 {
 				t.Errorf("11 calls ran %d times", server.calls.Load())
 			}
 		})

@@ -35,7 +35,8 @@ func startNode(t *testing.T, p *testkit.Project, script, url string, env ...stri
 		t.Fatal(err)
 	}
 	t.Cleanup(func() {
-		if _ = command.Wait(); t.Failed() {
+		_ = command.Wait()
+		if t.Failed() {
 			t.Logf("node's stderr:\n%s", stderr)
 		}
 	})

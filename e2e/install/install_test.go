@@ -180,7 +180,8 @@ func TestAURLEntryReachesTheServerAndNamesItsToken(t *testing.T) {
 			"gemini":      "||URL|${MY_SHOP_MCP_TOKEN:-}|",
 			"codex":       "|URL|||MY_SHOP_MCP_TOKEN",
 		}[client]
-		if want = strings.Replace(want, "URL", server.URL+"/mcp", 1); got != want || strings.Contains(p.Read(files[client]), server.Token) {
+		want = strings.Replace(want, "URL", server.URL+"/mcp", 1)
+		if got != want || strings.Contains(p.Read(files[client]), server.Token) {
 			t.Errorf("want %s and no token in\n%s", want, p.Read(files[client]))
 		}
 	})

@@ -139,7 +139,8 @@ resources:
 			wantContents(c, uri, want)
 		}
 		row, err := c.ReadResource(t.Context(), &mcp.ReadResourceParams{URI: "app://rows/1"})
-		if check(t, err); !strings.Contains(row.Contents[0].Text, `[{"name":"ada"}]`) {
+		check(t, err)
+		if !strings.Contains(row.Contents[0].Text, `[{"name":"ada"}]`) {
 			t.Errorf("the row is %s", row.Contents[0].Text)
 		}
 		for uri, want := range map[string]string{"app://users/1/2": "not found", "app://users/x": "integer", "app://pages/fr/a": "one of", "file:///guide.md": "not found"} {

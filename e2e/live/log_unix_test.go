@@ -104,7 +104,8 @@ func TestCallersCannotDriveTheTerminal(t *testing.T) {
 		}
 	}
 	var arguments struct{ Text string }
-	if check(t, json.Unmarshal(readLog(p)[0].Arguments, &arguments)); arguments.Text != controls {
+	check(t, json.Unmarshal(readLog(p)[0].Arguments, &arguments))
+	if arguments.Text != controls {
 		t.Errorf("--json changed the text to %q", arguments.Text)
 	}
 }

@@ -30,7 +30,8 @@ func TestTheMechanismIsShown(t *testing.T) {
 			return
 		}
 		for _, caveat := range []string{"names and metadata", "takes no new entries", p.Dir, "bubblewrap lifts", "MCPTOOL_SANDBOX asks for Landlock"} {
-			if s.wantSaid(c, caveat); !strings.Contains(ran.Note, caveat) {
+			s.wantSaid(c, caveat)
+			if !strings.Contains(ran.Note, caveat) {
 				s.Errorf("the result lacks %q: %+v", caveat, ran)
 			}
 		}

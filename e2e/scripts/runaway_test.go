@@ -33,7 +33,8 @@ func serveRunaways(t *testing.T) (*testkit.Client, func()) {
 	yaml := "tools:\n  fine: { script: fine.ts }\n"
 	for body, ending := range runaways {
 		name, timeout := fmt.Sprint("t", len(endings)), "20s"
-		if endings[name] = ending; ending == "timed out" {
+		endings[name] = ending
+		if ending == "timed out" {
 			timeout = "1s"
 		}
 		files[name+".ts"] = "export default async (_, ctx) => { " + body + " }"

@@ -109,7 +109,8 @@ func TestEachMemberOfTheContext(t *testing.T) {
 state: { phase: loading }`+users).Serve("--claim", "tier=paid")
 	const args = `{"big": 9007199254740993, "small": 7654321}`
 	for i, want := range cases {
-		if name := fmt.Sprint("t", i); want.failure != "" {
+		name := fmt.Sprint("t", i)
+		if want.failure != "" {
 			c.WantError(name, args, want.failure)
 		} else {
 			c.Want(name, args, want.want)

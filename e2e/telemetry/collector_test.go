@@ -94,7 +94,8 @@ func (c *collector) span(t *testing.T, name string) span {
 	var found []span
 	var names []string
 	for _, s := range c.spans {
-		if names = append(names, s.Name); s.Name == name {
+		names = append(names, s.Name)
+		if s.Name == name {
 			found = append(found, s)
 		}
 	}

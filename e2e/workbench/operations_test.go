@@ -41,7 +41,8 @@ tools:
 	c.Call("secret", "")
 	calls := decode[struct{ Calls []struct{ ID, Tool string } }](t, server.Do("POST /ui/api/call/list", "{}")).Calls
 	for _, call := range calls {
-		if kept := server.Do("POST /ui/api/call/keep", fmt.Sprintf(`{"id": %q}`, call.ID)); call.Tool == "secret" {
+		kept := server.Do("POST /ui/api/call/keep", fmt.Sprintf(`{"id": %q}`, call.ID))
+		if call.Tool == "secret" {
 			kept.Want(422, "does not hold")
 		} else {
 			kept.Want(200)

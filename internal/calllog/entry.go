@@ -71,7 +71,8 @@ func (e *Entry) payloadSize() int { return len(e.Arguments) + len(e.Result) }
 // keep makes e a copy of from that has a bounded size and memory of its own.
 func (e *Entry) keep(from *Entry, limit int) {
 	arguments, result := e.Arguments, e.Result
-	if *e = *from; e.Private {
+	*e = *from
+	if e.Private {
 		e.Arguments, e.Result = nil, nil
 	}
 	e.Arguments = keepPayload(arguments, e.Arguments, limit, &e.ArgumentsCut)

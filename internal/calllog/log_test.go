@@ -165,7 +165,8 @@ func TestWritersShareOneFile(t *testing.T) {
 		l := newLog(t, dir)
 		writers.Go(func() {
 			for i := range 100 {
-				if l.Add(Entry{}); i%10 == 0 {
+				l.Add(Entry{})
+				if i%10 == 0 {
 					l.flush()
 				}
 			}

@@ -46,7 +46,8 @@ func TestTypes(t *testing.T) {
 		`{"properties":{"x":{"$ref":"https://example.com/x"},"y":{"$ref":"#/nowhere"}}}`: `{ x?: any; y?: any }`,
 	} {
 		signature := (&Entry{Name: "t", Input: parse(t, schema)}).Signature()
-		if want = `function call_client_tool(name: "t", args: ` + want + `): Promise<any>;`; signature != want {
+		want = `function call_client_tool(name: "t", args: ` + want + `): Promise<any>;`
+		if signature != want {
 			t.Errorf("%s\n got %s\nwant %s", schema, signature, want)
 		}
 		requireTypeScript(t, signature)

@@ -73,7 +73,8 @@ func (x *Index) Search(query string) []*Entry {
 	named := strings.FieldsFunc(strings.ReplaceAll(query, ".", "__"), func(r rune) bool { return unicode.IsSpace(r) || r == ',' })
 	var found []int
 	for i, entry := range x.entries {
-		if _, bare, _ := strings.Cut(entry.Name, "__"); slices.Contains(named, entry.Name) && (len(named) == 1 || strings.ContainsAny(entry.Name, "_-")) {
+		_, bare, _ := strings.Cut(entry.Name, "__")
+		if slices.Contains(named, entry.Name) && (len(named) == 1 || strings.ContainsAny(entry.Name, "_-")) {
 			scores[i] += 2000
 		} else if len(named) == 1 && named[0] == bare {
 			scores[i] += 1000
@@ -123,7 +124,8 @@ func words(text string) (found []string) {
 			}
 			start = -1
 		}
-		if previous = r; inWord && start < 0 {
+		previous = r
+		if inWord && start < 0 {
 			start = i
 		}
 	}

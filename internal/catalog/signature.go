@@ -58,7 +58,8 @@ func operand(union []string) string {
 // union returns the schema's alternatives, of which there is at least one.
 func (t *typer) union(given any, indent string) []string {
 	schema, _ := given.(value.Object)
-	if t.types++; given == false {
+	t.types++
+	if given == false {
 		return []string{"never"}
 	} else if t.types > maxTypes {
 		return []string{"any"}
@@ -162,7 +163,8 @@ func (t *typer) object(schema value.Object, indent string) string {
 		if about := remarks(property.Value); about != "" {
 			lines[i] = comment(about, inner) + "\n" + inner
 		}
-		if lines[i] += propertyName(property.Key); !slices.Contains(required, any(property.Key)) {
+		lines[i] += propertyName(property.Key)
+		if !slices.Contains(required, any(property.Key)) {
 			lines[i] += "?"
 		}
 		lines[i] += ": " + t.of(property.Value, inner)

@@ -93,7 +93,8 @@ func inProject(path ...string) func() (string, error) {
 // inHome finds a file in the home folder, or in the folder that the variable puts in its place.
 func inHome(variable string, path ...string) func() (string, error) {
 	return func() (home string, err error) {
-		if home = os.Getenv(variable); home == "" {
+		home = os.Getenv(variable)
+		if home == "" {
 			home, err = os.UserHomeDir()
 		}
 		return filepath.Join(home, filepath.Join(path...)), err

@@ -61,7 +61,8 @@ func fuzzFormat(f *testing.F, format format, commentMarks, pieces []string, file
 		// An entry that points at a server has a value of its own, not only tables.
 		updatable := (hasArgs || old["command"] != nil) && (isTable || old["env"] == nil) && isWord(old["command"]) && isWord(env["PATH"])
 		var e entry
-		if delete(servers, "shop"); install {
+		delete(servers, "shop")
+		if install {
 			e = entry{}
 			maps.Copy(e, old)
 			e["command"], table(e, "env")["PATH"] = "new", "new"
@@ -116,7 +117,8 @@ func isWord(v any) bool {
 func isSubsequence(part, whole string) bool {
 	for _, c := range part {
 		var found bool
-		if _, whole, found = strings.Cut(whole, string(c)); !found {
+		_, whole, found = strings.Cut(whole, string(c))
+		if !found {
 			return false
 		}
 	}

@@ -51,7 +51,8 @@ func (c Client) Install(s Server) (Outcome, error) {
 		}
 		env := table(e, "env")
 		missing = slices.DeleteFunc(slices.Clone(s.Variables), func(name string) bool { return env[name] != nil })
-		if name := s.TokenVariable(); c.holdsToken(s) {
+		name := s.TokenVariable()
+		if c.holdsToken(s) {
 			if token := strings.TrimSpace(os.Getenv(name)); token != "" {
 				env[name] = token
 			} else if env[name] == nil {

@@ -81,7 +81,8 @@ func (l Location) DataDir() string {
 
 // Resolve makes a path written in the file absolute.
 func (l Location) Resolve(path string) string {
-	if path = ExpandHome(path); filepath.IsAbs(path) {
+	path = ExpandHome(path)
+	if filepath.IsAbs(path) {
 		return filepath.Clean(path)
 	}
 	return filepath.Join(l.Dir, path)

@@ -147,7 +147,8 @@ type Rate struct {
 func (r *Rate) set(n *Node) error {
 	count, period, _ := strings.Cut(strings.ReplaceAll(n.Text, " ", ""), "/")
 	words := map[string]string{"sec": "s", "second": "s", "min": "m", "minute": "m", "hour": "h", "day": "d"}
-	if period = cmp.Or(words[period], period); !strings.ContainsAny(period, "0123456789") {
+	period = cmp.Or(words[period], period)
+	if !strings.ContainsAny(period, "0123456789") {
 		period = "1" + period
 	}
 	calls, _ := strconv.Atoi(count)

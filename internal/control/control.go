@@ -73,7 +73,8 @@ func New(space *workspace.Workspace) *engine.Engine {
 	}
 	for _, entry := range file.Resources {
 		t := item(entry.Name, entry.Value.Action)
-		if t.Class, t.URI, t.MIMEType = tool.Resources, entry.Value.URI.Value, entry.Value.MIMEType.Value; entry.Value.Input != nil {
+		t.Class, t.URI, t.MIMEType = tool.Resources, entry.Value.URI.Value, entry.Value.MIMEType.Value
+		if entry.Value.Input != nil {
 			t.URITemplate, t.Run = uritemplate.MustNew(t.URI), asResource(t.Run)
 		}
 		items = append(items, t)

@@ -87,7 +87,8 @@ func (w *World) run(ctx context.Context, call *tool.Call) (result *tool.Result, 
 	defer limited.Stop()
 	result, err = w.runAdmitted(limited, call)
 	if _, explained := errors.AsType[*tool.Error](err); err != nil && !explained && ctx.Err() == nil && limited.Err() != nil {
-		if err = tool.Errorf(tool.TimedOut, "%s timed out after %s", t.Name, timeout); w.engine.life.Err() != nil {
+		err = tool.Errorf(tool.TimedOut, "%s timed out after %s", t.Name, timeout)
+		if w.engine.life.Err() != nil {
 			err = errClosed
 		}
 	}
@@ -113,7 +114,8 @@ func (w *World) admit(ctx context.Context, call *tool.Call) (err error) {
 	if len(call.Raw) > w.Limits.Request {
 		return tool.Errorf(tool.TooLarge, "the arguments are larger than the limit of %d bytes", w.Limits.Request)
 	}
-	if call.Args = fromURI; fromURI == nil {
+	call.Args = fromURI
+	if fromURI == nil {
 		if call.Args, err = value.DecodeObject(call.Raw); err != nil {
 			return tool.Errorf(tool.BadArguments, "the arguments must be a JSON object: %v", err)
 		}
@@ -159,7 +161,8 @@ func typeTextArguments(call *tool.Call) {
 func permit(call *tool.Call) error {
 	depth := 0
 	for outer := call.Parent; outer != nil; outer = outer.Parent {
-		if depth++; depth > maxNesting {
+		depth++
+		if depth > maxNesting {
 			return tool.Errorf(tool.Refused, "calls are nested more than %d deep", maxNesting)
 		}
 		if outer.Tool.Confined && !call.Tool.Harmless() {

@@ -215,7 +215,8 @@ func overlay(state, values map[string]any) map[string]any {
 	merged := make(map[string]any, len(state)+len(values))
 	maps.Copy(merged, state)
 	for key, v := range values {
-		if merged[key] = v; v == nil {
+		merged[key] = v
+		if v == nil {
 			delete(merged, key)
 		}
 	}

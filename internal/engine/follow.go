@@ -55,7 +55,8 @@ func (e *Engine) isStill(first stamp) bool {
 }
 
 func (e *Engine) watch(paths []string, readFrom time.Time) {
-	if e.watched = paths; e.watcher != nil {
+	e.watched = paths
+	if e.watcher != nil {
 		e.watcher.Set(paths, readFrom)
 	}
 }

@@ -83,7 +83,8 @@ func (e *Engine) record(call *tool.Call, own *running, start time.Time, result *
 	if !private {
 		buffer := scratch.Get().(*[]byte)
 		defer scratch.Put(buffer)
-		if *buffer = (*buffer)[:0]; result.Size() > tool.Large {
+		*buffer = (*buffer)[:0]
+		if result.Size() > tool.Large {
 			entry.SetResult(result.Pieces)
 		} else {
 			*buffer = result.Append(*buffer)

@@ -94,7 +94,8 @@ func compile(source config.String, from, to int, scope Scope, report *config.Rep
 	tree, err := parser.ParseWithConfig(code, settings)
 	if err == nil {
 		found := &survey{Expr: e, env: env}
-		if ast.Walk(&tree.Node, found); len(found.uncalled) > 0 {
+		ast.Walk(&tree.Node, found)
+		if len(found.uncalled) > 0 {
 			err = &file.Error{Location: found.uncalled[0].Location(), Message: "unknown name " + found.uncalled[0].String()}
 		} else {
 			_, err = checker.Check(tree, settings)
@@ -146,7 +147,8 @@ func (s *survey) Visit(node *ast.Node) {
 func (e *Expr) buildProgram() {
 	settings := settingsFor(e.scope.env(e.Source))
 	tree, err := checker.ParseCheck(e.Source, settings)
-	if e.err = err; err == nil {
+	e.err = err
+	if err == nil {
 		ast.Walk(&tree.Node, guard{})
 		e.program, e.err = compiler.Compile(tree, settings)
 	}
@@ -261,7 +263,8 @@ func (e *Expr) Eval(ctx context.Context, vars Vars) (any, error) {
 	if e.Lone != "" {
 		return vars.Args[e.Lone], nil
 	}
-	if e.build.Do(e.buildProgram); e.err != nil {
+	e.build.Do(e.buildProgram)
+	if e.err != nil {
 		return nil, e.err
 	}
 	env := make(map[string]any, len(e.Names)+1)

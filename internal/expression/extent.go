@@ -119,7 +119,8 @@ func (d extentDecoder) object(x *Extent) any {
 		}
 		i := slices.Index(x.names, string(d.tokens.String()))
 		d.tokens.Next() // the colon
-		if d.tokens.Next(); i < 0 {
+		d.tokens.Next()
+		if i < 0 {
 			d.skip()
 		} else {
 			*record.Elem().Field(i).Addr().Interface().(*any) = d.value(x.members[i])

@@ -81,7 +81,8 @@ func exact(operator string, left, right ast.Node) ast.Node {
 func checkOverflow(arguments ...any) (any, error) {
 	a, aIsInt := arguments[1].(int)
 	b, bIsInt := arguments[2].(int)
-	if result, _ := arguments[3].(int); aIsInt && bIsInt {
+	result, _ := arguments[3].(int)
+	if aIsInt && bIsInt {
 		var wrapped bool
 		switch arguments[0] {
 		case "+":
@@ -128,7 +129,8 @@ func keep(kept *int, v any) bool {
 		}
 	case map[string]any:
 		for key, member := range v {
-			if *kept += len(key); !keep(kept, member) {
+			*kept += len(key)
+			if !keep(kept, member) {
 				break
 			}
 		}

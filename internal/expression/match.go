@@ -40,7 +40,8 @@ type textInTime struct {
 }
 
 func (t *textInTime) ReadRune() (rune, int, error) {
-	if t.read++; t.read%16 == 0 && t.ctx.Err() != nil {
+	t.read++
+	if t.read%16 == 0 && t.ctx.Err() != nil {
 		return 0, 0, t.ctx.Err()
 	}
 	return t.Reader.ReadRune()

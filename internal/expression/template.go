@@ -85,7 +85,8 @@ func (t Template) Value(ctx context.Context, vars Vars) (any, error) {
 func (t Template) Text(ctx context.Context, vars Vars) (string, error) {
 	pieces := make([]string, len(t))
 	for i, part := range t {
-		if pieces[i] = part.Text; part.Expr != nil {
+		pieces[i] = part.Text
+		if part.Expr != nil {
 			result, err := part.Expr.Eval(ctx, vars)
 			if err == nil {
 				pieces[i], err = value.Text(result)

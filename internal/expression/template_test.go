@@ -27,7 +27,8 @@ func expand(t *testing.T, text string) (expanded string, report *config.Report, 
 	template := CompileTemplate(config.String{Pos: config.Pos{Line: 1, Column: 1}, Value: text}, scope, report)
 	for _, part := range template {
 		if e := part.Expr; e != nil && e.Lone == "" {
-			if e.build.Do(e.buildProgram); e.err != nil {
+			e.build.Do(e.buildProgram)
+			if e.err != nil {
 				t.Fatalf("%q was accepted, but has no program: %v", e.Source, e.err)
 			}
 		}

@@ -39,7 +39,8 @@ func readAnswer(logged []byte) (_ answer, ok bool) {
 		if shaped, err := tool.Shape(candidate); candidate == nil || err != nil || depth(candidate) > maxValueDepth || !sentAsLogged(shaped) {
 			continue
 		}
-		if a.mock = (entry{key: "result", value: forYAML(candidate, literal)}); !recorded.IsError {
+		a.mock = (entry{key: "result", value: forYAML(candidate, literal)})
+		if !recorded.IsError {
 			a.test = entry{key: "result", value: forYAML(candidate, asItIs)}
 		}
 		return a, true

@@ -166,12 +166,14 @@ func (in *inferredInput) condition(r *recording) (when, whyNot string) {
 		return matches
 	}
 	// An argument that was left out is nil too.
-	if when = strings.Join(terms, " && "); when != "" && !strings.Contains(when, "== nil") && holds(when, names...) {
+	when = strings.Join(terms, " && ")
+	if when != "" && !strings.Contains(when, "== nil") && holds(when, names...) {
 		return when, ""
 	}
 	encoded, _ := value.Encode(r.args)
 	for _, whole := range []string{expressionLiteral(r.args), "fromJSON(" + strconv.Quote(string(encoded)) + ")"} {
-		if when = "$args == " + whole; holds(when, "$args") {
+		when = "$args == " + whole
+		if holds(when, "$args") {
 			return when, ""
 		}
 	}

@@ -95,7 +95,8 @@ func OpenAPI(source Source, options OpenAPIOptions) (*OpenAPIResult, error) {
 			tools = append(tools, tool)
 		}
 	}
-	switch im.result.Tools = len(tools); {
+	im.result.Tools = len(tools)
+	switch {
 	case len(tools) > 0:
 		return &im.result, im.print(tools)
 	case im.result.Skipped != nil:

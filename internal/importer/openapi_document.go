@@ -191,7 +191,8 @@ func (d *document) follow(n node) (node, error) {
 	key := [2]string{n.file, reference}
 	found, known := d.targets[key]
 	if !known {
-		if found = d.locate(n.file, reference); found.err != nil {
+		found = d.locate(n.file, reference)
+		if found.err != nil {
 			found.err = fmt.Errorf("$ref %q %w", reference, found.err)
 		}
 		d.targets[key] = found
@@ -206,13 +207,15 @@ func (d *document) locate(from, reference string) target {
 		if err != nil || address.Scheme != "" || address.Host != "" || d.folder == nil {
 			return target{err: errors.New("is not a file in the document's folder, and nothing is fetched")}
 		}
-		if from = path.Join(path.Dir(from), address.Path); path.IsAbs(address.Path) || !fs.ValidPath(from) {
+		from = path.Join(path.Dir(from), address.Path)
+		if path.IsAbs(address.Path) || !fs.ValidPath(from) {
 			return target{err: errors.New("is outside the document's folder")}
 		}
 	}
 	file, known := d.files[from]
 	if !known {
-		if file.node, file.err = d.readFile(from); file.err != nil {
+		file.node, file.err = d.readFile(from)
+		if file.err != nil {
 			file.err = fmt.Errorf("cannot be read: %w", file.err)
 		}
 		d.files[from] = file

@@ -120,7 +120,8 @@ func (c *call) addStyled(a argument, declaration node) error {
 	inPairs := a.place == "query" || a.place == "form"
 	style := declaration.get("style").text()
 	if style == "" {
-		if style = "simple"; inPairs {
+		style = "simple"
+		if inPairs {
 			style = "form"
 		}
 	}
@@ -313,7 +314,8 @@ func (c *call) print() (mapping, error) {
 func (a argument) print(taken names) (name string, field any) {
 	name, in := argumentName(a.wire), asText
 	if a.place == "body" {
-		if in = asJSON; a.wire == request.WholeBody {
+		in = asJSON
+		if a.wire == request.WholeBody {
 			name = "body"
 		}
 	}

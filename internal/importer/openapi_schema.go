@@ -73,7 +73,8 @@ func (d *document) shapeOf(schema node) (*shape, error) {
 		if best != nil && (errors.Is(err, errSchemaTooLarge) || err == nil && deeper.size() > maxSchemaFields) {
 			break
 		}
-		if best = deeper; err != nil || !walk.cut {
+		best = deeper
+		if err != nil || !walk.cut {
 			return best, err
 		}
 	}
@@ -89,7 +90,8 @@ type schemaWalk struct {
 
 // gather appends schema and all that it includes through $ref and allOf.
 func (w *schemaWalk) gather(parts []node, schema node) (_ []node, err error) {
-	if w.steps++; w.steps > maxSchemaSteps {
+	w.steps++
+	if w.steps > maxSchemaSteps {
 		return nil, errSchemaTooLarge
 	}
 	if !schema.isMapping() || slices.Contains(parts, schema) {

@@ -32,7 +32,8 @@ func (e *Env) arguments(t *tool.Tool, argv []*config.Node) []argvItem {
 	items := make([]argvItem, len(argv)-1)
 	for i, node := range argv[1:] {
 		nodes := []*config.Node{node}
-		if items[i].optional = node.Kind == config.List; items[i].optional {
+		items[i].optional = node.Kind == config.List
+		if items[i].optional {
 			nodes = node.Items
 		}
 		for _, node := range nodes {

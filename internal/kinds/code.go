@@ -88,7 +88,8 @@ func (e *Env) addGatewayCode(code *config.Code) {
 }
 
 func (e *Env) codeFailure(ctx context.Context, err error) *tool.Error {
-	switch message := e.Secrets.Mask(err.Error()); {
+	message := e.Secrets.Mask(err.Error())
+	switch {
 	case errors.Is(ctx.Err(), context.DeadlineExceeded):
 		return tool.Errorf(tool.TimedOut, "the script timed out")
 	case ctx.Err() != nil:

@@ -70,7 +70,8 @@ func (e *Env) remoteResult(ctx context.Context, step codeStep) (*tool.Result, er
 	answer := value.Object{{Key: "status", Value: "success"}, {Key: "result", Value: step.returned}}
 	var failure *tool.Error
 	if step.err != nil {
-		if failure, _ = errors.AsType[*tool.Error](step.err); failure == nil {
+		failure, _ = errors.AsType[*tool.Error](step.err)
+		if failure == nil {
 			failure = e.codeFailure(ctx, step.err)
 		}
 		answer = value.Object{{Key: "status", Value: "error"}, {Key: "error", Value: failure.Message}}

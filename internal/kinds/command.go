@@ -86,7 +86,8 @@ func (c *commandTool) describe(written string) (fixed []string) {
 			}
 			fixed, words = append(fixed, element.written), append(words, shellWords([]string{element.written}))
 		}
-		if text := strings.Join(words, " "); item.optional {
+		text := strings.Join(words, " ")
+		if item.optional {
 			reach = append(reach, "["+text+"]")
 		} else {
 			reach = append(reach, text)
@@ -183,7 +184,8 @@ func (c *commandTool) run(ctx context.Context, call *tool.Call) (any, error) {
 		command.Env = slices.Concat(c.commands.safePath, command.Env)
 	}
 	done, err := c.runJob(ctx, c.job, command, stdin)
-	switch name := filepath.Base(c.program); {
+	name := filepath.Base(c.program)
+	switch {
 	case err != nil:
 		return nil, err
 	case done.TimedOut:

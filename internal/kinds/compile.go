@@ -65,7 +65,8 @@ func (e *Env) tool(name config.String, declared *config.Tool) {
 		e.Report.Warnf(name.Pos, "with the server's name %q this name has 60 characters or more, too many for Cursor", server)
 	}
 	if declared.InputSchema != nil {
-		if t.Input = schema.Input(declared.InputSchema, e.Report); declared.Input != nil {
+		t.Input = schema.Input(declared.InputSchema, e.Report)
+		if declared.Input != nil {
 			e.Report.Errorf(declared.InputSchema.Pos, "a tool has input or input_schema, not both")
 		}
 	}
@@ -103,7 +104,8 @@ type kind struct {
 func (e *Env) action(t *tool.Tool, name config.String, decl config.Decl, a *config.Action, more ...kind) {
 	if a.Input != nil && t.Input == nil {
 		before := e.Report.Errors()
-		if t.Input = schema.Object(e.Fields(a.Input, false)); e.Report.Errors() == before {
+		t.Input = schema.Object(e.Fields(a.Input, false))
+		if e.Report.Errors() == before {
 			t.Input.Report(a.Input.Pos, e.Report)
 		}
 	}
@@ -119,7 +121,8 @@ func (e *Env) action(t *tool.Tool, name config.String, decl config.Decl, a *conf
 	t.Disabled = t.Disabled || !a.Enabled.Or(true)
 	t.Cache, t.Confined = a.Cache.Value, a.Confined.Value
 	if a.Timeout.Given() {
-		if t.Timeout = a.Timeout.Value; t.Timeout == 0 {
+		t.Timeout = a.Timeout.Value
+		if t.Timeout == 0 {
 			e.Report.Errorf(a.Timeout.Pos, "timeout must be above 0")
 		}
 	}

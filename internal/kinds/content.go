@@ -104,7 +104,8 @@ func (e *Env) resource(name config.String, declared *config.Resource) {
 				fields = append(fields, schema.StringField(variable, uri.Pos))
 			}
 		}
-		if t.Input = schema.Object(fields); e.Report.Errors() == before {
+		t.Input = schema.Object(fields)
+		if e.Report.Errors() == before {
 			t.Input.Report(declared.Input.At(), e.Report)
 		}
 	}

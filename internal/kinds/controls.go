@@ -25,7 +25,8 @@ func (e *Env) Controls(t *tool.Tool, controls config.Controls) {
 
 // Visibility returns the groups and the condition. An empty list of groups is none, not the default one.
 func (e *Env) Visibility(declared config.Visibility) (groups []string, when *expression.Expr) {
-	if groups = config.Strings(declared.Groups); groups == nil {
+	groups = config.Strings(declared.Groups)
+	if groups == nil {
 		groups = []string{tool.DefaultGroup}
 	}
 	for _, group := range declared.Groups {

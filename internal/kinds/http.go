@@ -69,13 +69,15 @@ func (h *httpTool) readRequest() bool {
 		return false
 	}
 	method, target, _ := strings.Cut(strings.Join(strings.Fields(line.Value), " "), " ")
-	if h.Method, h.target = strings.ToUpper(method), target; !slices.Contains(request.Methods, h.Method) {
+	h.Method, h.target = strings.ToUpper(method), target
+	if !slices.Contains(request.Methods, h.Method) {
 		h.Report.Errorf(line.Pos, "a request starts with one of %s", strings.Join(request.Methods, ", ")).
 			Fix("write GET /path on an api, or GET https://host/path")
 		return false
 	}
 	isPath := target == "" || target[0] == '/' || target[0] == '?'
-	switch h.api = h.apis.byName[name.Value]; {
+	h.api = h.apis.byName[name.Value]
+	switch {
 	case !name.Given() && isPath:
 		if !h.declared.Flawed {
 			h.Report.Errorf(line.Pos, "this request does not say which server it goes to").Fix("add api: NAME, or write %s https://host%s", h.Method, target)

@@ -100,7 +100,8 @@ func envelopeResult(envelope []byte) *tool.Result {
 // binary sends the body as a block of its own, after an envelope that describes it.
 func (h *httpTool) binary(response *request.Response) (*tool.Result, error) {
 	mediaType, _ := response.MediaType()
-	if mediaType = cmp.Or(mediaType, "application/octet-stream"); mediaType == "application/octet-stream" {
+	mediaType = cmp.Or(mediaType, "application/octet-stream")
+	if mediaType == "application/octet-stream" {
 		mediaType, _, _ = strings.Cut(http.DetectContentType(response.Body), ";")
 	}
 	if h.selector != nil {

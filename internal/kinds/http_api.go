@@ -39,7 +39,8 @@ func (e *Env) prepareAPIs() {
 		declared := entry.Value
 		a := &api{API: declared, name: entry.Name.Value, headers: e.fixedHeaders(declared.Headers), restricted: map[string]bool{}}
 		e.apis.byName[a.name] = a
-		if base := strings.TrimSpace(declared.BaseURL.Value); declared.BaseURL.Given() {
+		base := strings.TrimSpace(declared.BaseURL.Value)
+		if declared.BaseURL.Given() {
 			if err := request.CheckBase(base); err != nil {
 				e.Report.Errorf(declared.BaseURL.Pos, "%v", err)
 			} else {

@@ -68,7 +68,8 @@ func (h *httpTool) readFields(t *tool.Tool, a *config.Action) {
 		h.Report.Errorf(d.Request.Pos, "the api %q restricts %s, and this operation has no such argument", h.api.name, strings.Join(h.api.Restrict.Names(), ", ")).
 			Fix("if it may reach all that the credentials can, add unrestricted: true")
 	}
-	if t.Input = schema.Object(r.input); h.Report.Errors() == before {
+	t.Input = schema.Object(r.input)
+	if h.Report.Errors() == before {
 		t.Input.Report(d.Pos, h.Report)
 	}
 }

@@ -42,7 +42,8 @@ func (e *Env) mock(t *tool.Tool, a *config.Action) {
 	if node := t.Node.Get("mock"); node.Kind == config.List && len(node.Items) == 0 {
 		e.Report.Errorf(node.Pos, "a mock needs a case").Fix("to answer with an empty list, write { result: [] }")
 	}
-	if t.Reach = "1 case"; len(cases) != 1 {
+	t.Reach = "1 case"
+	if len(cases) != 1 {
 		t.Reach = fmt.Sprint(len(cases), " cases")
 	}
 	t.Run = func(ctx context.Context, call *tool.Call) (any, error) {
@@ -111,7 +112,8 @@ func (m *mockCompiler) sequence(declared *config.Case) runFunc {
 	turn := Keep(m.Env, key, func() *atomic.Int64 { return new(atomic.Int64) }, nil)
 	steps := make([]mockCase, len(declared.Sequence))
 	for i, step := range declared.Sequence {
-		if steps[i] = m.compile(step); step.When.Given() {
+		steps[i] = m.compile(step)
+		if step.When.Given() {
 			m.Report.Errorf(step.When.Pos, "the cases of a sequence answer in turn, so they take no when")
 		}
 	}

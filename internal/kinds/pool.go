@@ -32,7 +32,8 @@ func Keep[T any](e *Env, key string, open func() T, closeValue func(T)) T {
 	entry := pool.kept[key]
 	if entry == nil {
 		made := open()
-		if entry = (&kept{value: made}); closeValue != nil {
+		entry = (&kept{value: made})
+		if closeValue != nil {
 			entry.close = func() { closeValue(made) }
 		}
 		if pool.kept == nil {
@@ -53,8 +54,10 @@ func (l *Lease) Release() {
 	defer l.pool.mu.Unlock()
 	for _, key := range l.keys {
 		entry := l.pool.kept[key]
-		if entry.holders--; entry.holders == 0 {
-			if delete(l.pool.kept, key); entry.close != nil {
+		entry.holders--
+		if entry.holders == 0 {
+			delete(l.pool.kept, key)
+			if entry.close != nil {
 				closing.Go(entry.close)
 			}
 		}

@@ -64,7 +64,8 @@ func (e *Env) prepareCommands() {
 	c.shared = Keep(e, "commands", func() *commandState { return &commandState{} }, nil)
 	c.stores = without(e.Hidden, e.Watched)
 	c.on = e.File.RunCommand != nil || e.Scope.narrows() || e.Scope.NoSandbox
-	if c.declared = e.File.RunCommand; c.declared == nil {
+	c.declared = e.File.RunCommand
+	if c.declared == nil {
 		c.declared = &config.RunCommand{}
 	}
 	if c.on {
@@ -96,7 +97,8 @@ func (e *Env) settleScope() {
 		c.unusable = err
 		return
 	}
-	switch c.scope = file.Within(e.Scope.Scope); {
+	c.scope = file.Within(e.Scope.Scope)
+	switch {
 	case c.scope.Include == nil:
 		if err := exec.CheckRoot(e.File.Location.Dir); err != nil {
 			c.unusable = fmt.Errorf("run_command has no folder to work in, as %w; name one with include: or --include", err)
@@ -145,7 +147,8 @@ func (e *Env) scopePaths(list []config.String, granted bool) []string {
 	paths := config.Strings(list)
 	for i, written := range list {
 		// To exclude something needs no trust.
-		if paths[i] = e.File.Location.Resolve(written.Value); granted {
+		paths[i] = e.File.Location.Resolve(written.Value)
+		if granted {
 			e.Path(written)
 		}
 		switch _, err := os.Lstat(paths[i]); {

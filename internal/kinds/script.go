@@ -49,7 +49,8 @@ func (e *Env) prepareScripts() {
 		e.scripts.pool.Warm()
 	}
 	before := e.Report.Errors()
-	if e.prepareTables(); e.Report.Errors() == before {
+	e.prepareTables()
+	if e.Report.Errors() == before {
 		e.checkDeclaredSQL(actions)
 	}
 	e.loadScripts(actions)
@@ -72,7 +73,8 @@ func (e *Env) script(t *tool.Tool, a *config.Action) {
 	}
 	defined, db := loaded.good, e.Tables()
 	t.Title, t.Description, t.Hints = defined.Title, defined.Description, defined.Annotations
-	if t.Input = cmp.Or(t.Input, defined.input); t.Class == tool.Tools {
+	t.Input = cmp.Or(t.Input, defined.input)
+	if t.Class == tool.Tools {
 		t.Output = cmp.Or(t.Output, defined.output)
 	}
 	// It may call any tool, so what was cached lasts only as long as this version of the file.

@@ -140,7 +140,8 @@ func (e *Env) checkSQL(db *store.DB, all ...*config.SQL) {
 		return
 	}
 	for i, shape := range shapes {
-		if declared := all[i]; shape.Err != nil {
+		declared := all[i]
+		if shape.Err != nil {
 			e.Report.Errorf(declared.Query.Pos, "%v", shape.Err).Hint = sqlHint(db, declared, shape.Err)
 		} else if declared.Write.Value && !shape.Writes {
 			e.Report.Warnf(declared.Write.Pos, "this SQL changes nothing").Fix("remove write, so that clients see a read-only tool")

@@ -44,7 +44,8 @@ func foreignSchema(written value.Object) *schema.Schema {
 	s := schema.FromJSON(encoded)
 	var forgetDefaults func(*schema.Field)
 	forgetDefaults = func(f *schema.Field) {
-		if f.HasDefault = false; f.Items != nil {
+		f.HasDefault = false
+		if f.Items != nil {
 			forgetDefaults(f.Items)
 		}
 		for _, property := range f.Properties {

@@ -66,7 +66,8 @@ func (f *Field) joined(v any) (string, error) {
 	texts, separator := make([]string, len(items)), cmp.Or(f.Join, ",")
 	for i, item := range items {
 		var scalar bool
-		if texts[i], scalar = scalarText(item); !scalar {
+		texts[i], scalar = scalarText(item)
+		if !scalar {
 			return "", f.refuse("is sent as text, and cannot hold %s", value.Brief(item))
 		}
 		if list && strings.Contains(texts[i], separator) {

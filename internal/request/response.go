@@ -47,7 +47,8 @@ func (r *Response) IsText() bool {
 // MayBeJSON reports whether the body's text is declared as JSON, or starts as
 // an object or a list does: many APIs call their JSON text/plain or text/html.
 func (r *Response) MayBeJSON(text []byte) bool {
-	if text = bytes.TrimLeft(text, " \t\r\n"); len(text) > 0 && (text[0] == '{' || text[0] == '[') {
+	text = bytes.TrimLeft(text, " \t\r\n")
+	if len(text) > 0 && (text[0] == '{' || text[0] == '[') {
 		return true
 	}
 	mediaType, _ := r.MediaType()

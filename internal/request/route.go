@@ -52,7 +52,8 @@ func ParseRoute(text string) (*Route, error) {
 		length := 1
 		switch c := rest[0]; {
 		case next.secret || next.argument:
-			if length = strings.IndexByte(rest, '}') + 1; length == 0 {
+			length = strings.IndexByte(rest, '}') + 1
+			if length == 0 {
 				return nil, fmt.Errorf("a { in %q is not closed", text)
 			}
 		case c == '#':
@@ -231,7 +232,8 @@ func refusal(value string, slash bool) string {
 		}
 		// Some servers decode first, then read \ as / or drop what follows a semicolon.
 		for piece := range strings.SplitSeq(segment, `\`) {
-			if piece, _, _ = strings.Cut(piece, ";"); piece == "." || piece == ".." {
+			piece, _, _ = strings.Cut(piece, ";")
+			if piece == "." || piece == ".." {
 				return fmt.Sprintf("is part of the path and cannot have the segment %q", piece)
 			}
 		}

@@ -121,7 +121,8 @@ func (r *rehearsal) enter(s *jsonschema.Schema, v any) bool {
 func (r *rehearsal) items(s *jsonschema.Schema, items array) {
 	first, rest := s.PrefixItems, s.Items
 	if isDraft7(r.Schema().Schema) {
-		if first = s.ItemsArray; first != nil {
+		first = s.ItemsArray
+		if first != nil {
 			rest = s.AdditionalItems
 		}
 	}
@@ -129,7 +130,8 @@ func (r *rehearsal) items(s *jsonschema.Schema, items array) {
 		rest = s.UnevaluatedItems
 	}
 	for i, item := range items {
-		if r.enter(s.Contains, item); i < len(first) {
+		r.enter(s.Contains, item)
+		if i < len(first) {
 			r.enter(first[i], item)
 		} else {
 			r.enter(rest, item)

@@ -30,7 +30,8 @@ func (f *Folders) Resolve(path string) (string, error) {
 	}
 	candidate := path
 	if !filepath.IsAbs(path) {
-		if candidate = filepath.Join(f.Base, path); !InsideAny(f.Within, candidate) {
+		candidate = filepath.Join(f.Base, path)
+		if !InsideAny(f.Within, candidate) {
 			candidate = filepath.Join(f.Within[0], path)
 		}
 	}

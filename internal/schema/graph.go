@@ -62,7 +62,8 @@ func (g *graph) add(s *jsonschema.Schema, base *url.URL, pointer string) {
 	g.named[address(base, pointer)] = s
 	if s.ID != "" {
 		if id, err := base.Parse(s.ID); err == nil {
-			if g.named[address(id, id.Fragment)] = s; id.Fragment == "" {
+			g.named[address(id, id.Fragment)] = s
+			if id.Fragment == "" {
 				base, pointer = id, ""
 			}
 		}
@@ -114,7 +115,8 @@ func (g *graph) loops(s *jsonschema.Schema) bool {
 	}
 	g.ends[s] = false
 	for _, ref := range refsOf(s) {
-		if g.lastRef = ref; g.loops(g.targets[reference{s, ref}]) {
+		g.lastRef = ref
+		if g.loops(g.targets[reference{s, ref}]) {
 			return true
 		}
 	}

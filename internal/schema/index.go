@@ -18,7 +18,8 @@ type index struct {
 }
 
 func (f *Field) setProperties(fields []*Field) {
-	if f.Properties = fields; len(fields) <= few {
+	f.Properties = fields
+	if len(fields) <= few {
 		return
 	}
 	f.index.places = make(map[string]int, len(fields))

@@ -69,7 +69,8 @@ func (r reader) checkOwnValues(f *Field, node *config.Node) {
 	}
 	if f.HasDefault {
 		c := checker{}
-		if f.Default = c.check(f, f.Default); len(c.problems) > 0 {
+		f.Default = c.check(f, f.Default)
+		if len(c.problems) > 0 {
 			r.clientRule(node.Get("default").Pos, "the default does not fit: %v", c.problems[0])
 			f.Default, f.HasDefault = nil, false
 		}

@@ -46,7 +46,8 @@ func (c correction) apply(part *jsonschema.Schema) {
 	if len(c.misjudged) < len(c.strays) {
 		check.If = &jsonschema.Schema{Not: &jsonschema.Schema{OneOf: []*jsonschema.Schema{{MultipleOf: step}, {Enum: c.misjudged}}}}
 	}
-	if part.MultipleOf = nil; len(c.strays) > 0 {
+	part.MultipleOf = nil
+	if len(c.strays) > 0 {
 		part.AllOf = append(part.AllOf, check)
 	}
 }
@@ -75,7 +76,8 @@ func (s *Schema) correctedFor(v *validator, plain any, noun string) (*validator,
 		if len(c.misjudged) > 0 {
 			corrections[step] = c
 		}
-		if listed += min(len(c.misjudged), len(c.strays)); listed > maxComparisons/max(count, 1) {
+		listed += min(len(c.misjudged), len(c.strays))
+		if listed > maxComparisons/max(count, 1) {
 			return nil, fmt.Errorf("the %ss hold too many numbers that are and are not multiples of %s to check them against this schema", noun, value.Brief(step))
 		}
 	}

@@ -66,7 +66,8 @@ func (r reader) field(node *config.Node) *Field {
 	f := &Field{At: node.Pos, Node: node}
 	if r.raw {
 		// Under draft-07 a $ref silences the keywords beside it.
-		if f.needsLibrary = node.Kind != config.Mapping || node.Get("$ref") != nil; f.needsLibrary {
+		f.needsLibrary = node.Kind != config.Mapping || node.Get("$ref") != nil
+		if f.needsLibrary {
 			f.Default, f.HasDefault = node.Get("default").Plain(), node.Get("default") != nil
 			return f
 		}
@@ -202,7 +203,8 @@ func (r reader) keyword(f *Field, pair config.Pair, parent *config.Node) (any, b
 		return nil, false
 	case "items":
 		items := r.field(node)
-		if f.needsLibrary = f.needsLibrary || items.needsLibrary; parent.Get("prefixItems") == nil {
+		f.needsLibrary = f.needsLibrary || items.needsLibrary
+		if parent.Get("prefixItems") == nil {
 			f.Items = items
 		} else if items.hasPath() {
 			r.report.Errorf(node.Pos, "type path does not work beside prefixItems")
@@ -282,7 +284,8 @@ func (r reader) finish(f *Field, node *config.Node, published value.Object, isPa
 	shown := extra.Value()
 	if _, isFlag := shown.(bool); !isFlag {
 		values := r.field(extra)
-		if shown = values.Published; values.hasPath() {
+		shown = values.Published
+		if values.hasPath() {
 			r.report.Errorf(extra.Pos, "type path works under properties and items only")
 		}
 	}

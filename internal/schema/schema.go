@@ -172,7 +172,8 @@ func (s *Schema) JSON() json.RawMessage {
 func (s *Schema) Scope() expression.Scope {
 	scope := expression.Scope{Args: make(map[string]string, len(s.Root.Properties)), Open: !s.Root.Closed}
 	for _, field := range s.Root.Properties {
-		if scope.Args[field.Name] = ""; len(field.Types) == 1 && (field.Required || field.Default != nil) {
+		scope.Args[field.Name] = ""
+		if len(field.Types) == 1 && (field.Required || field.Default != nil) {
 			scope.Args[field.Name] = field.Types[0]
 		}
 	}

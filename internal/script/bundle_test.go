@@ -129,7 +129,8 @@ func TestContextHasExactlyTheMembersThatTheSDKDeclares(t *testing.T) {
 			declared = append(declared, match[1])
 		}
 		slices.Sort(declared)
-		if slices.Sort(members); !slices.Equal(members, declared) {
+		slices.Sort(members)
+		if !slices.Equal(members, declared) {
 			t.Errorf("%s has %v, and the SDK declares %v", name, members, declared)
 		}
 	}

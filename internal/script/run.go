@@ -109,7 +109,8 @@ type runKey struct{}
 func (p *Pool) Start(ctx context.Context, job Job) (*Run, error) {
 	job.Limits = job.Limits.orDefaults()
 	r := &Run{pool: p, job: job, depth: 1, open: map[int]string{}, refusals: map[int]error{}}
-	if r.parent, _ = ctx.Value(runKey{}).(*Run); r.parent != nil {
+	r.parent, _ = ctx.Value(runKey{}).(*Run)
+	if r.parent != nil {
 		r.depth = r.parent.depth + 1
 	}
 	if r.depth > maxDepth {
@@ -202,7 +203,8 @@ func (r *Run) exchange(ctx context.Context, process *process, answers []Answer) 
 			step.Requests = append(step.Requests, request)
 		case opWaiting:
 			// A loop that forgets to await never lets these be sent. The first waits behind maxAtOnce others.
-			if r.waited++; r.waited+maxAtOnce > r.job.Limits.Calls {
+			r.waited++
+			if r.waited+maxAtOnce > r.job.Limits.Calls {
 				return Step{}, r.tooManyCalls()
 			}
 		case opIdle:
@@ -252,7 +254,8 @@ func (r *Run) admit(f frame) (Request, error) {
 	if request.Op != OpCall {
 		return request, nil
 	}
-	if r.calls++; r.calls > r.job.Limits.Calls {
+	r.calls++
+	if r.calls > r.job.Limits.Calls {
 		return Request{}, r.tooManyCalls()
 	}
 	running := 0
@@ -328,7 +331,8 @@ func (p *Pool) Run(ctx context.Context, job Job, handle Handler) (json.RawMessag
 		case answer := <-answers:
 			began, overrun := time.Now(), time.AfterFunc(budget, r.Close)
 			step, err = r.Next(ctx, answer)
-			if budget -= time.Since(began); !overrun.Stop() && err != nil && ctx.Err() == nil {
+			budget -= time.Since(began)
+			if !overrun.Stop() && err != nil && ctx.Err() == nil {
 				err = limitf("the script ran past its timeout")
 			}
 		case <-ctx.Done():

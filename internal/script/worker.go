@@ -317,7 +317,10 @@ func hasLongNumber(text []byte) bool {
 	for _, c := range text {
 		if c < '0' || c > '9' {
 			digits = 0
-		} else if digits++; digits == 16 {
+			continue
+		}
+		digits++
+		if digits == 16 {
 			return true
 		}
 	}

@@ -37,7 +37,8 @@ type Vault struct {
 
 // Remember masks text from now on.
 func (v *Vault) Remember(text string) {
-	if text = strings.TrimSpace(text); len(text) < minMaskedLength {
+	text = strings.TrimSpace(text)
+	if len(text) < minMaskedLength {
 		return
 	}
 	v.mu.Lock()
@@ -154,7 +155,8 @@ func (v *Vault) MaskJSON(data []byte) []byte {
 		}
 		text := []byte(tokens.Value)
 		if tokens.Value.String() {
-			if text = text[1 : len(text)-1]; bytes.IndexByte(text, '\\') >= 0 {
+			text = text[1 : len(text)-1]
+			if bytes.IndexByte(text, '\\') >= 0 {
 				text = tokens.String()
 			}
 		}

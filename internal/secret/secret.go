@@ -49,10 +49,12 @@ func Parse(text string) (Text, error) {
 		from = start + 2
 		inner, _, closed := strings.Cut(text[from:], "}")
 		source, name, _ := strings.Cut(inner, ":")
-		if source = strings.TrimSpace(source); source != "env" && source != "file" {
+		source = strings.TrimSpace(source)
+		if source != "env" && source != "file" {
 			continue
 		}
-		if name = strings.TrimSpace(name); !closed || name == "" {
+		name = strings.TrimSpace(name)
+		if !closed || name == "" {
 			return nil, errors.New("a secret is written ${env:NAME} or ${file:PATH}")
 		}
 		if start > done {
@@ -107,7 +109,8 @@ func (p Part) read() (string, error) {
 			return "", err
 		}
 		text, err := config.DecodeText(data)
-		if text = strings.TrimRight(text, "\r\n"); err == nil && text == "" {
+		text = strings.TrimRight(text, "\r\n")
+		if err == nil && text == "" {
 			err = errors.New("the file is empty")
 		}
 		return text, err

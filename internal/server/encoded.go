@@ -32,7 +32,8 @@ func appendEnd(out []byte, own json.RawMessage, servers mcp.Meta) ([]byte, error
 	for key, member := range value.Members(own) {
 		meta[key] = member
 	}
-	if maps.Copy(meta, servers); servers != nil {
+	maps.Copy(meta, servers)
+	if servers != nil {
 		out = append(out, `,"resultType":"complete"`...)
 	}
 	out, err := value.Append(append(out, `,"_meta":`...), meta)

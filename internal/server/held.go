@@ -56,7 +56,8 @@ func (h *heldResults) restore(written []byte) (whole []byte, pieces iter.Seq[[]b
 	if !ok {
 		return nil, piecesWithEnd(tool.Failure(tool.Errorf(tool.Cancelled, "the request was cancelled after it had run")), rest[cut:])
 	}
-	if entry.unlink(); entry.large != nil {
+	entry.unlink()
+	if entry.large != nil {
 		return nil, piecesWithEnd(entry.large, rest[cut:])
 	}
 	if len(entry.body) > maxWaiting { // a long listing

@@ -134,7 +134,8 @@ func (h *HTTP) routeTools(w http.ResponseWriter, r *http.Request, via entrance, 
 	if !h.limitBody(w, r) {
 		return
 	}
-	switch t := h.tenant(who, h.engine, group); transport {
+	t := h.tenant(who, h.engine, group)
+	switch transport {
 	case "api":
 		t.serveREST(w, r, rest)
 	case "mcp":

@@ -76,7 +76,8 @@ func (c *impatientConn) Read(into []byte) (int, error) {
 func (c *impatientConn) startRead() error {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if c.delaying = c.wanted.IsZero(); c.delaying {
+	c.delaying = c.wanted.IsZero()
+	if c.delaying {
 		c.delay.Reset(hangUpDelay)
 	}
 	for c.delaying && c.wanted.IsZero() {

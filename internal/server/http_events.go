@@ -177,7 +177,8 @@ func (w *eventWriter) finish() {
 	if w.state == unwritten {
 		maps.Copy(w.out.Header(), w.header)
 	}
-	if w.state = finished; w.heartbeat != nil {
+	w.state = finished
+	if w.heartbeat != nil {
 		w.heartbeat.Stop()
 	}
 }

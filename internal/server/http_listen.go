@@ -118,7 +118,8 @@ func (h *HTTP) drain(servers []*http.Server) {
 		})
 	}
 	// Some clients abandon their calls when the stream beside them closes, even with the answer on its way.
-	if awaitZero(h.life, &h.posts); h.sessions.open() > 0 {
+	awaitZero(h.life, &h.posts)
+	if h.sessions.open() > 0 {
 		_ = tool.Sleep(h.life, farewell)
 	}
 	h.endStreams()

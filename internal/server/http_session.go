@@ -57,7 +57,8 @@ func (c *sessionCount) giveBack(who *tool.Caller) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	c.all--
-	if c.byName[who.Name]--; c.byName[who.Name] == 0 {
+	c.byName[who.Name]--
+	if c.byName[who.Name] == 0 {
 		delete(c.byName, who.Name)
 	}
 }

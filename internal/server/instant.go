@@ -111,7 +111,8 @@ func (c *instantCalls) flush() {
 		return
 	}
 	c.out.write(func(waiting []byte) []byte { return append(waiting, c.answers[:len(c.answers)-1]...) }, false)
-	if c.answers = c.answers[:0]; cap(c.answers) > maxWaiting {
+	c.answers = c.answers[:0]
+	if cap(c.answers) > maxWaiting {
 		c.answers = nil
 	}
 }

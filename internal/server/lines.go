@@ -35,7 +35,8 @@ func (r lineReader) next() ([]byte, error) {
 	for size := 0; ; {
 		piece, err := r.in.ReadSlice('\n')
 		more := errors.Is(err, bufio.ErrBufferFull)
-		if size += len(piece); size-len("\r\n") > r.limit() {
+		size += len(piece)
+		if size-len("\r\n") > r.limit() {
 			return nil, r.skip(append(pieces, bytes.Clone(piece)), more)
 		}
 		if more {
@@ -95,7 +96,8 @@ func (w *lineWriter) write(appendLine func([]byte) []byte, moreToCome bool) {
 	for len(w.waiting) > maxWaiting {
 		w.drained.Wait()
 	}
-	if w.waiting = append(appendLine(w.waiting), '\n'); w.flushing {
+	w.waiting = append(appendLine(w.waiting), '\n')
+	if w.flushing {
 		return
 	}
 	w.flushing = true
@@ -120,7 +122,8 @@ func (w *lineWriter) stream(start []byte, pieces iter.Seq[[]byte], end string) {
 	for piece := range pieces {
 		_, _ = out.Write(piece)
 	}
-	if _, _ = out.WriteString(end + "\n"); out.Flush() != nil {
+	_, _ = out.WriteString(end + "\n")
+	if out.Flush() != nil {
 		w.failed()
 	}
 	w.mu.Lock()

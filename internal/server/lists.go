@@ -84,7 +84,8 @@ func (p *endpoint) registerHeaderTools(w *engine.World) {
 			continue
 		}
 		input := value.Members(definition)["inputSchema"]
-		if delete(gone, t.Name); p.headerTools[t.Name] == string(input) {
+		delete(gone, t.Name)
+		if p.headerTools[t.Name] == string(input) {
 			continue
 		}
 		p.headerTools[t.Name] = string(input)

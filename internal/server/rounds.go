@@ -90,7 +90,8 @@ func (r *round) take(given mcp.InputResponseMap) (mcp.InputRequestMap, error) {
 			return nil, &jsonrpc.Error{Code: jsonrpc.CodeInvalidParams, Message: fmt.Sprintf("inputResponses[%q]: %v", key, err)}
 		}
 		r.answers[key] = given[key]
-		if delete(r.missing, key); len(r.missing) == 0 {
+		delete(r.missing, key)
+		if len(r.missing) == 0 {
 			close(r.answered)
 		}
 	}

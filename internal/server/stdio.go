@@ -131,13 +131,15 @@ func (c *stdio) Read(context.Context) (jsonrpc.Message, error) {
 			c.refuse(tooLong.id, jsonrpc.CodeInvalidRequest, tooLong.Error(), nil)
 			continue
 		}
-		if c.readErr = err; len(line) > 0 {
+		c.readErr = err
+		if len(line) > 0 {
 			c.accept(line)
 		}
 	}
 	message := c.queue[0]
 	c.handedOver = true
-	if c.queue[0] = nil; len(c.queue) == 1 {
+	c.queue[0] = nil
+	if len(c.queue) == 1 {
 		c.queue = c.queue[:0]
 	} else {
 		c.queue = c.queue[1:]
@@ -189,7 +191,8 @@ func (c *stdio) accept(line []byte) {
 		if isRequest && !isBatch && c.isFree(request.ID) && c.instant.answer(request, c.began()) {
 			continue
 		}
-		if c.instant.flush(); c.track(message, group) {
+		c.instant.flush()
+		if c.track(message, group) {
 			if isRequest {
 				setAsideInRequest(request)
 			}
@@ -224,7 +227,8 @@ func (c *stdio) track(message jsonrpc.Message, group *batch) bool {
 			return false
 		}
 		c.bytes += len(message.Params)
-		if c.pending[message.ID] = (pendingRequest{batch: group, bytes: len(message.Params), listens: message.Method == "subscriptions/listen"}); group != nil {
+		c.pending[message.ID] = (pendingRequest{batch: group, bytes: len(message.Params), listens: message.Method == "subscriptions/listen"})
+		if group != nil {
 			group.open++
 		}
 	}

@@ -165,8 +165,12 @@ func (p *prepared) bindAll(args any) error {
 			v = list[i-1]
 		} else if name := p.BindName(i); name == "" || name[0] == '?' {
 			return invalidf("a ? takes its value from a list: pass one, or write :name")
-		} else if v, byName = named[name[1:]]; !byName {
-			if v, byName = named[name]; !byName {
+		} else {
+			v, byName = named[name[1:]]
+			if !byName {
+				v, byName = named[name]
+			}
+			if !byName {
 				return invalidf("the parameter %s has no value: %s", name, value.Suggest(name[1:], slices.Sorted(maps.Keys(named))))
 			}
 		}
@@ -210,7 +214,8 @@ func (p *prepared) read(limit int) (rows Rows, err error) {
 	fields, rows.Columns = p.fields()
 	out := append(make([]byte, 0, 256), '[')
 	for ; more; more = p.Step() {
-		if rows.Truncated = rows.Count == limit; rows.Truncated {
+		rows.Truncated = rows.Count == limit
+		if rows.Truncated {
 			break
 		}
 		start := len(out)
@@ -226,7 +231,8 @@ func (p *prepared) read(limit int) (rows Rows, err error) {
 				return Rows{}, err
 			}
 		}
-		if rows.Truncated = len(out) > maxValueSize; rows.Truncated {
+		rows.Truncated = len(out) > maxValueSize
+		if rows.Truncated {
 			out = out[:start]
 			break
 		}

@@ -302,7 +302,8 @@ func TestServersShareTheData(t *testing.T) {
 	for _, writer := range []*DB{db, open(t, dir, users)} {
 		before = version()
 		_, err := writer.Insert(t.Context(), "users", nil)
-		if must(t, err); version() == before {
+		must(t, err)
+		if version() == before {
 			t.Error("a write left the version")
 		}
 	}

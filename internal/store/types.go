@@ -85,7 +85,8 @@ func (c Column) convert(v any) (any, error) {
 		}
 		return string(encoded), nil
 	}
-	if v = value.Plain(v); v == nil {
+	v = value.Plain(v)
+	if v == nil {
 		return nil, nil
 	}
 	switch v.(type) {

@@ -66,7 +66,8 @@ func tlsConfig() (*tls.Config, error) {
 	config := &tls.Config{}
 	if path := traces.setting("CERTIFICATE"); path != "" {
 		pem, err := os.ReadFile(path)
-		if config.RootCAs = x509.NewCertPool(); !config.RootCAs.AppendCertsFromPEM(pem) {
+		config.RootCAs = x509.NewCertPool()
+		if !config.RootCAs.AppendCertsFromPEM(pem) {
 			return nil, cmp.Or(err, fmt.Errorf("%s holds no PEM certificate", path))
 		}
 	}

@@ -153,7 +153,8 @@ func (v Visitor) Open(request, body string, headers ...string) *http.Response {
 	r.Header.Set("Accept", "application/json, text/event-stream")
 	for _, header := range headers {
 		name, text, _ := strings.Cut(header, ": ")
-		if r.Header.Set(name, text); name == "Host" {
+		r.Header.Set(name, text)
+		if name == "Host" {
 			r.Host = text
 		}
 	}

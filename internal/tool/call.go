@@ -39,7 +39,8 @@ func (c *Caller) MayUse(group string) bool {
 // Vars returns the value of $caller.
 func (c *Caller) Vars() map[string]any {
 	c.once.Do(func() {
-		if c.vars = map[string]any{"name": c.Name, "claims": c.Claims}; c.Claims == nil {
+		c.vars = map[string]any{"name": c.Name, "claims": c.Claims}
+		if c.Claims == nil {
 			c.vars["claims"] = map[string]any{}
 		}
 	})

@@ -45,15 +45,18 @@ func Pause(ctx context.Context) (resume func()) {
 	resumeOuter := Pause(d.parent)
 	d.mu.Lock()
 	defer d.mu.Unlock()
-	if d.pauses++; d.pauses == 1 {
+	d.pauses++
+	if d.pauses == 1 {
 		d.left = time.Until(d.at)
 	}
 	return func() {
 		resumeOuter()
 		d.mu.Lock()
 		defer d.mu.Unlock()
-		if d.pauses--; d.pauses == 0 {
-			if d.at = time.Now().Add(d.left); d.timer != nil && d.err == nil {
+		d.pauses--
+		if d.pauses == 0 {
+			d.at = time.Now().Add(d.left)
+			if d.timer != nil && d.err == nil {
 				d.timer.Reset(d.left)
 			}
 		}

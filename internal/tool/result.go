@@ -184,7 +184,8 @@ func (r *Result) Pieces(yield func([]byte) bool) {
 			for end < min(step+utf8.UTFMax, len(text)) && !utf8.RuneStart(text[end]) {
 				end++
 			}
-			if piece, text = value.AppendString(piece[:0], text[:end]), text[end:]; !yield(piece[1 : len(piece)-1]) {
+			piece, text = value.AppendString(piece[:0], text[:end]), text[end:]
+			if !yield(piece[1 : len(piece)-1]) {
 				return
 			}
 		}

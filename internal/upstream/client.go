@@ -79,7 +79,8 @@ func New(settings Settings) *Client {
 	c.start = sync.OnceFunc(func() {
 		c.mu.Lock()
 		defer c.mu.Unlock()
-		if c.startedAt = time.Now(); c.lifetime.Err() == nil {
+		c.startedAt = time.Now()
+		if c.lifetime.Err() == nil {
 			c.running.Go(c.supervise)
 		}
 	})

@@ -26,7 +26,8 @@ func readLine(in *bufio.Reader, limit int) ([]byte, error) {
 	var parts [][]byte
 	for size := 0; ; {
 		part, err := in.ReadSlice('\n')
-		if size += len(part); size > limit && len(parts) > 2 {
+		size += len(part)
+		if size > limit && len(parts) > 2 {
 			parts = append(parts[:1], parts[len(parts)-1])
 		}
 		if errors.Is(err, bufio.ErrBufferFull) {
@@ -73,12 +74,16 @@ func (e *eventStream) read(body io.Reader, handle func(name string, data []byte)
 		case "data":
 			if data == nil {
 				data = text
-			} else if data = append(append(data, '\n'), text...); len(data) > e.limit {
+			} else {
+				data = append(append(data, '\n'), text...)
+			}
+			if len(data) > e.limit {
 				return &tooLarge{limit: e.limit}
 			}
 		}
 		if len(line) == 0 {
-			if e.lastID = id; len(data) > 0 && !handle(name, data) {
+			e.lastID = id
+			if len(data) > 0 && !handle(name, data) {
 				return nil
 			}
 			name, data = "", nil

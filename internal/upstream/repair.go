@@ -62,7 +62,8 @@ func either(known, other any) any {
 	if object, _ := known.(value.Object); len(object) == 1 && listAt(object, "anyOf") != nil {
 		choices = listAt(object, "anyOf")
 	}
-	if choices = distinct(append(slices.Clip(choices), other)); len(choices) == 1 {
+	choices = distinct(append(slices.Clip(choices), other))
+	if len(choices) == 1 {
 		return choices[0]
 	}
 	return value.Object{{Key: "anyOf", Value: choices}}

@@ -87,7 +87,9 @@ func (l *stdio) read(limit int) {
 			}
 		} else if err != nil {
 			break
-		} else if line = bytes.TrimPrefix(line, []byte("\uFEFF")); !l.session.receive(line) {
+		}
+		line = bytes.TrimPrefix(line, []byte("\uFEFF"))
+		if !l.session.receive(line) {
 			fmt.Fprintf(l.output, "%s\n", line)
 		}
 	}
@@ -126,7 +128,8 @@ type lastWords struct {
 func (w *lastWords) Write(p []byte) (int, error) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	if w.text = append(w.text, p...); len(w.text) > keptOutput {
+	w.text = append(w.text, p...)
+	if len(w.text) > keptOutput {
 		w.text, w.cut = w.text[len(w.text)-keptOutput:], true
 	}
 	return len(p), nil
@@ -147,7 +150,8 @@ func (w *lastWords) String() string {
 	if w.cut {
 		_, text, _ = strings.Cut(text, "\n")
 	}
-	if text = strings.TrimSpace(strings.ReplaceAll(text, "\r\n", "\n")); text == "" {
+	text = strings.TrimSpace(strings.ReplaceAll(text, "\r\n", "\n"))
+	if text == "" {
 		return ""
 	}
 	return "; its last output:\n" + value.Printable(text)

@@ -81,7 +81,8 @@ func (l *streamable) send(ctx context.Context, m *outgoing) error {
 	detach := context.AfterFunc(ctx, hangUp)
 	response, err := l.do(exchange, http.MethodPost, "", headers, m.data) //nolint:bodyclose // closed below
 	detach()
-	if m.hangUp = hangUp; err != nil {
+	m.hangUp = hangUp
+	if err != nil {
 		hangUp()
 		return l.diagnose(ctx, m, err)
 	}

@@ -164,7 +164,8 @@ func (f *Face) publish(input value.Object) value.Object {
 		}
 		required = append(required, name)
 	}
-	if input = with(input, "properties", properties); len(required) == 0 {
+	input = with(input, "properties", properties)
+	if len(required) == 0 {
 		return without(input, "required")
 	}
 	return with(input, "required", required)

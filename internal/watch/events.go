@@ -88,7 +88,8 @@ func (e *events) aim(paths []string) error {
 			}
 		}
 		// A file mounted into a container changes without a word to the folder that shows it.
-		if file := places[len(places)-1]; runtime.GOOS == "linux" {
+		file := places[len(places)-1]
+		if runtime.GOOS == "linux" {
 			if info := stat(file); info != nil {
 				wanted[file] = info
 			}

@@ -33,7 +33,8 @@ func landmarks(path string) []string {
 		}
 		places = append(places, here)
 		root, parts := split(target)
-		if here = filepath.Dir(here); filepath.IsAbs(target) {
+		here = filepath.Dir(here)
+		if filepath.IsAbs(target) {
 			here = root
 		}
 		rest = append(parts, rest...)

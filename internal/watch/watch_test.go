@@ -50,7 +50,8 @@ func (s *scene) watch(paths ...string) {
 	running.Go(func() {
 		s.Watcher.Run(ctx, func(paths []string) {
 			for _, path := range paths {
-				if content, _ := os.ReadFile(path); path == "ready" {
+				content, _ := os.ReadFile(path)
+				if path == "ready" {
 					poke(ready)
 				} else {
 					s.seen <- path + "=" + string(content)
@@ -171,7 +172,8 @@ func TestAFileThatNeverRestsIsReported(t *testing.T) {
 	s := newScene(t)
 	s.watch("a")
 	for deadline := time.Now().Add(20 * time.Second); len(s.seen) == 0; time.Sleep(time.Millisecond) {
-		if s.write("a", "busy"); time.Now().After(deadline) {
+		s.write("a", "busy")
+		if time.Now().After(deadline) {
 			t.Fatal("never reported")
 		}
 	}

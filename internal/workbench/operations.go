@@ -70,7 +70,8 @@ func query[Input any](answer func(context.Context, Input) (any, error)) http.Han
 			return
 		}
 		output, err := answer(r.Context(), input)
-		switch invalid, _ := errors.AsType[workspace.Invalid](err); {
+		invalid, _ := errors.AsType[workspace.Invalid](err)
+		switch {
 		case err == nil:
 			respond(w, http.StatusOK, output)
 		case errors.Is(err, workspace.ErrStale):

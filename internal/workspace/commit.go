@@ -59,7 +59,8 @@ func (w *Workspace) carryOut(file diskFile, p *plan) (err error) {
 	// after the file is served, since that may be what confines it.
 	writes := []write{{file, p.data}}
 	if p.script != nil {
-		if writes = append(writes, *p.script); !p.script.file.exists {
+		writes = append(writes, *p.script)
+		if !p.script.file.exists {
 			slices.Reverse(writes)
 		}
 	}

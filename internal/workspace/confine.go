@@ -70,7 +70,8 @@ func (w *Workspace) hostAccess(declared *config.Tool) string {
 
 func filesOf(cases []*config.Case) (files []string) {
 	for _, c := range cases {
-		if files = append(files, filesOf(c.Sequence)...); c.File.Given() {
+		files = append(files, filesOf(c.Sequence)...)
+		if c.File.Given() {
 			files = append(files, c.File.Value)
 		}
 	}

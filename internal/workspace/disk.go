@@ -60,7 +60,8 @@ func (f diskFile) replace(data []byte) error {
 	}
 	mode := fs.FileMode(0o644)
 	if info, err := os.Stat(target); err == nil {
-		if mode = info.Mode().Perm(); mode&0o200 == 0 {
+		mode = info.Mode().Perm()
+		if mode&0o200 == 0 {
 			return fmt.Errorf("%s is read-only", f.path)
 		}
 	} else if err := os.MkdirAll(filepath.Dir(target), 0o755); err != nil {

@@ -87,7 +87,8 @@ func (w *Workspace) try(document *splice.Document, draft Draft) (t trial, err er
 	t.before = document
 	snippet := splice.NewSnippet(draft.YAML.Text)
 	if len(snippet.Problems) > 0 {
-		if t.problems = strayMarker(draft.YAML.Text); t.problems != nil {
+		t.problems = strayMarker(draft.YAML.Text)
+		if t.problems != nil {
 			return t, nil
 		}
 	}
@@ -135,7 +136,8 @@ func (w *Workspace) try(document *splice.Document, draft Draft) (t trial, err er
 // strayMarker finds a line that frames a whole document. The parser would blame the one after it.
 func strayMarker(text string) []Problem {
 	for i, line := range strings.Split(text, "\n") {
-		if line = strings.TrimRight(line, " \r"); line == "---" || line == "..." || strings.HasPrefix(line, "```") {
+		line = strings.TrimRight(line, " \r")
+		if line == "---" || line == "..." || strings.HasPrefix(line, "```") {
 			return ownProblems([]config.Problem{{
 				Line: i + 1, Column: 1, Message: line[:3] + " cannot stand inside a tool", Hint: "write only what stands under the tool's name",
 			}})

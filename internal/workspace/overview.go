@@ -123,7 +123,8 @@ func (w *Workspace) Overview(ctx context.Context) Overview {
 		if group, ok := world.File.Groups.Get(slug); ok {
 			summary.Description = group.Description.Value
 		}
-		if o.Groups = append(o.Groups, summary); slug == tool.DefaultGroup {
+		o.Groups = append(o.Groups, summary)
+		if slug == tool.DefaultGroup {
 			o.Groups = slices.Insert(o.Groups[:len(o.Groups)-1], 0, summary)
 		}
 	}

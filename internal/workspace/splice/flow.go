@@ -29,14 +29,16 @@ func scanFlow(text string, open int) (*collection, error) {
 			e.colon, e.value, e.end = next+1, next+1, next+1
 			start := skipSpace(text, e.colon)
 			if end := skipValue(text, start); end > start {
-				if e.value, e.end = start, end; text[start] == '&' {
+				e.value, e.end = start, end
+				if text[start] == '&' {
 					e.value = min(end, skipProperties(text, start))
 				}
 			}
 		}
 		c.add(e)
 		// Anything else is a form that is not outlined here, such as a key after "?".
-		if at = skipSpace(text, e.end); at < len(text) && !strings.ContainsRune(",]}", rune(text[at])) {
+		at = skipSpace(text, e.end)
+		if at < len(text) && !strings.ContainsRune(",]}", rune(text[at])) {
 			return nil, unusual(len(splitLines(text[:at+1])))
 		}
 	}
@@ -91,7 +93,8 @@ func skipValue(text string, at int) int {
 			at++
 		case '}', ']':
 			at++
-			if depth--; depth == 0 {
+			depth--
+			if depth == 0 {
 				return at
 			}
 		case ',', ':':
@@ -178,12 +181,14 @@ func (d *Document) removeFromFlow(c *collection, e *entry) patch {
 	index := slices.Index(c.entries, e)
 	if next := skipSpace(d.text, e.end); d.text[next] == ',' {
 		to = next + 1
-		if kept = d.text[e.end:next]; isBlank(kept) {
+		kept = d.text[e.end:next]
+		if isBlank(kept) {
 			kept = ""
 		}
 	} else if index > 0 {
 		comma := skipSpace(d.text, c.entries[index-1].end)
-		if from, kept = comma, d.text[comma+1:e.start]; isBlank(kept) {
+		from, kept = comma, d.text[comma+1:e.start]
+		if isBlank(kept) {
 			return patch{from: from, to: to}
 		}
 		kept = strings.TrimRight(kept, " \t")

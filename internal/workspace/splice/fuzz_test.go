@@ -185,7 +185,8 @@ func lostText(before, after string, path []string, keepsComments bool) string {
 		if i == len(n.Content) {
 			break
 		}
-		if first, column = n.Content[i].Line-1, n.Content[i].Column; i+2 < len(n.Content) {
+		first, column = n.Content[i].Line-1, n.Content[i].Column
+		if i+2 < len(n.Content) {
 			next, sharesLine = n.Content[i+2].Line-1, n.Style&yaml.FlowStyle != 0 && len(marginOf(lines[n.Content[i+2].Line-1])) < n.Content[i+2].Column-1
 		}
 		n = n.Content[i+1]
@@ -215,7 +216,8 @@ func lostText(before, after string, path []string, keepsComments bool) string {
 			kept = strings.TrimRight(line, " \t\r\n") // in { }, so does the line break before it
 		}
 		var found bool
-		if _, rest, found = strings.Cut(rest, strings.ReplaceAll(kept, ",", "")); !found {
+		_, rest, found = strings.Cut(rest, strings.ReplaceAll(kept, ",", ""))
+		if !found {
 			return kept
 		}
 	}

@@ -155,7 +155,8 @@ func (d *Document) block(n *yaml.Node, limit int) (*collection, error) {
 			if next := nextLine(d.text, e.colon); valueBelow.Regexp().MatchString(d.text[e.colon:next]) {
 				e.value, e.below = next, true
 			} else if d.text[e.value] == '&' {
-				if e.value = skipProperties(d.text, e.value); e.value >= next {
+				e.value = skipProperties(d.text, e.value)
+				if e.value >= next {
 					return nil, unusual(key.Line) // the line ends with one of Unicode's breaks
 				}
 				e.colon = len(strings.TrimRight(d.text[:e.value], " \t"))

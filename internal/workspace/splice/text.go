@@ -34,7 +34,8 @@ func decode(data []byte) (string, form, error) {
 	if at := strings.IndexAny(text, "\r\n"); at >= 0 {
 		f.newline = text[at : at+breakAt(text, at)]
 	}
-	if f.unterminated = text != "" && !strings.ContainsAny(text[len(text)-1:], "\r\n"); f.unterminated {
+	f.unterminated = text != "" && !strings.ContainsAny(text[len(text)-1:], "\r\n")
+	if f.unterminated {
 		text += f.newline
 	}
 	return text, f, nil
@@ -61,7 +62,8 @@ func Rewrite(data []byte, text string) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	if text = withLineFeeds(strings.TrimPrefix(text, "\ufeff")); text != "" && !strings.HasSuffix(text, "\n") {
+	text = withLineFeeds(strings.TrimPrefix(text, "\ufeff"))
+	if text != "" && !strings.HasSuffix(text, "\n") {
 		text += "\n"
 	}
 	old, typed := splitLines(before), splitLines(f.withNewlines(text))
