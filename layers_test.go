@@ -24,6 +24,7 @@ var layers = []string{
 	"internal/expression",
 	"internal/config",
 	"internal/value",
+	"internal/phrase internal/pattern",
 	"exec auth tunnel",
 }
 

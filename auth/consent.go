@@ -129,7 +129,7 @@ func (o *OAuth) checkApprover(token string, groups []string) error {
 	if token == "" {
 		return errors.New("enter a token to approve")
 	}
-	identity, err := o.guard.Check(token)
+	identity, err := o.authenticator.Check(token)
 	if err != nil {
 		return err
 	}

@@ -78,7 +78,7 @@ func TestClientWithAMetadataDocument(t *testing.T) {
 		t.Errorf("got %s", page)
 	}
 	access, _ := f.grant(f.owner)
-	must(f.guard.Check(access))
+	must(f.authenticator.Check(access))
 
 	for id, want := range map[string]string{
 		"https://example.com/moved":     "status 302",

@@ -112,7 +112,7 @@ func (o *OAuth) answer(w http.ResponseWriter, value any, err error) {
 	case refused:
 		writeJSON(w, http.StatusBadRequest, refusal)
 	case err != nil:
-		o.guard.log.Error("cannot record an OAuth grant", "error", err)
+		o.authenticator.log.Error("cannot record an OAuth grant", "error", err)
 		writeJSON(w, http.StatusInternalServerError, &oauthError{"server_error", "the grant cannot be saved; the server's log says why"})
 	default:
 		writeJSON(w, http.StatusOK, value)
@@ -156,7 +156,7 @@ func (o *OAuth) redeemCode(ctx context.Context, form url.Values) (*tokenResponse
 			return invalidGrant("the token that approved this client is no longer valid")
 		}
 		grant.Token = Token{
-			Name: grantPrefix + strings.ToLower(rand.Text()[:10]), File: o.guard.file, Groups: parent.Groups, Claims: parent.Claims,
+			Name: grantPrefix + strings.ToLower(rand.Text()[:10]), File: o.authenticator.file, Groups: parent.Groups, Claims: parent.Claims,
 			Created: now(), Client: code.clientName, ApprovedBy: parent.Name,
 		}
 		if code.groups != nil {
@@ -206,7 +206,7 @@ func (o *OAuth) spendRefreshToken(ctx context.Context, name string, form url.Val
 			return ended
 		case !grant.Refresh.matches(token):
 			// Two parties hold this grant, and there is no telling which is the client.
-			o.guard.log.Warn("a spent refresh token was used again, so its grant has ended", "grant", grant.Name, "client", grant.Client)
+			o.authenticator.log.Warn("a spent refresh token was used again, so its grant has ended", "grant", grant.Name, "client", grant.Client)
 			rec.dropGrant(grant.Name)
 		case form.Has("client_id") && !grant.ClientID.matches(form.Get("client_id")):
 			return invalidGrant("the refresh token was issued to another client")
@@ -251,23 +251,23 @@ func (r *record) makeRoomForGrant(parent digest) {
 
 // approver is the token with that hash, if it is valid for this server.
 func (o *OAuth) approver(rec *record, hash digest) (Token, bool) {
-	if owner, ok := o.guard.store.ownerHash(rec); ok && owner == hash {
+	if owner, ok := o.authenticator.store.ownerHash(rec); ok && owner == hash {
 		return Token{Name: OwnerName}, true
 	}
 	for _, t := range rec.Tokens {
 		if t.Hash == hash {
-			return t.Token, t.File == o.guard.file && !expired(t.Expires)
+			return t.Token, t.File == o.authenticator.file && !expired(t.Expires)
 		}
 	}
 	return Token{}, false
 }
 
 func (o *OAuth) findGrant(match func(grantEntry) bool) (*grantEntry, error) {
-	rec, err := o.guard.store.read()
+	rec, err := o.authenticator.store.read()
 	if err != nil {
 		return nil, err
 	}
-	if i := slices.IndexFunc(rec.Grants, match); i >= 0 && rec.Grants[i].File == o.guard.file {
+	if i := slices.IndexFunc(rec.Grants, match); i >= 0 && rec.Grants[i].File == o.authenticator.file {
 		return &rec.Grants[i], nil
 	}
 	return nil, nil
@@ -281,6 +281,6 @@ func (o *OAuth) endGrant(ctx context.Context, name string) error {
 }
 
 func (o *OAuth) update(ctx context.Context, change func(*record) error) error {
-	defer o.guard.catchUp(true)
-	return o.guard.store.update(ctx, change)
+	defer o.authenticator.catchUp(true)
+	return o.authenticator.store.update(ctx, change)
 }

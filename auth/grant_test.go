@@ -14,10 +14,10 @@ func TestGrantInheritsFromItsTokenAndSurvivesARestart(t *testing.T) {
 	wantNotOnDisk(t, f.store, access, familyOf(refresh))
 
 	f.start(OAuthOptions{})
-	if who := must(f.guard.Check(access)); who.Name != "ada" || who.MayUse("default") || !who.MayUse("readers") || who.Claims["tier"] != "paid" {
+	if who := must(f.authenticator.Check(access)); who.Name != "ada" || who.MayUse("default") || !who.MayUse("readers") || who.Claims["tier"] != "paid" {
 		t.Errorf("got %+v", who)
 	}
-	if who := must(f.guard.Check(ownerAccess)); who.Owner || !who.MayUse("any") {
+	if who := must(f.authenticator.Check(ownerAccess)); who.Owner || !who.MayUse("any") {
 		t.Errorf("the owner's grant is %+v", who)
 	}
 	if listed := must(f.store.List())[1]; listed.Client != "Example" || listed.ApprovedBy != "ada" {
@@ -53,26 +53,26 @@ func TestReusedCodeEndsItsGrant(t *testing.T) {
 	code := f.approve(f.owner)
 	access, _ := f.tokens(f.redeem(code, nil))
 	wantOAuthError(t, f.redeem(code, url.Values{"code_verifier": {"unknown to a bystander"}}), "invalid_grant")
-	must(f.guard.Check(access))
+	must(f.authenticator.Check(access))
 	wantOAuthError(t, f.redeem(code, nil), "invalid_grant")
-	wantRefused(t, f.guard, access, ErrUnknownToken)
+	wantRefused(t, f.authenticator, access, ErrUnknownToken)
 }
 
 func TestRefreshRotatesAndReuseEndsTheGrant(t *testing.T) {
 	f := newFlow(t)
 	access, spent := f.grant(f.owner)
-	who := must(f.guard.Check(access))
+	who := must(f.authenticator.Check(access))
 	next, current := f.tokens(f.refresh(spent))
-	if must(f.guard.Check(next)) != who || current == spent {
+	if must(f.authenticator.Check(next)) != who || current == spent {
 		t.Error("a refresh must keep the identity, which owns sessions, and replace the refresh token")
 	}
 	wantOAuthError(t, f.refresh(next), "invalid_grant")
 	wantOAuthError(t, f.object("POST", "/oauth/token", "grant_type=refresh_token&client_id=other&refresh_token="+current), "invalid_grant")
-	must(f.guard.Check(next))
+	must(f.authenticator.Check(next))
 
 	wantOAuthError(t, f.refresh(spent), "invalid_grant")
 	wantOAuthError(t, f.refresh(current), "invalid_grant")
-	wantRefused(t, f.guard, next, ErrUnknownToken)
+	wantRefused(t, f.authenticator, next, ErrUnknownToken)
 	if who.Context().Err() == nil {
 		t.Error("the grant's streams were left open")
 	}
@@ -93,9 +93,9 @@ func TestRefreshesSentTogetherShareOneAnswer(t *testing.T) {
 				t.Error("the grant has branched")
 			}
 		}
-		must(f.guard.Check(access))
+		must(f.authenticator.Check(access))
 		wantOAuthError(t, f.refresh(shared), "invalid_grant")
-		wantRefused(t, f.guard, access, ErrUnknownToken)
+		wantRefused(t, f.authenticator, access, ErrUnknownToken)
 	})
 }
 
@@ -110,10 +110,10 @@ func TestGrantEnds(t *testing.T) {
 			synctest.Test(t, func(t *testing.T) {
 				f := newFlow(t)
 				access, refresh := f.grant(create(t, f.store, Token{Name: "ada", Expires: time.Now().Add(time.Minute)}))
-				who := must(f.guard.Check(access))
+				who := must(f.authenticator.Check(access))
 				end(f, refresh)
 				time.Sleep(time.Second)
-				wantRefused(t, f.guard, access, ErrUnknownToken)
+				wantRefused(t, f.authenticator, access, ErrUnknownToken)
 				wantOAuthError(t, f.refresh(refresh), "invalid_grant")
 				if who.Context().Err() == nil {
 					t.Error("its streams were left open")
@@ -128,7 +128,7 @@ func TestOwnersGrantsEndWithTheOwnersToken(t *testing.T) {
 	access, refresh := f.grant(f.owner)
 	f.store = &Store{Dir: f.store.Dir, OwnerToken: "a new value of the variable"}
 	f.start(OAuthOptions{})
-	wantRefused(t, f.guard, access, ErrUnknownToken)
+	wantRefused(t, f.authenticator, access, ErrUnknownToken)
 	wantOAuthError(t, f.refresh(refresh), "invalid_grant")
 
 	stored := &Store{Dir: f.store.Dir}
@@ -146,9 +146,9 @@ func TestCodesAndAccessTokensExpire(t *testing.T) {
 		time.Sleep(codeLifetime)
 		wantOAuthError(t, f.redeem(code, nil), "invalid_grant")
 		time.Sleep(accessLifetime)
-		wantRefused(t, f.guard, access, ErrExpiredToken)
+		wantRefused(t, f.authenticator, access, ErrExpiredToken)
 		access, _ = f.tokens(f.refresh(refresh))
-		must(f.guard.Check(access))
+		must(f.authenticator.Check(access))
 	})
 }
 
@@ -163,6 +163,6 @@ func TestGrantsOfOneTokenAreBounded(t *testing.T) {
 		if n := len(must(f.store.List())); n != maxGrantsPerToken {
 			t.Errorf("%d grants", n)
 		}
-		wantRefused(t, f.guard, oldest, ErrUnknownToken)
+		wantRefused(t, f.authenticator, oldest, ErrUnknownToken)
 	})
 }

@@ -34,18 +34,18 @@ type OAuthOptions struct {
 	GroupAt func(*url.URL) (group string, ok bool)
 }
 
-// OAuth is an authorization server for the clients of one Guard. A person
+// OAuth is an authorization server for the clients of one Authenticator. A person
 // approves a client by entering a token, and the grant inherits from that token.
 type OAuth struct {
-	guard     *Guard
-	base      *url.URL
-	issuer    string
-	name      string
-	groupAt   func(*url.URL) (string, bool)
-	documents *documentFetcher
-	attempts  attempts
-	routes    *http.ServeMux
-	refreshes singleflight.Group
+	authenticator *Authenticator
+	base          *url.URL
+	issuer        string
+	name          string
+	groupAt       func(*url.URL) (string, bool)
+	documents     *documentFetcher
+	attempts      attempts
+	routes        *http.ServeMux
+	refreshes     singleflight.Group
 
 	mu    sync.Mutex
 	codes map[digest]*authorizationCode
@@ -53,18 +53,18 @@ type OAuth struct {
 
 // NewOAuth serves OAuth for the server that clients reach at publicURL. If that
 // URL has a path, the proxy in front is expected to strip it.
-func NewOAuth(guard *Guard, publicURL *url.URL, options OAuthOptions) *OAuth {
+func NewOAuth(authenticator *Authenticator, publicURL *url.URL, options OAuthOptions) *OAuth {
 	base := *publicURL
 	base.Path, base.RawPath = strings.TrimRight(base.Path, "/"), ""
 	o := &OAuth{
-		guard:     guard,
-		base:      &base,
-		issuer:    base.String(),
-		name:      options.ServerName,
-		groupAt:   options.GroupAt,
-		documents: newDocumentFetcher(options.Network),
-		routes:    http.NewServeMux(),
-		codes:     map[digest]*authorizationCode{},
+		authenticator: authenticator,
+		base:          &base,
+		issuer:        base.String(),
+		name:          options.ServerName,
+		groupAt:       options.GroupAt,
+		documents:     newDocumentFetcher(options.Network),
+		routes:        http.NewServeMux(),
+		codes:         map[digest]*authorizationCode{},
 	}
 	if o.name == "" {
 		o.name = "mcptool"

@@ -21,12 +21,12 @@ const (
 
 // A flow is one registered client of one server.
 type flow struct {
-	t        *testing.T
-	store    *Store
-	guard    *Guard
-	oauth    *OAuth
-	owner    string
-	clientID string
+	t             *testing.T
+	store         *Store
+	authenticator *Authenticator
+	oauth         *OAuth
+	owner         string
+	clientID      string
 }
 
 func newFlow(t *testing.T) *flow {
@@ -38,8 +38,8 @@ func newFlow(t *testing.T) *flow {
 }
 
 func (f *flow) start(options OAuthOptions) {
-	f.guard = newGuard(f.t, f.store, "")
-	f.oauth = NewOAuth(f.guard, must(url.Parse(publicURL)), options)
+	f.authenticator = newGuard(f.t, f.store, "")
+	f.oauth = NewOAuth(f.authenticator, must(url.Parse(publicURL)), options)
 }
 
 func (f *flow) send(method, target, body string) *httptest.ResponseRecorder {
@@ -118,7 +118,7 @@ func wantOAuthError(t *testing.T, answer map[string]any, code string) {
 func TestDiscoveryNamesTheURLThatWasTyped(t *testing.T) {
 	f := newFlow(t)
 	for _, base := range []string{publicURL, publicURL + "/behind/proxy"} {
-		f.oauth = NewOAuth(f.guard, must(url.Parse(base+"/")), OAuthOptions{})
+		f.oauth = NewOAuth(f.authenticator, must(url.Parse(base+"/")), OAuthOptions{})
 		for _, path := range []string{"", "/mcp", "/mcp/writers", "/mcp?group=writers", "/sse"} {
 			if got, want := f.oauth.Challenge(must(url.Parse(path))), fmt.Sprintf("Bearer resource_metadata=%q", base+resourceMetadataPath+path); got != want {
 				t.Errorf("got %s, want %s", got, want)

@@ -16,6 +16,7 @@ import (
 	"github.com/urfave/cli/v3"
 
 	"github.com/mcptool/mcptool/internal/config"
+	"github.com/mcptool/mcptool/internal/phrase"
 	"github.com/mcptool/mcptool/internal/schema"
 	"github.com/mcptool/mcptool/internal/tool"
 	"github.com/mcptool/mcptool/internal/value"
@@ -149,7 +150,7 @@ func (a *app) printResult(result *tool.Result) error {
 		}
 		text := *block.Text
 		if isTerminal(a.stdout) {
-			text = value.Printable(strings.ReplaceAll(text, "\r\n", "\n"))
+			text = phrase.Printable(strings.ReplaceAll(text, "\r\n", "\n"))
 		}
 		if text != "" && !strings.HasSuffix(text, "\n") {
 			text += "\n"
@@ -184,7 +185,7 @@ func (t *terminal) Ask(ctx context.Context, requests mcp.InputRequestMap) (mcp.I
 	defer tool.Pause(ctx)()
 	t.asking.Lock()
 	defer t.asking.Unlock()
-	fmt.Fprintf(t.app.stderr, "%s\n[y/N] ", value.Printable(question.Message))
+	fmt.Fprintf(t.app.stderr, "%s\n[y/N] ", phrase.Printable(question.Message))
 	line, _ := interruptible(ctx, func() ([]byte, error) { return bufio.NewReader(t.app.stdin).ReadBytes('\n') })
 	if ctx.Err() != nil {
 		return nil, ctx.Err()

@@ -54,7 +54,7 @@ type httpExtras struct {
 	// usable replaces (*opened).ready, for a verb that can serve a broken file.
 	usable func(*opened) error
 	// ui answers at /ui, and checks who is asking itself.
-	ui func(*opened, *auth.Guard) http.Handler
+	ui func(*opened, *auth.Authenticator) http.Handler
 	// control is served at /mcp/_control, and closed afterwards.
 	control func(*opened) *engine.Engine
 	// ready runs once requests are answered. public is "" when there is no such URL.
@@ -93,7 +93,7 @@ func (a *app) serveHTTPWith(ctx context.Context, c *cli.Command, extras httpExtr
 	defer listener.Close()
 
 	// Tokens are followed until the last call has drained, which is after ctx ends.
-	guarding, stop := context.WithCancel(context.WithoutCancel(ctx))
+	authenticating, stop := context.WithCancel(context.WithoutCancel(ctx))
 	defer stop()
 	start := &summary{opened: o, listener: listener, onTerminal: isTerminal(a.stderr)}
 	if !c.Bool("no-auth") {
@@ -103,7 +103,7 @@ func (a *app) serveHTTPWith(ctx context.Context, c *cli.Command, extras httpExtr
 		if start.made, err = start.store.EnsureOwner(ctx); err != nil {
 			return err
 		}
-		if options.Guard, err = start.store.Guard(guarding, o.Options().Location.Path, o.logger); err != nil {
+		if options.Authenticator, err = start.store.Authenticator(authenticating, o.Options().Location.Path, o.logger); err != nil {
 			return err
 		}
 	} else if !server.IsLoopback(listener) {
@@ -125,7 +125,7 @@ func (a *app) serveHTTPWith(ctx context.Context, c *cli.Command, extras httpExtr
 
 	options.Claims, options.Log = o.view.Caller.Claims, o.logger
 	if extras.ui != nil {
-		options.UI = extras.ui(o, options.Guard)
+		options.UI = extras.ui(o, options.Authenticator)
 	}
 	if extras.control != nil {
 		options.Control = extras.control(o)

@@ -11,8 +11,8 @@ import (
 	"github.com/urfave/cli/v3"
 
 	"github.com/mcptool/mcptool/internal/engine"
+	"github.com/mcptool/mcptool/internal/phrase"
 	"github.com/mcptool/mcptool/internal/tool"
-	"github.com/mcptool/mcptool/internal/value"
 )
 
 func (a *app) listCommand() *cli.Command {
@@ -52,7 +52,7 @@ func (a *app) printList(described engine.Description) error {
 			reach := oneLine(item.Reach)
 			// What a tool can touch is shown whole. What it computes is only a reminder.
 			if item.Kind == "expr" || item.Kind == "text" {
-				reach = value.Shorten(reach, 60)
+				reach = phrase.Shorten(reach, 60)
 			}
 			if item.Confirm {
 				reach += "  (confirm)"
@@ -69,10 +69,10 @@ func (a *app) printList(described engine.Description) error {
 	return out.Flush()
 }
 
-func oneLine(text string) string { return value.Printable(strings.Join(strings.Fields(text), " ")) }
+func oneLine(text string) string { return phrase.Printable(strings.Join(strings.Fields(text), " ")) }
 
 // sayWhatIsMissing keeps an audit honest: a tool that is hidden now may not be later.
-func (o *opened) sayWhatIsMissing(w *engine.World, described engine.Description) {
+func (o *opened) sayWhatIsMissing(w *engine.Snapshot, described engine.Description) {
 	shown := map[string]bool{}
 	for _, item := range described.Tools {
 		shown[item.Name] = true
@@ -80,7 +80,7 @@ func (o *opened) sayWhatIsMissing(w *engine.World, described engine.Description)
 	for _, t := range w.Items {
 		inGroup := o.view.Group == tool.AllGroups || slices.Contains(t.Groups, o.view.Group)
 		if t.Class == tool.Tools && !shown[t.Name] && inGroup && !t.Disabled {
-			o.say("%s (%s) %s", t.Name, t.Kind, whyMissing(t, o.view.Group))
+			o.say("%s (%s) %s", t.Name, t.Kind.Name, whyMissing(t, o.view.Group))
 		}
 	}
 }

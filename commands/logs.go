@@ -18,8 +18,8 @@ import (
 
 	"github.com/mcptool/mcptool/internal/calllog"
 	"github.com/mcptool/mcptool/internal/config"
+	"github.com/mcptool/mcptool/internal/phrase"
 	"github.com/mcptool/mcptool/internal/tool"
-	"github.com/mcptool/mcptool/internal/value"
 )
 
 const callsShown = 20
@@ -77,10 +77,10 @@ func (a *app) logs(ctx context.Context, c *cli.Command) error {
 	if c.IsSet("last") {
 		limit = c.Int("last")
 	} else if c.Bool("json") {
-		limit = calllog.Keep
+		limit = calllog.MaxEntries
 	}
 	// One more than is shown tells whether there are more.
-	query := calllog.Query{Limit: min(limit, calllog.Keep) + 1, Tools: c.StringSlice("tool"), Errors: c.Bool("errors")}
+	query := calllog.Query{Limit: min(limit, calllog.MaxEntries) + 1, Tools: c.StringSlice("tool"), Errors: c.Bool("errors")}
 	first := true
 	show := func(entries []calllog.Entry) error {
 		if first {
@@ -131,7 +131,7 @@ func (a *app) printCalls(c *cli.Command, entries []calllog.Entry) error {
 			return err
 		}
 		// JSON allows some controls as they are. Printable spells all but DEL as JSON does.
-		fmt.Fprintln(p.out, value.Printable(string(bytes.ReplaceAll(line, []byte{0x7f}, []byte(`\u007f`)))))
+		fmt.Fprintln(p.out, phrase.Printable(string(bytes.ReplaceAll(line, []byte{0x7f}, []byte(`\u007f`)))))
 	}
 	return p.out.Flush()
 }
@@ -172,9 +172,9 @@ func (p *callPrinter) payload(arrow, text string, fullSize int) {
 		note = fmt.Sprintf("(cut from %d bytes) ", fullSize)
 	}
 	if p.columns > 0 {
-		text = fitColumns(oneLine(value.Shorten(text, 16*p.columns)), p.columns-4-len(note))
+		text = fitColumns(oneLine(phrase.Shorten(text, 16*p.columns)), p.columns-4-len(note))
 	} else {
-		text = strings.ReplaceAll(value.Printable(strings.TrimRight(text, "\r\n")), "\n", "\n    ")
+		text = strings.ReplaceAll(phrase.Printable(strings.TrimRight(text, "\r\n")), "\n", "\n    ")
 	}
 	if note != "" {
 		note = p.paint(yellow, note)

@@ -15,6 +15,7 @@ import (
 	"github.com/mcptool/mcptool/internal/calllog"
 	"github.com/mcptool/mcptool/internal/config"
 	"github.com/mcptool/mcptool/internal/engine"
+	"github.com/mcptool/mcptool/internal/phrase"
 	"github.com/mcptool/mcptool/internal/tool"
 	"github.com/mcptool/mcptool/internal/value"
 )
@@ -160,7 +161,7 @@ func (o *opened) ready() error {
 	}
 	w := o.Now()
 	if !w.HasGroup(o.view.Group) {
-		return fmt.Errorf("there is no group %q: %s", o.view.Group, value.Suggest(o.view.Group, w.Groups))
+		return fmt.Errorf("there is no group %q: %s", o.view.Group, phrase.Suggest(o.view.Group, w.Groups))
 	}
 	if w.File.Location.Path == "" && len(w.Items) <= 1 && len(w.Sources) == 0 {
 		o.say("%s", noFileHint)
@@ -176,7 +177,7 @@ func (o *opened) say(format string, args ...any) {
 	if o.jsonLogs {
 		o.logger.Info(text)
 	} else {
-		fmt.Fprintln(o.out, value.Printable(text))
+		fmt.Fprintln(o.out, phrase.Printable(text))
 	}
 }
 

@@ -11,7 +11,7 @@ import (
 
 	"golang.org/x/term"
 
-	"github.com/mcptool/mcptool/internal/value"
+	"github.com/mcptool/mcptool/internal/phrase"
 )
 
 func isTerminal(file *os.File) bool { return term.IsTerminal(int(file.Fd())) }
@@ -35,7 +35,7 @@ func painter(file *os.File) func(colour, text string) string {
 
 // say writes a line for the person to stderr.
 func (a *app) say(format string, args ...any) {
-	fmt.Fprintln(a.stderr, value.Printable(fmt.Sprintf(format, args...)))
+	fmt.Fprintln(a.stderr, phrase.Printable(fmt.Sprintf(format, args...)))
 }
 
 func (a *app) printJSON(v any) error {

@@ -14,8 +14,8 @@ import (
 	"github.com/urfave/cli/v3"
 
 	"github.com/mcptool/mcptool/internal/config"
+	"github.com/mcptool/mcptool/internal/phrase"
 	"github.com/mcptool/mcptool/internal/script"
-	"github.com/mcptool/mcptool/internal/value"
 )
 
 // A Build is what the binary carries.
@@ -63,7 +63,7 @@ func Main(ctx context.Context, args []string, build Build) int {
 	case isReport:
 		fmt.Fprintln(a.stderr, report.Error())
 	default:
-		fmt.Fprintln(a.stderr, "mcptool: "+value.Printable(err.Error()))
+		fmt.Fprintln(a.stderr, "mcptool: "+phrase.Printable(err.Error()))
 	}
 	return 2
 }
@@ -124,8 +124,8 @@ func tame(c *cli.Command) {
 			dashes := "--"[:min(len(unknown), 2)]
 			err = fmt.Errorf("there is no flag %s%s", dashes, unknown)
 			switch {
-			case value.Nearest(unknown, flags) != "":
-				err = fmt.Errorf("%w: did you mean --%s?", err, value.Nearest(unknown, flags))
+			case phrase.Nearest(unknown, flags) != "":
+				err = fmt.Errorf("%w: did you mean --%s?", err, phrase.Nearest(unknown, flags))
 			case len(c.Commands) > 0:
 				err = fmt.Errorf("%w here: flags go after the command", err)
 			case c.Name == "call":
@@ -152,7 +152,7 @@ func tame(c *cli.Command) {
 		stray := c.Args().First()
 		switch {
 		case c.Args().Present() && verbs != nil:
-			return usageError(c, "there is no command %q: %s", stray, value.Suggest(stray, verbs))
+			return usageError(c, "there is no command %q: %s", stray, phrase.Suggest(stray, verbs))
 		case c.Args().Present() && c.ArgsUsage == "" && c.Arguments == nil && c.Name != "completion":
 			hint := ""
 			if slices.ContainsFunc(c.Flags, func(flag cli.Flag) bool { return flag.Names()[0] == "config" }) {

@@ -101,7 +101,7 @@ func (o *opened) sayProblems(report *config.Report) {
 	}
 }
 
-func (o *opened) sayNotices(said []string, w *engine.World) []string {
+func (o *opened) sayNotices(said []string, w *engine.Snapshot) []string {
 	for _, notice := range w.Notices {
 		if !slices.Contains(said, notice) {
 			o.say("%s", notice)

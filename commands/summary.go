@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/mcptool/mcptool/auth"
+	"github.com/mcptool/mcptool/internal/phrase"
 	"github.com/mcptool/mcptool/internal/server"
 	"github.com/mcptool/mcptool/internal/tool"
 	"github.com/mcptool/mcptool/internal/value"
@@ -64,7 +65,7 @@ func (s *summary) print(ctx context.Context) {
 	}
 	best := cmp.Or(public, local)
 	if groups := slices.DeleteFunc(slices.Clone(now.Groups), func(group string) bool { return group == tool.DefaultGroup }); len(groups) > 0 {
-		row("Groups", best+"/mcp/GROUP, for "+value.Shorten(strings.Join(groups, ", "), 200))
+		row("Groups", best+"/mcp/GROUP, for "+phrase.Shorten(strings.Join(groups, ", "), 200))
 	}
 	if s.options.Control != nil {
 		row("Control", local+"/mcp/_control")

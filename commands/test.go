@@ -4,14 +4,14 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"path"
 	"slices"
 	"strings"
 
 	"github.com/urfave/cli/v3"
 
 	"github.com/mcptool/mcptool/internal/engine"
-	"github.com/mcptool/mcptool/internal/value"
+	"github.com/mcptool/mcptool/internal/pattern"
+	"github.com/mcptool/mcptool/internal/phrase"
 )
 
 func (a *app) testCommand() *cli.Command {
@@ -34,18 +34,14 @@ func (a *app) test(ctx context.Context, c *cli.Command, o *opened) error {
 	if o.Options().Location.Path == "" {
 		return errors.New("there is no file to test")
 	}
-	matches := func(pattern, name string) bool {
-		matched, _ := path.Match(pattern, name)
-		return matched
-	}
-	patterns, names := c.Args().Slice(), o.Now().File.Tools.Names()
-	for _, pattern := range patterns {
-		if !slices.ContainsFunc(names, func(name string) bool { return matches(pattern, name) }) {
-			return fmt.Errorf("no tool matches %q: %s", pattern, value.Suggest(pattern, names))
+	globs, names := c.Args().Slice(), o.Now().File.Tools.Names()
+	for _, glob := range globs {
+		if !slices.ContainsFunc(names, func(name string) bool { return pattern.MatchName(glob, name) }) {
+			return fmt.Errorf("no tool matches %q: %s", glob, phrase.Suggest(glob, names))
 		}
 	}
 	selected := func(name string) bool {
-		return len(patterns) == 0 || slices.ContainsFunc(patterns, func(pattern string) bool { return matches(pattern, name) })
+		return len(globs) == 0 || slices.ContainsFunc(globs, func(glob string) bool { return pattern.MatchName(glob, name) })
 	}
 	paint := painter(a.stdout)
 	passed, failed, skipped := 0, 0, 0
@@ -54,7 +50,7 @@ func (a *app) test(ctx context.Context, c *cli.Command, o *opened) error {
 		switch {
 		case outcome.Failure != "":
 			failed++
-			detail := strings.ReplaceAll(value.Printable(strings.TrimSpace(outcome.Failure)), "\n", "\n      ")
+			detail := strings.ReplaceAll(phrase.Printable(strings.TrimSpace(outcome.Failure)), "\n", "\n      ")
 			fmt.Fprintf(a.stdout, "%s  %s (%s:%d)\n      %s\n", paint(red, "FAIL"), title, o.Options().Location.Name, outcome.At.Line, detail)
 		case outcome.Skipped != "":
 			skipped++

@@ -15,6 +15,7 @@ import (
 	"github.com/mcptool/mcptool/internal/config"
 	"github.com/mcptool/mcptool/internal/engine"
 	"github.com/mcptool/mcptool/internal/kinds"
+	"github.com/mcptool/mcptool/internal/phrase"
 	"github.com/mcptool/mcptool/internal/tool"
 	"github.com/mcptool/mcptool/internal/value"
 )
@@ -162,7 +163,7 @@ func (a *app) checkGroups(c *cli.Command, location config.Location, groups []str
 			return usageError(c, "%q cannot be a token's group; give --group once for each", group)
 		}
 		if !slices.Contains(known, group) {
-			a.say("Warning: there is no group %q yet: %s", group, value.Suggest(group, known))
+			a.say("Warning: there is no group %q yet: %s", group, phrase.Suggest(group, known))
 		}
 	}
 	return nil
@@ -198,7 +199,7 @@ func (a *app) listTokens(_ context.Context, c *cli.Command, store *auth.Store) e
 			client = fmt.Sprintf("%q, approved by %s", t.Client, t.ApprovedBy)
 		}
 		row := []string{t.Name, cmp.Or(strings.Join(t.Groups, ","), "all"), string(claims), expires, tokenFile(t.File), client}
-		fmt.Fprintln(table, value.Printable(strings.Join(row, "\t")))
+		fmt.Fprintln(table, phrase.Printable(strings.Join(row, "\t")))
 	}
 	return table.Flush()
 }

@@ -29,8 +29,8 @@ func (a *app) serveWorkbench(ctx context.Context, c *cli.Command) error {
 	extras := edits.extras(c)
 	extras.adjust = startAnywhere(c)
 	extras.usable = func(*opened) error { return nil } // the page can mend a broken file
-	extras.ui = func(o *opened, guard *auth.Guard) http.Handler {
-		bench = workbench.New(edits.of(o), guard)
+	extras.ui = func(o *opened, authenticator *auth.Authenticator) http.Handler {
+		bench = workbench.New(edits.of(o), authenticator)
 		return bench
 	}
 	extras.ready = func(o *opened, local, public string) {

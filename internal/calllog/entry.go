@@ -11,13 +11,14 @@ import (
 	"time"
 	"unicode/utf8"
 
+	"github.com/mcptool/mcptool/internal/phrase"
 	"github.com/mcptool/mcptool/internal/tool"
 	"github.com/mcptool/mcptool/internal/value"
 )
 
 const (
-	// Keep is how many calls the log holds.
-	Keep = 2000
+	// MaxEntries is how many calls the log holds.
+	MaxEntries = 2000
 
 	// A payload is kept whole up to maxPayload bytes. Of a larger one, cutPayload bytes remain.
 	maxPayload = 64 << 10
@@ -84,7 +85,7 @@ func (e *Entry) keep(from *Entry, limit int) {
 func keepPayload(spare, payload []byte, limit int, cut *int) []byte {
 	if len(payload) > limit && *cut == 0 {
 		*cut = len(payload)
-		return []byte(value.Shorten(string(payload[:cutPayload+1]), cutPayload))
+		return []byte(phrase.Shorten(string(payload[:cutPayload+1]), cutPayload))
 	}
 	if cap(spare) > cutPayload {
 		spare = nil
@@ -99,10 +100,10 @@ func (e *Entry) SetResult(pieces iter.Seq[[]byte]) {
 		start = append(start, piece[:min(len(piece), cutPayload+1-len(start))]...)
 		e.ResultCut += len(piece)
 	}
-	e.Result = []byte(value.Shorten(string(start), cutPayload))
+	e.Result = []byte(phrase.Shorten(string(start), cutPayload))
 }
 
-func keepName(name string) string { return value.Shorten(name, maxName) }
+func keepName(name string) string { return phrase.Shorten(name, maxName) }
 
 // MarshalJSON writes the entry as `logs --json` prints it. A payload that was cut,
 // or never was JSON, is a string.

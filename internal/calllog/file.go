@@ -92,7 +92,7 @@ func (f *file) moved() bool {
 	return err != nil || !os.SameFile(info, f.info)
 }
 
-// append adds the entries and drops all but the latest Keep, in one transaction.
+// append adds the entries and drops all but the latest MaxEntries, in one transaction.
 func (f *file) append(batch []Entry) error {
 	return f.wrap(sqlite.Write(f.conn, func() error {
 		insert, _, err := f.conn.Prepare(`INSERT INTO calls VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)`)
@@ -108,7 +108,7 @@ func (f *file) append(batch []Entry) error {
 				return err
 			}
 		}
-		return f.conn.Exec(fmt.Sprintf(`DELETE FROM calls WHERE seq <= %d`, f.conn.LastInsertRowID()-Keep))
+		return f.conn.Exec(fmt.Sprintf(`DELETE FROM calls WHERE seq <= %d`, f.conn.LastInsertRowID()-MaxEntries))
 	}))
 }
 

@@ -28,7 +28,7 @@ type Log struct {
 	lastID atomic.Uint64
 
 	mu      sync.Mutex
-	pending []Entry // a ring once it holds Keep entries
+	pending []Entry // a ring once it holds MaxEntries entries
 	oldest  int
 	backlog int         // bytes of payload in pending
 	timer   *time.Timer // set while a write is due or under way
@@ -43,7 +43,7 @@ type Log struct {
 // New returns the log of the data folder dir. When writing starts to fail, warn is told once.
 func New(dir string, warn func(error)) *Log {
 	l := &Log{dir: dir, warn: warn, rest: minRest}
-	// Processes count from random places, far enough apart never to meet within Keep calls.
+	// Processes count from random places, far enough apart never to meet within MaxEntries calls.
 	l.lastID.Store(rand.Uint64N(1 << 47))
 	return l
 }
@@ -75,17 +75,17 @@ func (l *Log) Add(e Entry) {
 	}
 }
 
-// push puts e in the place of the oldest entry once there are Keep, and in that one's memory.
+// push puts e in the place of the oldest entry once there are MaxEntries, and in that one's memory.
 func (l *Log) push(e *Entry) {
 	limit := maxPayload
 	if l.backlog >= maxBacklog {
 		limit = cutPayload
 	}
 	at := len(l.pending)
-	if at < Keep {
+	if at < MaxEntries {
 		l.pending = append(l.pending, Entry{})
 	} else {
-		at, l.oldest = l.oldest, (l.oldest+1)%Keep
+		at, l.oldest = l.oldest, (l.oldest+1)%MaxEntries
 	}
 	slot := &l.pending[at]
 	l.backlog -= slot.payloadSize()

@@ -102,17 +102,17 @@ func TestNothingIsCreatedWithoutACall(t *testing.T) {
 func TestOnlyTheLatestAreKept(t *testing.T) {
 	l := newLog(t, t.TempDir())
 	added := 0
-	for _, burst := range []int{Keep*3 + 7, 500} {
+	for _, burst := range []int{MaxEntries*3 + 7, 500} {
 		for range burst {
 			l.Add(Entry{Tool: fmt.Sprint(added), Arguments: fmt.Append(nil, added%1001), Private: added%7 == 0})
 			added++
 		}
 		entries := read(t, l, Query{})
-		if len(entries) != Keep {
+		if len(entries) != MaxEntries {
 			t.Fatalf("%d entries", len(entries))
 		}
 		for i, e := range entries {
-			n := added - Keep + i
+			n := added - MaxEntries + i
 			want := fmt.Sprint(n, " ", n%1001)
 			if n%7 == 0 {
 				want = fmt.Sprint(n, " ")
@@ -194,7 +194,7 @@ func TestAddDoesNotWaitForALockedFile(t *testing.T) {
 	defer l.Close()
 	large := make([]byte, maxPayload)
 	err = sqlite.Write(other.conn, func() error {
-		for range 2 * Keep {
+		for range 2 * MaxEntries {
 			l.Add(Entry{Arguments: large, Result: large})
 		}
 		l.mu.Lock()
@@ -204,7 +204,7 @@ func TestAddDoesNotWaitForALockedFile(t *testing.T) {
 		}
 		return nil
 	})
-	if entries := read(t, l, Query{}); err != nil || len(entries) != Keep {
+	if entries := read(t, l, Query{}); err != nil || len(entries) != MaxEntries {
 		t.Errorf("%d entries, %v", len(entries), err)
 	}
 }

@@ -4,9 +4,10 @@ import (
 	"context"
 	"errors"
 	"io/fs"
-	"path"
 	"slices"
 	"time"
+
+	"github.com/mcptool/mcptool/internal/pattern"
 )
 
 // followInterval is how often Follow looks. SQLite commits through shared memory, which raises no file event.
@@ -29,8 +30,7 @@ func (q *Query) matches(e *Entry) bool {
 		return false
 	}
 	return len(q.Tools) == 0 || slices.ContainsFunc(q.Tools, func(glob string) bool {
-		matched, _ := path.Match(glob, e.Tool) // a malformed glob is still a name
-		return matched || glob == e.Tool
+		return pattern.MatchName(glob, e.Tool) || glob == e.Tool // a malformed glob is still a name
 	})
 }
 

@@ -7,7 +7,7 @@ import (
 	"os"
 	"path/filepath"
 
-	"github.com/mcptool/mcptool/internal/value"
+	"github.com/mcptool/mcptool/internal/phrase"
 )
 
 // A Client is a program that reads its MCP servers from a file.
@@ -74,7 +74,7 @@ func Find(name string) (Client, error) {
 			return client, nil
 		}
 	}
-	return Client{}, fmt.Errorf("unknown client %q; %s", name, value.Suggest(name, Names()))
+	return Client{}, fmt.Errorf("unknown client %q; %s", name, phrase.Suggest(name, Names()))
 }
 
 // File returns the absolute path of the client's configuration, which need not exist.

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/mcptool/mcptool/internal/phrase"
 	"github.com/mcptool/mcptool/internal/value"
 )
 
@@ -127,7 +128,7 @@ func (d decoder) scalar(n *Node, target scalar, f field) {
 		return
 	}
 	if choices := f.Tag.Get("enum"); choices != "" && !slices.Contains(strings.Split(choices, ","), n.Text) {
-		d.report.Errorf(n.Pos, "%s cannot be %s", f.key, n.describe()).Fix("%s", value.Suggest(n.Text, strings.Split(choices, ",")))
+		d.report.Errorf(n.Pos, "%s cannot be %s", f.key, n.describe()).Fix("%s", phrase.Suggest(n.Text, strings.Split(choices, ",")))
 	} else if err := target.set(n); err != nil {
 		d.report.Errorf(n.Pos, "%s must be %s, got %s", f.key, err, n.describe())
 	}
@@ -162,7 +163,7 @@ func (d decoder) list(n *Node, into reflect.Value, f field) {
 			}
 		}
 		d.report.Errorf(n.Pos, "expected a list, got %s", n.describe()).
-			Fix("no shell splits it into words: write [%s]", value.Shorten(strings.Join(words, ", "), 80))
+			Fix("no shell splits it into words: write [%s]", phrase.Shorten(strings.Join(words, ", "), 80))
 		return
 	case f.list || n.IsNull():
 		n.Expect(List, "a list for "+f.key, d.report)
@@ -206,11 +207,11 @@ func (d decoder) declaration(n *Node, into reflect.Value) {
 			}
 			problem := ReportUnknownKey(pair, keys, d.report)
 			switch key := pair.Key.Text; {
-			case into.Type() == reflect.TypeFor[Case]() && value.Nearest(key, keys) == "" && !pair.Value.IsNull():
+			case into.Type() == reflect.TypeFor[Case]() && phrase.Nearest(key, keys) == "" && !pair.Value.IsNull():
 				problem.Fix("to answer with an object, put it under result; a case has only %s", strings.Join(keys, ", "))
 			case slices.Contains(keys, "input") && slices.Contains([]string{"arguments", "args", "parameters", "params"}, key):
 				problem.Fix("arguments are declared under input, as in input: { city: string }")
-			case value.Nearest(key, keys) == "" && d.placeOf(key, n, fields) != "":
+			case phrase.Nearest(key, keys) == "" && d.placeOf(key, n, fields) != "":
 				problem.Fix("%s belongs %s", key, d.placeOf(key, n, fields))
 			}
 		}
@@ -250,10 +251,10 @@ func ReportUnknownKey(pair Pair, known []string, report *Report) *Problem {
 		problem.Fix("it is indented with a no-break space, as text pasted from a web page often is")
 	case valueless && strings.Contains(key, ":"):
 		problem.Fix("a colon needs a space after it")
-	case valueless && value.Nearest(key, known) == "":
+	case valueless && phrase.Nearest(key, known) == "":
 		problem.Fix("inside { }, a comma ends a value: put the value before this in quotes")
 	default:
-		problem.Fix("%s", value.Suggest(key, known))
+		problem.Fix("%s", phrase.Suggest(key, known))
 	}
 	return problem
 }

@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/mcptool/mcptool/internal/value"
+	"github.com/mcptool/mcptool/internal/phrase"
 )
 
 // A Pos is a place in the file, counted in characters from 1. The zero Pos is no place.
@@ -50,7 +50,7 @@ func (p *Problem) String() string {
 	if p.Hint != "" {
 		out.WriteString("\n      hint: " + p.Hint)
 	}
-	return value.Printable(out.String())
+	return phrase.Printable(out.String())
 }
 
 // excerpt returns the part of a long line around column, and the column within that part.

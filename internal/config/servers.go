@@ -10,7 +10,7 @@ import (
 
 	"github.com/tailscale/hujson"
 
-	"github.com/mcptool/mcptool/internal/value"
+	"github.com/mcptool/mcptool/internal/pattern"
 )
 
 // ParseServers reads a client's JSON as upstreams with all their tools. Keys that only the
@@ -121,7 +121,7 @@ func (r serverReader) mapping(n *Node) (entries Map[String]) {
 	return entries
 }
 
-var variable = value.Pattern{Source: `\$\{(?:(env|input):)?([A-Za-z_][\w.-]*)(:-[^}]*)?\}`}
+var variable = pattern.Lazy(`\$\{(?:(env|input):)?([A-Za-z_][\w.-]*)(:-[^}]*)?\}`)
 
 // text turns the clients' variables into secrets. One that names a path, such as ${HOME}, is
 // written out instead, or that path would be masked in every result.
@@ -132,8 +132,8 @@ func (r serverReader) text(n *Node) String {
 	if n.Kind != Scalar {
 		r.report.Errorf(n.Pos, "expected a string, got %s", n.describe())
 	}
-	return String{Value: variable.Regexp().ReplaceAllStringFunc(n.Text, func(reference string) string {
-		match := variable.Regexp().FindStringSubmatch(reference)
+	return String{Value: variable().ReplaceAllStringFunc(n.Text, func(reference string) string {
+		match := variable().FindStringSubmatch(reference)
 		source, name, fallback := match[1], match[2], match[3]
 		set := os.Getenv(name)
 		switch {

@@ -59,9 +59,17 @@ func New(space *workspace.Workspace) *engine.Engine {
 	handlers := endpoint{space.Confined()}.handlers()
 	item := func(name config.String, declared config.Action) *tool.Tool {
 		return &tool.Tool{
-			Name: name.Value, Kind: "control", Description: strings.TrimSpace(declared.Description.Value), Run: handlers[name.Value],
-			Input:   schema.Object(schema.Fields(declared.Input, schema.Options{}, report)),
-			Timeout: time.Hour, // what it runs has a limit of its own
+			Name: name.Value,
+			Definition: tool.Definition{
+				Description: strings.TrimSpace(declared.Description.Value),
+				Input:       schema.Object(schema.Fields(declared.Input, schema.Options{}, report)),
+			},
+			Controls: tool.Controls{
+				// What it runs has a limit of its own.
+				Timeout: time.Hour,
+			},
+			Behaviour: tool.Behaviour{Run: handlers[name.Value]},
+			Origin:    tool.Origin{Kind: tool.Kind{Name: "control"}},
 		}
 	}
 	var items []*tool.Tool

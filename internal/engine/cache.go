@@ -34,8 +34,8 @@ func (c *cached) size() int { return c.result.Size() + 256 }
 func (c *cache) answer(ctx context.Context, call *tool.Call, run func(context.Context, *tool.Call) (*tool.Result, error)) (*tool.Result, error) {
 	t, private := call.Tool, &call.Host.(*running).private
 	version := ""
-	if t.Version != nil {
-		version = t.Version(ctx)
+	if t.DataVersion != nil {
+		version = t.DataVersion(ctx)
 	}
 	confined := false
 	for outer := call.Parent; outer != nil; outer = outer.Parent {

@@ -11,6 +11,7 @@ import (
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
+	"github.com/mcptool/mcptool/internal/phrase"
 	"github.com/mcptool/mcptool/internal/tool"
 	"github.com/mcptool/mcptool/internal/value"
 )
@@ -29,7 +30,7 @@ func (e *Engine) Call(ctx context.Context, call *tool.Call) *tool.Result {
 }
 
 // call runs on the given version of the file if that is still held, and else on the latest.
-func (e *Engine) call(ctx context.Context, version *Snapshot, call *tool.Call) (result *tool.Result) {
+func (e *Engine) call(ctx context.Context, version *edition, call *tool.Call) (result *tool.Result) {
 	start := time.Now()
 	w := e.hold(version)
 	if w == nil {
@@ -39,7 +40,7 @@ func (e *Engine) call(ctx context.Context, version *Snapshot, call *tool.Call) (
 	if call.Client == nil {
 		call.Client = tool.Silent("")
 	}
-	running := &running{Snapshot: w.Snapshot}
+	running := &running{edition: w.edition}
 	call.ID, call.State, call.Host = uint64(e.options.Log.NewID()), w.State, running
 	if e.options.Trace != nil {
 		var end func(*tool.Result)
@@ -54,9 +55,9 @@ func (e *Engine) call(ctx context.Context, version *Snapshot, call *tool.Call) (
 	return result
 }
 
-func (e *Engine) hold(version *Snapshot) *World {
-	if now := e.Now(); version != nil && version != now.Snapshot && version.hold() {
-		old := &World{Snapshot: version, State: now.State}
+func (e *Engine) hold(version *edition) *Snapshot {
+	if now := e.Now(); version != nil && version != now.edition && version.hold() {
+		old := &Snapshot{edition: version, State: now.State}
 		old.gather()
 		return old
 	}
@@ -65,13 +66,13 @@ func (e *Engine) hold(version *Snapshot) *World {
 		if w.hold() {
 			return w
 		}
-		if w.Snapshot == e.Now().Snapshot {
+		if w.edition == e.Now().edition {
 			return nil
 		}
 	}
 }
 
-func (w *World) run(ctx context.Context, call *tool.Call) (result *tool.Result, err error) {
+func (w *Snapshot) run(ctx context.Context, call *tool.Call) (result *tool.Result, err error) {
 	defer func() {
 		if cause := recover(); cause != nil {
 			w.Logger.Error("a call panicked", "tool", call.Name, "panic", w.Secrets.Mask(fmt.Sprint(cause)), "stack", string(debug.Stack()))
@@ -96,11 +97,14 @@ func (w *World) run(ctx context.Context, call *tool.Call) (result *tool.Result, 
 }
 
 // admit finds the tool and settles the arguments.
-func (w *World) admit(ctx context.Context, call *tool.Call) (err error) {
+func (w *Snapshot) admit(ctx context.Context, call *tool.Call) (err error) {
 	t, fromURI := w.Find(ctx, call.View, call.Class, call.Name)
 	if t == nil && call.Class == tool.Tools && len(w.Sources) > 0 && call.Name != "" {
 		if call.Offline != nil {
-			return stayOffline(call, &tool.Tool{Name: call.Name, Kind: "upstream"})
+			return stayOffline(call, &tool.Tool{
+				Name:   call.Name,
+				Origin: tool.Origin{Kind: tool.Upstream},
+			})
 		}
 		t = w.findProxied(ctx, call)
 	}
@@ -129,7 +133,7 @@ func (w *World) admit(ctx context.Context, call *tool.Call) (err error) {
 	return nil
 }
 
-func (w *World) findProxied(ctx context.Context, call *tool.Call) *tool.Tool {
+func (w *Snapshot) findProxied(ctx context.Context, call *tool.Call) *tool.Tool {
 	if t, _ := w.await(ctx, call.Name).Find(ctx, call.View, call.Class, call.Name); t != nil {
 		return t
 	}
@@ -175,7 +179,7 @@ func permit(call *tool.Call) error {
 	return nil
 }
 
-func (w *World) runAdmitted(ctx context.Context, call *tool.Call) (*tool.Result, error) {
+func (w *Snapshot) runAdmitted(ctx context.Context, call *tool.Call) (*tool.Result, error) {
 	t := call.Tool
 	for _, guard := range t.Guards {
 		if err := guard(ctx, call); err != nil {
@@ -200,7 +204,7 @@ func (w *World) runAdmitted(ctx context.Context, call *tool.Call) (*tool.Result,
 	return w.execute(ctx, call)
 }
 
-func (w *World) execute(ctx context.Context, call *tool.Call) (*tool.Result, error) {
+func (w *Snapshot) execute(ctx context.Context, call *tool.Call) (*tool.Result, error) {
 	t := call.Tool
 	for _, limiter := range t.Limiters {
 		if err := limiter.Wait(ctx); err != nil {
@@ -249,7 +253,7 @@ func Inner(t *tool.Tool, result *tool.Result) any {
 	return whole
 }
 
-func (w *World) mask(result *tool.Result) {
+func (w *Snapshot) mask(result *tool.Result) {
 	result.Content, result.Meta = w.Secrets.MaskJSON(result.Content), w.Secrets.MaskJSON(result.Meta)
 	result.Structured = w.Secrets.MaskJSON(result.Structured)
 	if masked := w.Secrets.Mask(result.Text); masked != result.Text && result.IsJSON {
@@ -259,7 +263,7 @@ func (w *World) mask(result *tool.Result) {
 	}
 }
 
-func (w *World) preview(ctx context.Context, call *tool.Call) (text string, err error) {
+func (w *Snapshot) preview(ctx context.Context, call *tool.Call) (text string, err error) {
 	if call.Tool.Preview != nil {
 		text, err = call.Tool.Preview(ctx, call)
 	} else {
@@ -269,14 +273,14 @@ func (w *World) preview(ctx context.Context, call *tool.Call) (text string, err 
 	return w.Secrets.Mask(text), err
 }
 
-func (w *World) confirm(ctx context.Context, call *tool.Call) error {
+func (w *Snapshot) confirm(ctx context.Context, call *tool.Call) error {
 	what, err := w.preview(ctx, call)
 	if err != nil {
 		return err
 	}
 	// The person must see all of what they accept, and as it is.
 	question := &mcp.ElicitParams{
-		Message:         fmt.Sprintf("Allow this call of %s?\n\n%s", call.Tool.Name, value.Printable(what)),
+		Message:         fmt.Sprintf("Allow this call of %s?\n\n%s", call.Tool.Name, phrase.Printable(what)),
 		RequestedSchema: map[string]any{"type": "object", "properties": map[string]any{}},
 	}
 	answers, err := call.Client.Ask(ctx, mcp.InputRequestMap{tool.ConfirmKey: question})
@@ -292,7 +296,7 @@ func (w *World) confirm(ctx context.Context, call *tool.Call) error {
 }
 
 // explain gives an error its code, and masks it.
-func (w *World) explain(ctx context.Context, call *tool.Call, err error) *tool.Error {
+func (w *Snapshot) explain(ctx context.Context, call *tool.Call, err error) *tool.Error {
 	explained := tool.Error{Code: tool.Failed}
 	if known, ok := errors.AsType[*tool.Error](err); ok {
 		explained = *known

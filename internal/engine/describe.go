@@ -27,11 +27,11 @@ type Description struct {
 }
 
 // Describe returns what the view can use, with what each item reaches. It is for the owner alone.
-func (w *World) Describe(ctx context.Context, view tool.View) Description {
+func (w *Snapshot) Describe(ctx context.Context, view tool.View) Description {
 	items := func(class tool.Class) []Item {
 		described := []Item{}
 		for _, t := range w.Visible(ctx, view, class) {
-			item := Item{Name: t.Name, Kind: t.Kind, Groups: t.Groups, Reach: w.Secrets.Mask(t.Reach), Confirm: t.Confirm}
+			item := Item{Name: t.Name, Kind: t.Kind.Name, Groups: t.Groups, Reach: w.Secrets.Mask(t.Reach), Confirm: t.Confirm}
 			_, item.Description = t.Words(ctx, w.Vars(view))
 			item.Description, item.Definition = w.Secrets.Mask(item.Description), w.Secrets.MaskJSON(t.Publish(ctx, w.Vars(view)))
 			if t.EveryGroup {

@@ -43,7 +43,7 @@ type Engine struct {
 	secrets secret.Vault
 	pool    kinds.Pool
 	cache   cache
-	world   atomic.Pointer[World]
+	current atomic.Pointer[Snapshot]
 	life    context.Context
 	end     context.CancelFunc
 
@@ -70,7 +70,7 @@ func New(options Options) *Engine {
 	e.report.Store(report)
 	empty := e.env(file, report)
 	empty.Limits, empty.Groups = file.LimitsInForce(), []string{tool.DefaultGroup}
-	e.world.Store(&World{Snapshot: e.newSnapshot(empty), State: maps.Clone(options.State)})
+	e.current.Store(&Snapshot{edition: e.newEdition(empty), State: maps.Clone(options.State)})
 	return e
 }
 
@@ -82,12 +82,12 @@ func NewFixed(options Options, name, instructions string, items []*tool.Tool) *E
 	for _, item := range items {
 		item.Groups = env.Groups
 	}
-	e.install(e.newSnapshot(env))
+	e.install(e.newEdition(env))
 	return e
 }
 
 func (e *Engine) env(file *config.File, report *config.Report) *kinds.Env {
-	changed := func() { e.change((*World).gather) }
+	changed := func() { e.change((*Snapshot).gather) }
 	env := &kinds.Env{Options: &e.options.Options, File: file, Report: report, Secrets: &e.secrets, Lease: e.pool.Lease(), Changed: changed}
 	if path := file.Location.Path; path != "" {
 		env.Watched = []string{path}
@@ -99,7 +99,7 @@ func (e *Engine) env(file *config.File, report *config.Report) *kinds.Env {
 func (e *Engine) Options() *Options { return &e.options }
 
 // Now returns what is served at this moment.
-func (e *Engine) Now() *World { return e.world.Load() }
+func (e *Engine) Now() *Snapshot { return e.current.Load() }
 
 // Report returns the problems of the file as it was last read, whether or not that version is served.
 func (e *Engine) Report() *config.Report { return e.report.Load() }
@@ -127,14 +127,14 @@ func (e *Engine) Reload() *config.Report {
 	if env.Report.Err() != nil {
 		e.watch(slices.Concat(e.Now().Watched, env.Watched), start)
 		env.Lease.Release()
-		e.change(func(*World) {})
+		e.change(func(*Snapshot) {})
 		return env.Report
 	}
 	e.watch(env.Watched, start)
 	for _, prepare := range env.OnLive {
 		prepare()
 	}
-	e.install(e.newSnapshot(env))
+	e.install(e.newEdition(env))
 	if e.started {
 		e.Now().startSources()
 	}
@@ -161,10 +161,10 @@ func (e *Engine) read() *kinds.Env {
 	return env
 }
 
-func (e *Engine) install(next *Snapshot) {
-	var previous *Snapshot
-	e.change(func(w *World) {
-		previous, w.Snapshot = w.Snapshot, next
+func (e *Engine) install(next *edition) {
+	var previous *edition
+	e.change(func(w *Snapshot) {
+		previous, w.edition = w.edition, next
 		w.State = e.restart(w.State, config.Values(previous.File.State), config.Values(next.File.State))
 		w.offered = nil
 		w.gather()
@@ -204,7 +204,7 @@ func (e *Engine) Start() {
 
 // SetState merges plain values into the state, and returns all of it. A nil value removes its key.
 func (e *Engine) SetState(values map[string]any) (state map[string]any) {
-	e.change(func(w *World) {
+	e.change(func(w *Snapshot) {
 		w.State = overlay(w.State, values)
 		state = w.State
 	})
@@ -236,12 +236,12 @@ func (e *Engine) Changes() (changes <-chan struct{}, stop func()) {
 	}
 }
 
-func (e *Engine) change(edit func(*World)) {
+func (e *Engine) change(edit func(*Snapshot)) {
 	e.changing.Lock()
 	defer e.changing.Unlock()
 	next := *e.Now()
 	edit(&next)
-	e.world.Store(&next)
+	e.current.Store(&next)
 	for signal := range e.observers {
 		select {
 		case signal <- struct{}{}:
@@ -252,7 +252,7 @@ func (e *Engine) change(edit func(*World)) {
 
 func (e *Engine) refresh() {
 	if w := e.Now(); !slices.Equal(w.offered, w.offers()) {
-		e.change((*World).gather)
+		e.change((*Snapshot).gather)
 	}
 }
 

@@ -15,7 +15,11 @@ import (
 
 func TestAPanicCostsOneCall(t *testing.T) {
 	run := func(_ context.Context, call *tool.Call) (any, error) { return call.Args["text"].(string), nil }
-	e := NewFixed(Options{}, "test", "", []*tool.Tool{{Name: "echo", Input: schema.FromJSON([]byte(`{}`)), Run: run}})
+	e := NewFixed(Options{}, "test", "", []*tool.Tool{{
+		Name:       "echo",
+		Definition: tool.Definition{Input: schema.FromJSON([]byte(`{}`))},
+		Behaviour:  tool.Behaviour{Run: run},
+	}})
 	defer e.Close()
 	call := func(arguments string) *tool.Result {
 		return e.Call(t.Context(), &tool.Call{View: tool.View{Group: tool.DefaultGroup, Caller: tool.Owner(nil)}, Name: "echo", Raw: []byte(arguments)})

@@ -8,19 +8,19 @@ import (
 	"time"
 
 	"github.com/mcptool/mcptool/internal/calllog"
+	"github.com/mcptool/mcptool/internal/phrase"
 	"github.com/mcptool/mcptool/internal/tool"
-	"github.com/mcptool/mcptool/internal/value"
 )
 
 // A running is the tool.Host of one call. The calls it makes stay on its version of the file.
 type running struct {
-	*Snapshot
+	*edition
 	// private is set once the call has used a tool with log: false, whose result it may now hold.
 	private atomic.Bool
 }
 
 func (r *running) Call(ctx context.Context, call *tool.Call) *tool.Result {
-	return r.engine.call(ctx, r.Snapshot, call)
+	return r.engine.call(ctx, r.edition, call)
 }
 
 func (r *running) Callable(ctx context.Context, call *tool.Call) []*tool.Tool {
@@ -60,11 +60,11 @@ var scratch = sync.Pool{New: func() any { return new([]byte) }}
 func (e *Engine) record(call *tool.Call, own *running, start time.Time, result *tool.Result) {
 	private := isPrivate(call, own)
 	if result.IsError && e.options.LogFailures {
-		message := value.Shorten(result.Err.Message, 300)
+		message := phrase.Shorten(result.Err.Message, 300)
 		if private {
 			message = "(not logged)"
 		}
-		e.options.Logger.Warn("call failed", call.Class.String(), value.Shorten(e.secrets.Mask(call.Name), 200),
+		e.options.Logger.Warn("call failed", call.Class.String(), phrase.Shorten(e.secrets.Mask(call.Name), 200),
 			"code", string(result.Err.Code), "caller", call.Caller.Name, "group", call.Group, "error", message)
 	}
 	if e.options.Log == nil || call.DryRun || call.Class != tool.Tools {

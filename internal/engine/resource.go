@@ -28,8 +28,8 @@ func (e *Engine) Revision(ctx context.Context, view tool.View, uri string) (revi
 	case t.Pure:
 		contents, err := t.Run(limited, call)
 		inputs = []any{contents, err == nil}
-	case t.Version != nil:
-		inputs = []any{t.Fingerprint(), t.Version(limited), w.State}
+	case t.DataVersion != nil:
+		inputs = []any{t.Fingerprint(), t.DataVersion(limited), w.State}
 	default:
 		inputs = []any{t.Fingerprint()}
 	}

@@ -8,8 +8,8 @@ import (
 	"github.com/mcptool/mcptool/internal/tool"
 )
 
-// A Snapshot is one compiled version of the file. It does not change.
-type Snapshot struct {
+// A edition is one compiled version of the file. It does not change.
+type edition struct {
 	*kinds.Env
 	engine *Engine
 	served [len(tool.Classes)][]*tool.Tool
@@ -18,8 +18,8 @@ type Snapshot struct {
 	holders atomic.Int64
 }
 
-func (e *Engine) newSnapshot(env *kinds.Env) *Snapshot {
-	s := &Snapshot{Env: env, engine: e}
+func (e *Engine) newEdition(env *kinds.Env) *edition {
+	s := &edition{Env: env, engine: e}
 	s.holders.Store(1)
 	e.releasing.Add(1)
 	for _, class := range tool.Classes {
@@ -34,7 +34,7 @@ func (e *Engine) newSnapshot(env *kinds.Env) *Snapshot {
 	return s
 }
 
-func (s *Snapshot) hold() bool {
+func (s *edition) hold() bool {
 	for holders := s.holders.Load(); holders > 0; holders = s.holders.Load() {
 		if s.holders.CompareAndSwap(holders, holders+1) {
 			return true
@@ -43,7 +43,7 @@ func (s *Snapshot) hold() bool {
 	return false
 }
 
-func (s *Snapshot) release() {
+func (s *edition) release() {
 	if s.holders.Add(-1) == 0 {
 		// Stopping an upstream takes a while, which is not the last call's to spend.
 		go func() {
@@ -53,13 +53,13 @@ func (s *Snapshot) release() {
 	}
 }
 
-func (s *Snapshot) startSources() {
+func (s *edition) startSources() {
 	for _, source := range s.Sources {
 		source.Start()
 	}
 }
 
-func (s *Snapshot) offers() []*tool.Tool {
+func (s *edition) offers() []*tool.Tool {
 	var offered []*tool.Tool
 	for _, source := range s.Sources {
 		offered = append(offered, source.Tools()...)

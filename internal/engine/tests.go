@@ -11,6 +11,7 @@ import (
 
 	"github.com/mcptool/mcptool/internal/config"
 	"github.com/mcptool/mcptool/internal/kinds"
+	"github.com/mcptool/mcptool/internal/phrase"
 	"github.com/mcptool/mcptool/internal/tool"
 	"github.com/mcptool/mcptool/internal/value"
 )
@@ -58,7 +59,7 @@ func (e *Engine) RunTests(ctx context.Context, view tool.View, live bool, select
 }
 
 func (e *Engine) reset() {
-	e.change(func(w *World) { w.State = overlay(config.Values(w.File.State), e.options.State) })
+	e.change(func(w *Snapshot) { w.State = overlay(config.Values(w.File.State), e.options.State) })
 	e.cache.clear()
 	for _, reset := range e.Now().OnReset {
 		reset()
@@ -86,7 +87,7 @@ func (e *Engine) runTest(ctx context.Context, view tool.View, live bool, t *tool
 	}
 	result := e.Call(ctx, call)
 	if reached := outside.Load(); reached != nil {
-		return "", fmt.Sprintf("%s (%s) reaches outside: add --live", reached.Name, reached.Kind)
+		return "", fmt.Sprintf("%s (%s) reaches outside: add --live", reached.Name, reached.Kind.Name)
 	}
 	return judge(ctx, call, test, result), ""
 }
@@ -128,5 +129,5 @@ func judge(ctx context.Context, call *tool.Call, test *config.Test, result *tool
 
 func shown(v any) string {
 	encoded, _ := value.Encode(v)
-	return value.Shorten(string(encoded), 2000)
+	return phrase.Shorten(string(encoded), 2000)
 }

@@ -8,13 +8,14 @@ import (
 	"time"
 
 	"github.com/mcptool/mcptool/internal/expression"
+	"github.com/mcptool/mcptool/internal/phrase"
 	"github.com/mcptool/mcptool/internal/tool"
 	"github.com/mcptool/mcptool/internal/value"
 )
 
-// A World is everything that decides what callers see, at one moment. It does not change.
-type World struct {
-	*Snapshot
+// A Snapshot is everything that decides what callers see, at one moment. It does not change.
+type Snapshot struct {
+	*edition
 	State map[string]any
 
 	offered []*tool.Tool // by the sources
@@ -26,7 +27,7 @@ type World struct {
 const viewTimeout = 5 * time.Second
 
 // gather takes in what the sources offer now. Of two tools with one name, the first in the file has it.
-func (w *World) gather() {
+func (w *Snapshot) gather() {
 	offered := w.offers()
 	if w.offered != nil && slices.Equal(offered, w.offered) {
 		return
@@ -49,7 +50,7 @@ func (w *World) gather() {
 	}
 }
 
-func (w *World) named(class tool.Class, name string) *tool.Tool {
+func (w *Snapshot) named(class tool.Class, name string) *tool.Tool {
 	if t := w.byName[class][name]; t != nil || class != tool.Tools {
 		return t
 	}
@@ -57,7 +58,7 @@ func (w *World) named(class tool.Class, name string) *tool.Tool {
 }
 
 // Settled returns what is served once every upstream has had its first try at connecting.
-func (e *Engine) Settled(ctx context.Context) *World {
+func (e *Engine) Settled(ctx context.Context) *Snapshot {
 	w := e.Now()
 	if len(w.Sources) == 0 || !w.hold() {
 		return e.Now()
@@ -68,7 +69,7 @@ func (e *Engine) Settled(ctx context.Context) *World {
 }
 
 // await returns w with the tools of the sources that may offer name.
-func (w *World) await(ctx context.Context, name string) *World {
+func (w *Snapshot) await(ctx context.Context, name string) *Snapshot {
 	waiting := tool.WithDeadlineDuring(ctx, w.engine.life, time.Hour)
 	defer waiting.Stop()
 	for _, source := range w.Sources {
@@ -76,7 +77,7 @@ func (w *World) await(ctx context.Context, name string) *World {
 	}
 	w.engine.refresh()
 	settled := *w
-	if now := w.engine.Now(); now.Snapshot == w.Snapshot {
+	if now := w.engine.Now(); now.edition == w.edition {
 		settled = *now
 		settled.State = w.State
 	} else {
@@ -85,27 +86,27 @@ func (w *World) await(ctx context.Context, name string) *World {
 	return &settled
 }
 
-// SameDeclarations reports whether two worlds have one version of the file and one state.
-func (w *World) SameDeclarations(other *World) bool {
-	return w.Snapshot == other.Snapshot && reflect.ValueOf(w.State).Pointer() == reflect.ValueOf(other.State).Pointer()
+// SameDeclarations reports whether two snapshots have one version of the file and one state.
+func (w *Snapshot) SameDeclarations(other *Snapshot) bool {
+	return w.edition == other.edition && reflect.ValueOf(w.State).Pointer() == reflect.ValueOf(other.State).Pointer()
 }
 
-// SameOffers reports whether the upstreams of two worlds offer the same tools.
-func (w *World) SameOffers(other *World) bool { return slices.Equal(w.offered, other.offered) }
+// SameOffers reports whether the upstreams of two snapshots offer the same tools.
+func (w *Snapshot) SameOffers(other *Snapshot) bool { return slices.Equal(w.offered, other.offered) }
 
 // HasGroup reports whether anything names the group.
-func (w *World) HasGroup(group string) bool {
+func (w *Snapshot) HasGroup(group string) bool {
 	_, found := slices.BinarySearch(w.Groups, group)
 	return found || group == tool.AllGroups
 }
 
 // Vars returns what conditions and descriptions see.
-func (w *World) Vars(view tool.View) expression.Vars {
+func (w *Snapshot) Vars(view tool.View) expression.Vars {
 	return expression.Vars{State: w.State, Caller: view.Caller.Vars()}
 }
 
 // sees is the one test of whether something exists for a caller, for listing and for calling alike.
-func (w *World) sees(ctx context.Context, view tool.View, t *tool.Tool) bool {
+func (w *Snapshot) sees(ctx context.Context, view tool.View, t *tool.Tool) bool {
 	inGroup := view.Group == tool.AllGroups || slices.Contains(t.Groups, view.Group) || t.EveryGroup && w.HasGroup(view.Group)
 	if !inGroup || !view.Caller.MayUse(view.Group) {
 		return false
@@ -120,7 +121,7 @@ func (w *World) sees(ctx context.Context, view tool.View, t *tool.Tool) bool {
 }
 
 // Visible returns what a caller can use, in the order of the file.
-func (w *World) Visible(ctx context.Context, view tool.View, class tool.Class) []*tool.Tool {
+func (w *Snapshot) Visible(ctx context.Context, view tool.View, class tool.Class) []*tool.Tool {
 	visible := slices.Clone(w.served[class])
 	if class == tool.Tools {
 		visible = append(visible, w.proxied...)
@@ -129,7 +130,7 @@ func (w *World) Visible(ctx context.Context, view tool.View, class tool.Class) [
 }
 
 // Listed returns what a caller's list holds: what is visible and not concealed.
-func (w *World) Listed(ctx context.Context, view tool.View, class tool.Class) []*tool.Tool {
+func (w *Snapshot) Listed(ctx context.Context, view tool.View, class tool.Class) []*tool.Tool {
 	visible := w.Visible(ctx, view, class)
 	if slices.ContainsFunc(visible, func(t *tool.Tool) bool { return t.Conceals }) {
 		return slices.DeleteFunc(visible, func(t *tool.Tool) bool { return !t.Conceals })
@@ -138,7 +139,7 @@ func (w *World) Listed(ctx context.Context, view tool.View, class tool.Class) []
 }
 
 // Publish appends the definitions of items, as a caller sees them, as a JSON array.
-func (w *World) Publish(ctx context.Context, out []byte, view tool.View, items []*tool.Tool) []byte {
+func (w *Snapshot) Publish(ctx context.Context, out []byte, view tool.View, items []*tool.Tool) []byte {
 	limited := tool.WithDeadline(ctx, viewTimeout)
 	defer limited.Stop()
 	vars := w.Vars(view)
@@ -153,7 +154,7 @@ func (w *World) Publish(ctx context.Context, out []byte, view tool.View, items [
 }
 
 // Find returns what a caller means by a name, or for a resource by a URI, with the arguments in that URI.
-func (w *World) Find(ctx context.Context, view tool.View, class tool.Class, name string) (*tool.Tool, map[string]any) {
+func (w *Snapshot) Find(ctx context.Context, view tool.View, class tool.Class, name string) (*tool.Tool, map[string]any) {
 	if t := w.named(class, name); t != nil && t.URITemplate == nil && w.sees(ctx, view, t) {
 		return t, nil
 	}
@@ -175,20 +176,14 @@ func (w *World) Find(ctx context.Context, view tool.View, class tool.Class, name
 	return nil, nil
 }
 
-// IsInstant reports whether name is a tool whose calls never wait or run for long.
-func (w *World) IsInstant(name string) bool {
-	t := w.byName[tool.Tools][name]
-	return t != nil && t.IsInstant()
-}
-
 // notFound says the same of what is hidden as of what does not exist.
-func (w *World) notFound(ctx context.Context, call *tool.Call) *tool.Error {
+func (w *Snapshot) notFound(ctx context.Context, call *tool.Call) *tool.Error {
 	var names []string
 	for _, t := range w.Visible(ctx, call.View, call.Class) {
 		names = append(names, t.Name)
 	}
 	err := tool.Errorf(tool.NotFound, "unknown %s %s", call.Class, value.Brief(call.Name))
-	nearest := value.Nearest(call.Name, names)
+	nearest := phrase.Nearest(call.Name, names)
 	// Models drop an upstream's prefix, or add their client's.
 	if i := slices.IndexFunc(names, func(name string) bool {
 		return strings.HasSuffix(name, "__"+call.Name) || strings.HasSuffix(call.Name, "__"+name)

@@ -21,6 +21,7 @@ import (
 	"github.com/expr-lang/expr/vm"
 
 	"github.com/mcptool/mcptool/internal/config"
+	"github.com/mcptool/mcptool/internal/phrase"
 	"github.com/mcptool/mcptool/internal/value"
 )
 
@@ -31,8 +32,6 @@ type Scope struct {
 	// Open allows $args.NAME for undeclared names.
 	Open   bool
 	Result bool
-	// MayLoop, if given, is set by an expression whose time is not in proportion to its input.
-	MayLoop *bool
 }
 
 // Vars are the plain values of those names.
@@ -63,8 +62,8 @@ type Expr struct {
 	// Lone is the name, when the expression is nothing but one name.
 	Lone string
 
-	// MayLoop is set if its time is not in proportion to its input.
-	MayLoop bool
+	// mayLoop is set if its time is not in proportion to its input.
+	mayLoop bool
 
 	// Only the source is kept until the first run: a program is many times its size, and most never run.
 	scope   Scope
@@ -105,9 +104,6 @@ func compile(source config.String, from, to int, scope Scope, report *config.Rep
 		reportMistake(err, source, from, scope, report)
 		return nil
 	}
-	if e.MayLoop && scope.MayLoop != nil {
-		*scope.MayLoop = true
-	}
 	return e
 }
 
@@ -136,11 +132,11 @@ func (s *survey) Visit(node *ast.Node) {
 	case *ast.CallNode:
 		s.uncalled = slices.DeleteFunc(s.uncalled, func(named ast.Node) bool { return named == n.Callee })
 	case *ast.PredicateNode:
-		s.MayLoop = true
+		s.mayLoop = true
 	case *ast.BinaryNode:
-		s.MayLoop = s.MayLoop || n.Operator == ".." || n.Operator == "matches"
+		s.mayLoop = s.mayLoop || n.Operator == ".." || n.Operator == "matches"
 	case *ast.BuiltinNode:
-		s.MayLoop = s.MayLoop || n.Name == "repeat"
+		s.mayLoop = s.mayLoop || n.Name == "repeat"
 	}
 }
 
@@ -229,16 +225,16 @@ func reportMistake(err error, source config.String, from int, scope Scope, repor
 		problem.Fix("to compare, write ==")
 	case unknown && hyphenated != "":
 		problem.Fix("write $args[%q] for an argument with such a name", hyphenated)
-	case unknown && builtins()[name] != nil && value.Nearest(name, scope.names()) == "":
-		problem.Fix("%s is only a function here, called as %[1]s(...); for a value, %s", name, value.Suggest(name, scope.names()))
-	case unknown && scope.Args == nil && value.Nearest(name, scope.names()) == "":
+	case unknown && builtins()[name] != nil && phrase.Nearest(name, scope.names()) == "":
+		problem.Fix("%s is only a function here, called as %[1]s(...); for a value, %s", name, phrase.Suggest(name, scope.names()))
+	case unknown && scope.Args == nil && phrase.Nearest(name, scope.names()) == "":
 		problem.Fix("arguments are not known here: use %s, and quotes around text", strings.Join(scope.names(), " or "))
-	case unknown && value.Nearest(name, scope.names()) == "" && strings.Contains(source.Value, name+"("):
-		problem.Fix("%s", value.Suggest(name, slices.Sorted(maps.Keys(builtins()))))
+	case unknown && phrase.Nearest(name, scope.names()) == "" && strings.Contains(source.Value, name+"("):
+		problem.Fix("%s", phrase.Suggest(name, slices.Sorted(maps.Keys(builtins()))))
 	case unknown:
-		problem.Fix("%s", value.Suggest(name, scope.names()))
+		problem.Fix("%s", phrase.Suggest(name, scope.names()))
 	case unknownField:
-		problem.Fix("%s", value.Suggest(field, append(slices.Sorted(maps.Keys(scope.Args)), "name", "claims")))
+		problem.Fix("%s", phrase.Suggest(field, append(slices.Sorted(maps.Keys(scope.Args)), "name", "claims")))
 	case strings.Contains(message, "mismatched types") && strings.Contains(message, "string"):
 		problem.Fix("string(x) makes text of a value, and int(x) or float(x) a number")
 	}
@@ -271,7 +267,7 @@ func (e *Expr) Eval(ctx context.Context, vars Vars) (any, error) {
 	for _, name := range e.Names {
 		env[name] = vars.lookup(name)
 	}
-	if e.MayLoop {
+	if e.mayLoop {
 		env[contextName], env[keptName] = ctx, new(int)
 	}
 	machine := machines.Get().(*vm.VM)
@@ -282,11 +278,11 @@ func (e *Expr) Eval(ctx context.Context, vars Vars) (any, error) {
 			return nil, ctx.Err()
 		}
 		cause := strings.NewReplacer("<nil>", "nil", "json.Number", "a number beyond 64 bits", "map[string]interface {}", "object", "[]interface {}", "array").
-			Replace(value.Shorten(located.Message, 600))
+			Replace(phrase.Shorten(located.Message, 600))
 		if strings.Contains(located.Message, "<nil>") {
 			cause += " (where a value may be absent, write a?.b or a ?? 0)"
 		}
-		return nil, fmt.Errorf("the expression `%s` failed: %s", value.Shorten(e.Source, 120), cause)
+		return nil, fmt.Errorf("the expression `%s` failed: %s", phrase.Shorten(e.Source, 120), cause)
 	}
 	return result, err
 }
@@ -296,7 +292,7 @@ func (e *Expr) Holds(ctx context.Context, vars Vars) (bool, error) {
 	result, err := e.Eval(ctx, vars)
 	holds, isBool := result.(bool)
 	if err == nil && !isBool && result != nil {
-		err = fmt.Errorf("the condition `%s` is neither true nor false", value.Shorten(e.Source, 120))
+		err = fmt.Errorf("the condition `%s` is neither true nor false", phrase.Shorten(e.Source, 120))
 	}
 	return holds, err
 }

@@ -6,14 +6,14 @@ import (
 	"fmt"
 	"io/fs"
 	"net/url"
-	"regexp"
 	"slices"
 	"strings"
 	"unicode"
 
 	"github.com/mcptool/mcptool/internal/config"
+	"github.com/mcptool/mcptool/internal/pattern"
+	"github.com/mcptool/mcptool/internal/phrase"
 	"github.com/mcptool/mcptool/internal/request"
-	"github.com/mcptool/mcptool/internal/value"
 )
 
 const maxToolDescription = 1000
@@ -100,7 +100,7 @@ func OpenAPI(source Source, options OpenAPIOptions) (*OpenAPIResult, error) {
 	case len(tools) > 0:
 		return &im.result, im.print(tools)
 	case im.result.Skipped != nil:
-		return nil, fmt.Errorf("no operation can be expressed:\n  %s", value.Shorten(strings.Join(im.result.Skipped, "\n  "), 4000))
+		return nil, fmt.Errorf("no operation can be expressed:\n  %s", phrase.Shorten(strings.Join(im.result.Skipped, "\n  "), 4000))
 	case len(all) > 0:
 		return nil, errors.New("no operation is chosen; without --operation or --all, only GET is")
 	}
@@ -149,19 +149,20 @@ func (o OpenAPIOptions) choose(all []*operation) ([]*operation, error) {
 	for _, tag := range o.Tags {
 		if !containsFold(tags, tag) {
 			slices.Sort(tags)
-			return nil, fmt.Errorf("no operation has the tag %q; %s", tag, value.Suggest(tag, slices.Compact(tags)))
+			return nil, fmt.Errorf("no operation has the tag %q; %s", tag, phrase.Suggest(tag, slices.Compact(tags)))
 		}
 	}
 	named := map[*operation]bool{}
 	for _, glob := range o.Operations {
-		pattern, found := globPattern(glob), false
+		matches := func(name string) bool { return pattern.MatchLoosely(glob, name) }
+		found := false
 		for _, op := range all {
-			if slices.ContainsFunc([]string{op.name, op.get("operationId").text(), op.String()}, pattern.MatchString) {
+			if slices.ContainsFunc([]string{op.name, op.get("operationId").text(), op.String()}, matches) {
 				named[op], found = true, true
 			}
 		}
 		if !found {
-			return nil, fmt.Errorf("no operation matches %q; %s", glob, value.Suggest(glob, toolNames))
+			return nil, fmt.Errorf("no operation matches %q; %s", glob, phrase.Suggest(glob, toolNames))
 		}
 	}
 	return slices.DeleteFunc(slices.Clone(all), func(op *operation) bool {
@@ -173,12 +174,6 @@ func (o OpenAPIOptions) choose(all []*operation) ([]*operation, error) {
 
 func containsFold(list []string, text string) bool {
 	return slices.ContainsFunc(list, func(item string) bool { return strings.EqualFold(item, text) })
-}
-
-// globPattern lets * cross a slash, which ids such as issues/create and all paths hold.
-func globPattern(glob string) *regexp.Regexp {
-	quoted := regexp.QuoteMeta(strings.ToValidUTF8(glob, "?"))
-	return regexp.MustCompile("(?i)^" + strings.NewReplacer(`\*`, ".*", `\?`, ".").Replace(quoted) + "$")
 }
 
 func (im *openAPIImport) tool(op *operation) (entry, error) {

@@ -8,7 +8,7 @@ import (
 
 	"golang.org/x/text/unicode/norm"
 
-	"github.com/mcptool/mcptool/internal/value"
+	"github.com/mcptool/mcptool/internal/phrase"
 )
 
 const (
@@ -111,7 +111,7 @@ func summarize(text string, limit int) string {
 	if end := max(strings.LastIndex(text[:limit], "\n\n"), strings.LastIndex(text[:limit], ". ")+1); end > limit/4 {
 		return strings.TrimSpace(text[:end])
 	}
-	return value.Shorten(text, limit)
+	return phrase.Shorten(text, limit)
 }
 
 // sentence ends text so that another sentence can follow.

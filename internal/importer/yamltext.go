@@ -11,7 +11,7 @@ import (
 
 	"gopkg.in/yaml.v3"
 
-	"github.com/mcptool/mcptool/internal/value"
+	"github.com/mcptool/mcptool/internal/phrase"
 )
 
 // flowWidth is the longest collection that is printed on one line.
@@ -80,7 +80,7 @@ func printEntry(out *bytes.Buffer, e entry, indent string) error {
 			out.WriteString(indent)
 		}
 		// The encoder leaves some unseen characters raw, such as those that reorder text. They are always in double quotes.
-		out.WriteString(value.SpellOut(string(line), isUnseen))
+		out.WriteString(phrase.SpellOut(string(line), isUnseen))
 	}
 	return nil
 }
@@ -148,7 +148,7 @@ func stringNode(text string) (node *yaml.Node, width int) {
 func commentLines(text string) string {
 	lines := strings.Split(text, "\n")
 	for i, line := range lines {
-		lines[i] = strings.TrimSpace("# " + value.SpellOut(line, isUnseen))
+		lines[i] = strings.TrimSpace("# " + phrase.SpellOut(line, isUnseen))
 	}
 	return strings.Join(lines, "\n")
 }

@@ -41,9 +41,15 @@ func describedField(name, kind, description string) *schema.Field {
 
 func runCodeTool(code *config.Code, description string) *tool.Tool {
 	return &tool.Tool{
-		Name: runCodeName, Node: code.Node, Title: "Run JavaScript", Description: description,
-		Input:   schema.Object([]*schema.Field{describedField("code", "string", "The function's body")}),
-		Timeout: codeTimeout, Conceals: code.HideTools.Value,
+		Name: runCodeName,
+		Definition: tool.Definition{
+			Title:       "Run JavaScript",
+			Description: description,
+			Input:       schema.Object([]*schema.Field{describedField("code", "string", "The function's body")}),
+		},
+		Visibility: tool.Visibility{Conceals: code.HideTools.Value},
+		Controls:   tool.Controls{Timeout: codeTimeout},
+		Origin:     tool.Origin{Node: code.Node},
 	}
 }
 

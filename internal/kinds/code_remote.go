@@ -39,17 +39,26 @@ func (e *Env) addRemoteCode(code *config.Code) {
 	e.Add(run, code.Controls)
 
 	e.Add(&tool.Tool{
-		Name: "resume_js_code", Node: code.Node, Title: "Resume JavaScript", Description: resumeDescription,
-		Input: schema.Object([]*schema.Field{
-			describedField("session_id", "string", "The sessionId of the last answer"),
-			describedField("tool_results", "object", `Maps each callId to the call's result, or to {"__is_error": true, "message": "why"}`),
-		}),
-		Reach: reach, Hints: run.Hints, Timeout: codeTimeout, Conceals: run.Conceals,
-		Run: func(ctx context.Context, call *tool.Call) (any, error) {
-			// The raw results keep the order of their keys, which a script can see.
-			results := value.Members(value.Members(call.Raw)["tool_results"])
-			return e.remoteResult(ctx, sessions.resume(ctx, call.Args["session_id"].(string), call.Caller.ID, results))
+		Name: "resume_js_code",
+		Definition: tool.Definition{
+			Title:       "Resume JavaScript",
+			Description: resumeDescription,
+			Input: schema.Object([]*schema.Field{
+				describedField("session_id", "string", "The sessionId of the last answer"),
+				describedField("tool_results", "object", `Maps each callId to the call's result, or to {"__is_error": true, "message": "why"}`),
+			}),
+			Hints: run.Hints,
 		},
+		Visibility: tool.Visibility{Conceals: run.Conceals},
+		Controls:   tool.Controls{Timeout: codeTimeout},
+		Behaviour: tool.Behaviour{
+			Run: func(ctx context.Context, call *tool.Call) (any, error) {
+				// The raw results keep the order of their keys, which a script can see.
+				results := value.Members(value.Members(call.Raw)["tool_results"])
+				return e.remoteResult(ctx, sessions.resume(ctx, call.Args["session_id"].(string), call.Caller.ID, results))
+			},
+		},
+		Origin: tool.Origin{Node: code.Node, Reach: reach},
 	}, companion(code))
 }
 

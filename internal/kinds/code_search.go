@@ -36,25 +36,31 @@ type shelf struct {
 func searchTool(code *config.Code) *tool.Tool {
 	var latest atomic.Pointer[shelf]
 	return &tool.Tool{
-		Name: searchName, Node: code.Node, Title: "Search tools", Conceals: code.HideTools.Value,
-		Description: "Finds the tools that run_js_code can call, and returns their TypeScript signatures.",
-		Input:       schema.Object([]*schema.Field{describedField("query", "string", `Keywords, or a tool's name; "" lists all names`)}),
-		Hints:       tool.Hints{ReadOnly: new(true), OpenWorld: new(false)},
-		Reach:       "the definitions of its caller's tools",
-		Run: func(ctx context.Context, call *tool.Call) (any, error) {
-			var definitions []json.RawMessage
-			for _, t := range call.Host.Callable(ctx, call) {
-				if t.Name != searchName && t.Name != runCodeName {
-					definitions = append(definitions, t.Publish(ctx, call.Vars()))
-				}
-			}
-			s := latest.Load()
-			if s == nil || !slices.EqualFunc(s.definitions, definitions, func(a, b json.RawMessage) bool { return bytes.Equal(a, b) }) {
-				s = newShelf(definitions)
-				latest.Store(s)
-			}
-			return s.answer(call.Args["query"].(string)), nil
+		Name: searchName,
+		Definition: tool.Definition{
+			Title:       "Search tools",
+			Description: "Finds the tools that run_js_code can call, and returns their TypeScript signatures.",
+			Input:       schema.Object([]*schema.Field{describedField("query", "string", `Keywords, or a tool's name; "" lists all names`)}),
+			Hints:       tool.Hints{ReadOnly: new(true), OpenWorld: new(false)},
 		},
+		Visibility: tool.Visibility{Conceals: code.HideTools.Value},
+		Behaviour: tool.Behaviour{
+			Run: func(ctx context.Context, call *tool.Call) (any, error) {
+				var definitions []json.RawMessage
+				for _, t := range call.Host.Callable(ctx, call) {
+					if t.Name != searchName && t.Name != runCodeName {
+						definitions = append(definitions, t.Publish(ctx, call.Vars()))
+					}
+				}
+				s := latest.Load()
+				if s == nil || !slices.EqualFunc(s.definitions, definitions, func(a, b json.RawMessage) bool { return bytes.Equal(a, b) }) {
+					s = newShelf(definitions)
+					latest.Store(s)
+				}
+				return s.answer(call.Args["query"].(string)), nil
+			},
+		},
+		Origin: tool.Origin{Node: code.Node, Reach: "the definitions of its caller's tools"},
 	}
 }
 

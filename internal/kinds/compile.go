@@ -57,7 +57,10 @@ func (e *Env) hideOwnData() {
 }
 
 func (e *Env) tool(name config.String, declared *config.Tool) {
-	t := &tool.Tool{Name: name.Value, Node: declared.Node}
+	t := &tool.Tool{
+		Name:   name.Value,
+		Origin: tool.Origin{Node: declared.Node},
+	}
 	if !schema.IsSafeName(t.Name, "") {
 		e.Report.Errorf(name.Pos, "some clients hide every tool of a server with the tool name %s", value.Brief(t.Name)).
 			Fix("use up to 64 letters, digits, _ and -")
@@ -110,7 +113,7 @@ func (e *Env) action(t *tool.Tool, name config.String, decl config.Decl, a *conf
 		}
 	}
 	if chosen, ok := e.oneKind(t, name, decl, more); ok {
-		t.Kind = chosen.key
+		t.Kind = tool.Kind{Name: chosen.key, Contained: slices.Contains([]string{"expr", "mock", "script", "sql"}, chosen.key)}
 		chosen.compile(t, a)
 	}
 	if t.Input == nil {
@@ -138,9 +141,7 @@ func Arguments(t *tool.Tool) expression.Scope {
 	if t.Input == nil {
 		t.Input = schema.Object(nil)
 	}
-	scope := t.Input.Scope()
-	scope.MayLoop = &t.MayLoop
-	return scope
+	return t.Input.Scope()
 }
 
 func (e *Env) oneKind(t *tool.Tool, name config.String, decl config.Decl, more []kind) (chosen kind, ok bool) {
@@ -184,7 +185,7 @@ func (e *Env) describe(t *tool.Tool, a *config.Action) {
 
 // Add adds a built-in tool, with the controls that the file gives it.
 func (e *Env) Add(t *tool.Tool, controls config.Controls) {
-	t.Kind = "builtin"
+	t.Kind = tool.Builtin
 	e.Controls(t, controls)
 	e.Items = append(e.Items, t)
 }

@@ -35,7 +35,10 @@ func (e *Env) contentKinds(content config.Content) []kind {
 
 func (e *Env) prompt(name config.String, declared *config.Prompt) {
 	messages := func(t *tool.Tool, _ *config.Action) { e.messages(t, declared.Messages) }
-	t := &tool.Tool{Class: tool.Prompts, Name: name.Value, Node: declared.Node}
+	t := &tool.Tool{
+		Class: tool.Prompts, Name: name.Value,
+		Origin: tool.Origin{Node: declared.Node},
+	}
 	e.action(t, name, declared.Decl, &declared.Action, append(e.contentKinds(declared.Content), kind{"messages", messages})...)
 }
 
@@ -83,7 +86,11 @@ func (e *Env) messages(t *tool.Tool, declared []*config.Message) {
 
 func (e *Env) resource(name config.String, declared *config.Resource) {
 	uri := declared.URI
-	t := &tool.Tool{Class: tool.Resources, Name: name.Value, Node: declared.Node, URI: uri.Value, MIMEType: declared.MIMEType.Value}
+	t := &tool.Tool{
+		Class: tool.Resources, Name: name.Value,
+		Definition: tool.Definition{URI: uri.Value, MIMEType: declared.MIMEType.Value},
+		Origin:     tool.Origin{Node: declared.Node},
+	}
 	var variables []string
 	if strings.ContainsAny(uri.Value, "{}") {
 		var err error

@@ -7,6 +7,7 @@ import (
 
 	"github.com/mcptool/mcptool/internal/config"
 	"github.com/mcptool/mcptool/internal/expression"
+	"github.com/mcptool/mcptool/internal/phrase"
 	"github.com/mcptool/mcptool/internal/schema"
 	"github.com/mcptool/mcptool/internal/tool"
 	"github.com/mcptool/mcptool/internal/value"
@@ -100,7 +101,7 @@ func (e *Env) checkTests(t *tool.Tool, tests []*config.Test) {
 		if root := t.Input.Root; root.Closed && t.Run != nil && !test.Error.Given() {
 			for _, argument := range test.Args {
 				if root.Property(argument.Name.Value) == nil {
-					e.Report.Errorf(argument.Name.Pos, "the tool has no argument %q", argument.Name.Value).Fix("%s", value.Suggest(argument.Name.Value, root.Names()))
+					e.Report.Errorf(argument.Name.Pos, "the tool has no argument %q", argument.Name.Value).Fix("%s", phrase.Suggest(argument.Name.Value, root.Names()))
 				}
 			}
 		}

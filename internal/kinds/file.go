@@ -40,7 +40,7 @@ func (e *Env) file(t *tool.Tool, written config.String) servedFile {
 	case info.Size() > config.MaxFileSize:
 		e.Report.Errorf(written.Pos, "%s is larger than 16 MiB", path)
 	default:
-		t.Parts = append(t.Parts, info.ModTime().UnixNano(), info.Size())
+		t.Dependencies = append(t.Dependencies, info.ModTime().UnixNano(), info.Size())
 	}
 	return servedFile{path, cmp.Or(t.MIMEType, mimeTypeOf(path))}
 }

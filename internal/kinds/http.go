@@ -14,9 +14,9 @@ import (
 	"github.com/mcptool/mcptool/internal/config"
 	"github.com/mcptool/mcptool/internal/coverage"
 	"github.com/mcptool/mcptool/internal/expression"
+	"github.com/mcptool/mcptool/internal/phrase"
 	"github.com/mcptool/mcptool/internal/request"
 	"github.com/mcptool/mcptool/internal/tool"
-	"github.com/mcptool/mcptool/internal/value"
 )
 
 // An httpTool is one operation of an API.
@@ -49,7 +49,7 @@ func (e *Env) http(t *tool.Tool, a *config.Action) {
 	}
 	h.describe(t)
 	t.Limiters = slices.Clone(h.api.limiters)
-	t.Parts = append(t.Parts, h.api.Node.Value(), e.Limits.Response, e.Limits.ResultBudget)
+	t.Dependencies = append(t.Dependencies, h.api.Node.Value(), e.Limits.Response, e.Limits.ResultBudget)
 	// As a guard, a refusal comes before anyone is asked to confirm, and spends none of the rate limit.
 	t.Guards = append(t.Guards, func(_ context.Context, call *tool.Call) error {
 		_, err := h.build(call, nil)
@@ -86,7 +86,7 @@ func (h *httpTool) readRequest() bool {
 	case !name.Given():
 		h.api = &api{API: &config.API{}}
 	case h.api == nil:
-		h.Report.Errorf(name.Pos, "there is no api %q", name.Value).Fix("apis: declares them; %s", value.Suggest(name.Value, h.File.APIs.Names()))
+		h.Report.Errorf(name.Pos, "there is no api %q", name.Value).Fix("apis: declares them; %s", phrase.Suggest(name.Value, h.File.APIs.Names()))
 		return false
 	case !isPath:
 		h.Report.Errorf(line.Pos, "a request on an api is a path that starts with /").Fix("it is added to the api's base_url")

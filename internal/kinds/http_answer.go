@@ -14,6 +14,7 @@ import (
 	"unsafe"
 
 	"github.com/mcptool/mcptool/internal/coverage"
+	"github.com/mcptool/mcptool/internal/phrase"
 	"github.com/mcptool/mcptool/internal/request"
 	"github.com/mcptool/mcptool/internal/tool"
 	"github.com/mcptool/mcptool/internal/value"
@@ -27,7 +28,7 @@ func (h *httpTool) failure(response *request.Response) *tool.Error {
 	if location := response.Header.Get("Location"); location != "" && response.Status < http.StatusBadRequest {
 		// The query of a redirect is often a signature that opens the target.
 		location, _, _ = strings.Cut(h.Secrets.Mask(location), "?")
-		failure.Message += " to " + value.Shorten(request.WithoutUser(location), maxFailureText) + "; only a GET or HEAD is redirected, and only within its origin"
+		failure.Message += " to " + phrase.Shorten(request.WithoutUser(location), maxFailureText) + "; only a GET or HEAD is redirected, and only within its origin"
 		if !request.Safe(h.Method) {
 			failure.Message += ". The request may have taken effect"
 		}
@@ -44,7 +45,7 @@ func (h *httpTool) failure(response *request.Response) *tool.Error {
 		if coverage.IsJSON(text) {
 			text = h.Secrets.MaskJSON(text)
 		}
-		failure.Message += ": " + value.Shorten(strings.TrimSpace(h.Secrets.Mask(string(text))), maxFailureText)
+		failure.Message += ": " + phrase.Shorten(strings.TrimSpace(h.Secrets.Mask(string(text))), maxFailureText)
 	}
 	return failure
 }

@@ -2,13 +2,14 @@ package kinds
 
 import (
 	"net/http"
-	"path"
 	"slices"
 	"strings"
 
 	"golang.org/x/net/http/httpguts"
 
 	"github.com/mcptool/mcptool/internal/config"
+	"github.com/mcptool/mcptool/internal/pattern"
+	"github.com/mcptool/mcptool/internal/phrase"
 	"github.com/mcptool/mcptool/internal/request"
 	"github.com/mcptool/mcptool/internal/secret"
 	"github.com/mcptool/mcptool/internal/tool"
@@ -63,7 +64,7 @@ func (e *Env) checkGlobs(rule config.Entry[[]config.String], flawed bool) {
 		e.Report.Errorf(rule.Name.Pos, "this restriction allows no value").Fix("list the values, or globs such as shop-*")
 	}
 	for _, glob := range rule.Value {
-		if _, err := path.Match(glob.Value, ""); err != nil {
+		if !pattern.IsGlob(glob.Value) {
 			e.Report.Errorf(glob.Pos, "%q is not a glob", glob.Value).Fix(`close each [, or write \[ for the character`)
 		} else if strings.Contains(glob.Value, "**") {
 			e.Report.Warnf(glob.Pos, "** matches no more than *, which never matches /").Fix("give a glob for each depth: docs/*, docs/*/*")
@@ -80,7 +81,7 @@ func (e *Env) finishAPIs() {
 			if !a.restricted[rule.Name.Value] && !e.apis.incomplete {
 				slices.Sort(a.arguments)
 				e.Report.Errorf(rule.Name.Pos, "no tool of the api %q has the argument %q, so this restricts nothing", a.name, rule.Name.Value).
-					Fix("%s", value.Suggest(rule.Name.Value, slices.Compact(a.arguments)))
+					Fix("%s", phrase.Suggest(rule.Name.Value, slices.Compact(a.arguments)))
 			}
 		}
 	}
@@ -121,7 +122,7 @@ func (e *Env) checkHeaderName(name string, at config.Pos) {
 }
 
 // shellVariable is a whole word in capitals, which OData's $filter and a password with a $ in it are not.
-var shellVariable = value.Pattern{Source: `(?:^|[\s=:/])\$([A-Z][A-Z0-9_]+)(?:$|[\s&@/;])`}
+var shellVariable = pattern.Lazy(`(?:^|[\s=:/])\$([A-Z][A-Z0-9_]+)(?:$|[\s&@/;])`)
 
 // fixedText declares the secrets in a text that is sent as written, and warns of what only looks as if it were expanded.
 func (e *Env) fixedText(text config.String) string {
@@ -129,7 +130,7 @@ func (e *Env) fixedText(text config.String) string {
 		if _, after, found := strings.Cut(part.Literal, "${"); found {
 			name, _, _ := strings.Cut(after, "}")
 			e.Report.Warnf(text.Pos, "${%s} is sent as it is", name).Fix("a secret is written ${env:%[1]s}, and an argument in a path {%[1]s}", name)
-		} else if found := shellVariable.Regexp().FindStringSubmatch(part.Literal); found != nil {
+		} else if found := shellVariable().FindStringSubmatch(part.Literal); found != nil {
 			e.Report.Warnf(text.Pos, "$%s is sent as it is", found[1]).Fix("a secret is written ${env:%s}", found[1])
 		} else if strings.Contains(part.Literal, "{{") {
 			e.Report.Warnf(text.Pos, "templates are not expanded here").Fix("declare an argument under query, header, body or form")

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/mcptool/mcptool/internal/config"
+	"github.com/mcptool/mcptool/internal/phrase"
 	"github.com/mcptool/mcptool/internal/request"
 	"github.com/mcptool/mcptool/internal/schema"
 	"github.com/mcptool/mcptool/internal/tool"
@@ -134,7 +135,7 @@ func (r *fieldReader) readPath(given []*schema.Field) {
 	wireOf := func(field *schema.Field) string { return cmp.Or(field.As, field.Name) }
 	for _, field := range typed {
 		if !slices.Contains(names, wireOf(field)) {
-			r.Report.Errorf(field.At, "the request has no {%s}", wireOf(field)).Fix("%s", value.Suggest(wireOf(field), names))
+			r.Report.Errorf(field.At, "the request has no {%s}", wireOf(field)).Fix("%s", phrase.Suggest(wireOf(field), names))
 		}
 	}
 	typed = append(typed, given...)

@@ -19,9 +19,16 @@ func (e *Env) addBuiltins() {
 	}
 	if e.File.Metadata.Or(true) {
 		e.Add(&tool.Tool{
-			Name: "get_server_metadata", Title: "Describe this server", EveryGroup: true, Hints: selfContained(),
-			Description: "Returns this server's version and tools, and for those who may run commands its host and their scope.",
-			Reach:       "this server's version, host and scope", Input: schema.Object(nil), Run: e.metadata,
+			Name: "get_server_metadata",
+			Definition: tool.Definition{
+				Title:       "Describe this server",
+				Hints:       selfContained(),
+				Description: "Returns this server's version and tools, and for those who may run commands its host and their scope.",
+				Input:       schema.Object(nil),
+			},
+			Visibility: tool.Visibility{EveryGroup: true},
+			Behaviour:  tool.Behaviour{Run: e.metadata},
+			Origin:     tool.Origin{Reach: "this server's version, host and scope"},
 		}, config.Controls{})
 	}
 }
@@ -30,7 +37,7 @@ func (e *Env) metadata(ctx context.Context, call *tool.Call) (any, error) {
 	tools, trusted := []string{}, call.Caller.Owner
 	for _, t := range call.Host.Callable(ctx, call) {
 		tools = append(tools, t.Name)
-		trusted = trusted || t.Name == runCommandName && t.Kind == "builtin"
+		trusted = trusted || t.Name == runCommandName && t.Kind == tool.Builtin
 	}
 	public := value.Object{{Key: "serverVersion", Value: e.Version}, {Key: "authEnabled", Value: e.AuthEnabled}, {Key: "tools", Value: tools}}
 	if !trusted {

@@ -34,9 +34,13 @@ type runCommand struct {
 func (e *Env) addRunCommand() {
 	c := &e.commands
 	t := &tool.Tool{
-		Name: runCommandName, Title: "Run a command", Node: c.declared.Node, Input: schema.FromJSON([]byte(runCommandInput)),
-		// The call's own timeoutMs comes first, and gives a result with the output so far.
-		Timeout: longestRunCommand + 30*time.Second,
+		Name:       runCommandName,
+		Definition: tool.Definition{Title: "Run a command", Input: schema.FromJSON([]byte(runCommandInput))},
+		Controls: tool.Controls{
+			// The call's own timeoutMs comes first, and gives a result with the output so far.
+			Timeout: longestRunCommand + 30*time.Second,
+		},
+		Origin: tool.Origin{Node: c.declared.Node},
 	}
 	r := runCommand{e, e.newJob(t, c.declared.Env)}
 	t.Hints.Destructive, t.Hints.OpenWorld = new(true), new(c.declared.Network.Or(true))

@@ -78,8 +78,8 @@ func (e *Env) script(t *tool.Tool, a *config.Action) {
 		t.Output = cmp.Or(t.Output, defined.output)
 	}
 	// It may call any tool, so what was cached lasts only as long as this version of the file.
-	t.Parts = append(t.Parts, defined.program.Hash, time.Now().UnixNano())
-	t.Version = func(ctx context.Context) string { return dataVersion(ctx, db) }
+	t.Dependencies = append(t.Dependencies, defined.program.Hash, time.Now().UnixNano())
+	t.DataVersion = func(ctx context.Context) string { return dataVersion(ctx, db) }
 	t.Run = func(ctx context.Context, call *tool.Call) (any, error) {
 		return e.runScript(ctx, call, defined.program)
 	}

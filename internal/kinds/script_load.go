@@ -14,10 +14,10 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/mcptool/mcptool/internal/config"
+	"github.com/mcptool/mcptool/internal/phrase"
 	"github.com/mcptool/mcptool/internal/schema"
 	"github.com/mcptool/mcptool/internal/script"
 	"github.com/mcptool/mcptool/internal/tool"
-	"github.com/mcptool/mcptool/internal/value"
 )
 
 // loadTimeout bounds a script's top level, which must run to tell its definition.
@@ -111,7 +111,7 @@ func (e *Env) defineScript(program *script.Program) (*definedScript, error) {
 		case key == "outputSchema":
 			defined.output = schema.Output(pair.Value, false, report)
 		case !slices.Contains(keys, key):
-			report.Warnf(config.Pos{}, "the key %q of the default export means nothing", key).Fix("%s", value.Suggest(key, keys[1:]))
+			report.Warnf(config.Pos{}, "the key %q of the default export means nothing", key).Fix("%s", phrase.Suggest(key, keys[1:]))
 		}
 	}
 	if mismatch, ok := errors.AsType[*json.UnmarshalTypeError](json.Unmarshal(described, defined)); ok {

@@ -10,6 +10,8 @@ import (
 
 	"github.com/mcptool/mcptool/internal/config"
 	"github.com/mcptool/mcptool/internal/coverage"
+	"github.com/mcptool/mcptool/internal/pattern"
+	"github.com/mcptool/mcptool/internal/phrase"
 	"github.com/mcptool/mcptool/internal/store"
 	"github.com/mcptool/mcptool/internal/tool"
 	"github.com/mcptool/mcptool/internal/value"
@@ -22,7 +24,7 @@ func (e *Env) sql(t *tool.Tool, a *config.Action) {
 	}
 	db, write := e.Tables(), declared.Write.Value
 	t.Reach = strings.Join(strings.Fields(declared.Query.Value), " ")
-	t.Description = "Runs this SQL: " + value.Shorten(t.Reach, 500)
+	t.Description = "Runs this SQL: " + phrase.Shorten(t.Reach, 500)
 	if declared.Database.Given() {
 		path := e.Path(declared.Database)
 		db, t.External, t.Reach = e.scripts.store.External(path, write), true, t.Reach+" (on "+path+")"
@@ -42,8 +44,8 @@ func (e *Env) sql(t *tool.Tool, a *config.Action) {
 		t.Hints.Destructive = new(!onlyAdds(declared.Query.Value))
 	}
 	t.Envelope = coverage.Schema
-	t.Parts = append(t.Parts, e.Limits.Rows, e.Limits.ResultBudget, db.Tables())
-	t.Version = func(ctx context.Context) string { return dataVersion(ctx, db) }
+	t.Dependencies = append(t.Dependencies, e.Limits.Rows, e.Limits.ResultBudget, db.Tables())
+	t.DataVersion = func(ctx context.Context) string { return dataVersion(ctx, db) }
 	t.Preview = func(_ context.Context, call *tool.Call) (string, error) {
 		text := strings.TrimSpace(declared.Query.Value)
 		for _, name := range names {
@@ -76,10 +78,10 @@ func (e *Env) sql(t *tool.Tool, a *config.Action) {
 }
 
 // sqlTokens matches each quotation, comment, word and parameter, so that none is taken for another.
-var sqlTokens = value.Pattern{Source: `'[^']*'|"[^"]*"|` + "`[^`]*`" + `|\[[^\]]*\]|--.*|/\*(?s:.*?)\*/|[:@$]?[\w\x{80}-\x{10FFFF}][\w$\x{80}-\x{10FFFF}]*|\?`}
+var sqlTokens = pattern.Lazy(`'[^']*'|"[^"]*"|` + "`[^`]*`" + `|\[[^\]]*\]|--.*|/\*(?s:.*?)\*/|[:@$]?[\w\x{80}-\x{10FFFF}][\w$\x{80}-\x{10FFFF}]*|\?`)
 
 func onlyAdds(sql string) bool {
-	return !slices.ContainsFunc(sqlTokens.Regexp().FindAllString(strings.ToUpper(sql), -1), func(word string) bool {
+	return !slices.ContainsFunc(sqlTokens().FindAllString(strings.ToUpper(sql), -1), func(word string) bool {
 		return word == "UPDATE" || word == "DELETE" || word == "REPLACE"
 	})
 }
@@ -87,7 +89,7 @@ func onlyAdds(sql string) bool {
 // sqlParameters returns the statement's parameters, and reports where they and the input differ.
 func (e *Env) sqlParameters(t *tool.Tool, a *config.Action) (names []string) {
 	query, scope := a.SQL.Query, Arguments(t)
-	for _, token := range sqlTokens.Regexp().FindAllString(query.Value, -1) {
+	for _, token := range sqlTokens().FindAllString(query.Value, -1) {
 		switch name := token[1:]; {
 		case token == "?":
 			e.Report.Errorf(query.Pos, "a ? does not say which argument it stands for").Fix("write :name")
@@ -95,7 +97,7 @@ func (e *Env) sqlParameters(t *tool.Tool, a *config.Action) (names []string) {
 		case scope.Open || t.Input.Root.Property(name) != nil:
 			names = append(names, name)
 		default:
-			e.Report.Errorf(query.Pos, "the parameter %s is not in the input", token).Fix("%s", value.Suggest(name, t.Input.Root.Names()))
+			e.Report.Errorf(query.Pos, "the parameter %s is not in the input", token).Fix("%s", phrase.Suggest(name, t.Input.Root.Names()))
 		}
 	}
 	for _, field := range t.Input.Root.Properties {
@@ -165,9 +167,9 @@ func sqlHint(db *store.DB, declared *config.SQL, err error) string {
 		return "SQL takes no templates: write :name, and the value is bound"
 	case declared.Database.Given():
 	case strings.HasPrefix(err.Error(), "no such table"):
-		return "tables: declares the tables; " + value.Suggest(name, tables)
+		return "tables: declares the tables; " + phrase.Suggest(name, tables)
 	case strings.HasPrefix(err.Error(), "no such column") && !strings.Contains(name, " "):
-		return value.Suggest(name[strings.LastIndexByte(name, '.')+1:], append(columns, "id"))
+		return phrase.Suggest(name[strings.LastIndexByte(name, '.')+1:], append(columns, "id"))
 	}
 	return ""
 }

@@ -4,23 +4,18 @@ import (
 	"context"
 	"fmt"
 	"math"
-	"path"
 	"slices"
 	"strings"
 
 	"github.com/mcptool/mcptool/internal/config"
+	"github.com/mcptool/mcptool/internal/pattern"
+	"github.com/mcptool/mcptool/internal/phrase"
 	"github.com/mcptool/mcptool/internal/upstream"
 	"github.com/mcptool/mcptool/internal/value"
 )
 
-// matchesName is path.Match for names, in which a / is a character like any other.
-func matchesName(glob, name string) bool {
-	matched, _ := path.Match(strings.ReplaceAll(glob, "/", "\x00"), strings.ReplaceAll(name, "/", "\x00"))
-	return matched
-}
-
 func (s *source) allows(name string) bool {
-	return slices.ContainsFunc(s.declared.Tools, func(glob config.String) bool { return matchesName(glob.Value, name) }) &&
+	return slices.ContainsFunc(s.declared.Tools, func(glob config.String) bool { return pattern.MatchName(glob.Value, name) }) &&
 		!slices.Contains(s.declared.Except, name)
 }
 
@@ -29,7 +24,7 @@ func (s *source) checkAllowlist() {
 		s.env.Report.Warnf(u.Node.Get("tools").At(), "the upstream %q allows no tool", s.alias).Fix(`["*"] allows all`)
 	}
 	for _, glob := range s.declared.Tools {
-		if _, err := path.Match(glob.Value, ""); err != nil || glob.Value == "" || glob.Value[0] == '!' {
+		if !pattern.IsGlob(glob.Value) || glob.Value == "" || glob.Value[0] == '!' {
 			s.env.Report.Errorf(glob.Pos, "%s is not a glob", value.Brief(glob.Value)).Fix("use *, ? and [a-z]; an entry can only allow")
 		}
 	}
@@ -39,10 +34,10 @@ func (s *source) checkAllowlist() {
 // its best entry, where a whole name beats any glob. It is 0 if no entry matches.
 func (s *source) claim(listed string) (strength int) {
 	for _, glob := range s.declared.Tools {
-		if pattern := s.prefix + upstream.SafePattern(glob.Value); pattern == listed {
+		if prefixed := s.prefix + upstream.SafePattern(glob.Value); prefixed == listed {
 			return math.MaxInt
-		} else if matchesName(pattern, listed) {
-			strength = max(strength, 1+len(pattern)-strings.Count(pattern, "*")-strings.Count(pattern, "?"))
+		} else if pattern.MatchName(prefixed, listed) {
+			strength = max(strength, 1+len(prefixed)-strings.Count(prefixed, "*")-strings.Count(prefixed, "?"))
 		}
 	}
 	return strength
@@ -89,9 +84,9 @@ func (s *source) unmatched(tools []*upstream.Tool) (found []mismatch) {
 		names[i] = t.Name
 	}
 	check := func(what string, entry config.String) {
-		if !slices.ContainsFunc(names, func(name string) bool { return matchesName(entry.Value, name) }) {
+		if !slices.ContainsFunc(names, func(name string) bool { return pattern.MatchName(entry.Value, name) }) {
 			message := fmt.Sprintf("%s %q matches no tool of the upstream %q", what, entry.Value, s.alias)
-			found = append(found, mismatch{entry.Pos, message, value.Suggest(strings.TrimPrefix(entry.Value, s.prefix), names)})
+			found = append(found, mismatch{entry.Pos, message, phrase.Suggest(strings.TrimPrefix(entry.Value, s.prefix), names)})
 		}
 	}
 	for _, glob := range s.declared.Tools {

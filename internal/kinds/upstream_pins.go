@@ -6,10 +6,10 @@ import (
 	"strings"
 
 	"github.com/mcptool/mcptool/internal/config"
+	"github.com/mcptool/mcptool/internal/phrase"
 	"github.com/mcptool/mcptool/internal/schema"
 	"github.com/mcptool/mcptool/internal/secret"
 	"github.com/mcptool/mcptool/internal/upstream"
-	"github.com/mcptool/mcptool/internal/value"
 )
 
 func (s *source) compilePins() {
@@ -20,7 +20,7 @@ func (s *source) compilePins() {
 			s.env.Report.Errorf(pin.Name.Pos, "a pin names one tool, and cannot be a glob")
 		case !s.allows(name) && !s.declared.Flawed:
 			s.env.Report.Errorf(pin.Name.Pos, "%q is pinned, but tools does not allow it", name).
-				Fix("write the upstream's own name, without the prefix; %s", value.Suggest(name, config.Strings(s.declared.Tools)))
+				Fix("write the upstream's own name, without the prefix; %s", phrase.Suggest(name, config.Strings(s.declared.Tools)))
 		case pin.Value.Expect(config.Mapping, "arguments and their values", s.env.Report):
 			s.pins[name] = s.env.pinned(pin.Value).(map[string]any)
 		}
@@ -83,9 +83,9 @@ func (s *source) strayPin(t *upstream.Tool, misspelt map[string]config.String) *
 	names, open := t.Arguments()
 	unpinned := slices.DeleteFunc(slices.Clone(names), func(name string) bool { return pin.Get(name) != nil })
 	for _, pair := range pin.Pairs {
-		if key := pair.Key.Text; !slices.Contains(names, key) && (!open || value.Nearest(key, unpinned) != "") {
+		if key := pair.Key.Text; !slices.Contains(names, key) && (!open || phrase.Nearest(key, unpinned) != "") {
 			message := fmt.Sprintf("%s.%s is left out, as it has no argument %q to pin", s.alias, t.Name, key)
-			return &mismatch{pair.Key.Pos, message, value.Suggest(key, names)}
+			return &mismatch{pair.Key.Pos, message, phrase.Suggest(key, names)}
 		}
 	}
 	return s.mistypedPin(t, pin)
@@ -123,7 +123,7 @@ func (s *source) misspeltPins(listing []*upstream.Tool) map[string]config.String
 			continue
 		}
 		name := strings.TrimPrefix(strings.TrimPrefix(pin.Name.Value, s.prefix), s.alias+".")
-		if meant := value.Nearest(name, unpinned); meant != "" {
+		if meant := phrase.Nearest(name, unpinned); meant != "" {
 			misspelt[meant] = pin.Name
 		}
 	}

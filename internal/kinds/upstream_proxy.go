@@ -9,6 +9,7 @@ import (
 	"slices"
 	"sync"
 
+	"github.com/mcptool/mcptool/internal/phrase"
 	"github.com/mcptool/mcptool/internal/schema"
 	"github.com/mcptool/mcptool/internal/tool"
 	"github.com/mcptool/mcptool/internal/upstream"
@@ -31,7 +32,7 @@ func (s *source) proxy(name string, own *upstream.Tool) *tool.Tool {
 	t := s.newTool(name)
 	t.Title, t.Description, t.Aliases = own.Title, own.Description, []string{s.alias + "." + own.Name}
 	t.Input, t.Reach = foreignSchema(p.face.Input), own.Name+" of "+s.reach
-	t.Definition, _ = value.Encode(definition)
+	t.Verbatim, _ = value.Encode(definition)
 	hints, _ := value.Encode(definition.Get("annotations"))
 	_ = json.Unmarshal(hints, &t.Hints) // Definition has dropped hints of the wrong type
 	t.Run, t.Preview = p.run, p.preview
@@ -123,7 +124,7 @@ func (p *proxy) result(answer json.RawMessage) (*tool.Result, error) {
 	} else if result.Content == nil && isEmptyResult(members) {
 		result.Content = json.RawMessage("[]")
 	} else if !bytes.HasPrefix(result.Content, []byte("[")) {
-		return nil, fmt.Errorf("its answer is not a tool's result: %s", value.Shorten(p.env.Secrets.Mask(string(answer)), 200))
+		return nil, fmt.Errorf("its answer is not a tool's result: %s", phrase.Shorten(p.env.Secrets.Mask(string(answer)), 200))
 	}
 	// Revision 2026-07-28 allows any value here, but older clients refuse a result with anything but an object.
 	if result.Structured != nil && result.Structured[0] != '{' {

@@ -91,8 +91,11 @@ func (s *source) runOnceConnected(ctx context.Context, call *tool.Call) (any, er
 
 func (s *source) newTool(name string) *tool.Tool {
 	return &tool.Tool{
-		Name: name, Kind: "upstream", Node: s.declared.Node, Reach: s.reach, External: true,
-		Groups: s.groups, When: s.when, Limiters: s.limiters, Timeout: s.declared.Timeout.Value,
+		Name:       name,
+		Visibility: tool.Visibility{Groups: s.groups, When: s.when},
+		Controls:   tool.Controls{Limiters: s.limiters, Timeout: s.declared.Timeout.Value},
+		Behaviour:  tool.Behaviour{External: true},
+		Origin:     tool.Origin{Kind: tool.Upstream, Node: s.declared.Node, Reach: s.reach},
 	}
 }
 

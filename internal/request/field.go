@@ -4,12 +4,12 @@ import (
 	"cmp"
 	"fmt"
 	"net/http"
-	"path"
 	"slices"
 	"strings"
 
 	"golang.org/x/net/http/httpguts"
 
+	"github.com/mcptool/mcptool/internal/pattern"
 	"github.com/mcptool/mcptool/internal/value"
 )
 
@@ -38,7 +38,7 @@ func (f *Field) CheckAllowed(v any) error {
 	for _, globs := range f.Allowed {
 		for _, item := range items {
 			text, scalar := scalarText(item)
-			if !scalar || !slices.ContainsFunc(globs, func(glob string) bool { matched, _ := path.Match(glob, text); return matched }) {
+			if !scalar || !slices.ContainsFunc(globs, func(glob string) bool { return pattern.MatchPath(glob, text) }) {
 				refusal := f.refuse("is restricted to %s, and cannot be %s", strings.Join(globs, ", "), value.Brief(item))
 				refusal.Restricted = true
 				return refusal

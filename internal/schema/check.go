@@ -11,6 +11,7 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"github.com/mcptool/mcptool/internal/phrase"
 	"github.com/mcptool/mcptool/internal/value"
 )
 
@@ -72,7 +73,7 @@ func (c *checker) check(f *Field, v any) any {
 	}
 	if f.Enum != nil && !f.isChoice(v) {
 		choices, _ := value.Encode(f.Enum)
-		c.fail("must be one of %s, got %s", value.Shorten(string(choices), 400), value.Brief(v))
+		c.fail("must be one of %s, got %s", phrase.Shorten(string(choices), 400), value.Brief(v))
 	}
 	if f.limits != nil {
 		c.within(f.limits, v)
@@ -152,7 +153,7 @@ func (c *checker) object(f *Field, members map[string]any) {
 	for _, name := range slices.Sorted(maps.Keys(members)) {
 		if len(c.problems) < maxProblems && f.Property(name) == nil {
 			c.enter(step{name: cmp.Or(name, " ")})
-			c.fail("is unknown: %s", value.Suggest(name, f.Names()))
+			c.fail("is unknown: %s", phrase.Suggest(name, f.Names()))
 			c.leave()
 		}
 	}

@@ -12,7 +12,7 @@ import (
 
 	"github.com/google/jsonschema-go/jsonschema"
 
-	"github.com/mcptool/mcptool/internal/value"
+	"github.com/mcptool/mcptool/internal/phrase"
 )
 
 // A validator is the library's, which cannot be interrupted and so must be sure to end soon.
@@ -88,7 +88,7 @@ func (v *validator) check(plain any, noun string) error {
 		return fmt.Errorf("the %ss are nested too deeply to be checked against this recursive schema", noun)
 	}
 	if err := v.Validate(instance); err != nil {
-		return fmt.Errorf("the %ss do not fit the schema: %s", noun, value.Shorten(err.Error(), 600))
+		return fmt.Errorf("the %ss do not fit the schema: %s", noun, phrase.Shorten(err.Error(), 600))
 	}
 	return nil
 }
@@ -102,7 +102,7 @@ type (
 
 func (object) String() string     { return "{...}" }
 func (array) String() string      { return "[...]" }
-func (t longText) String() string { return value.Shorten(string(t), shortText) }
+func (t longText) String() string { return phrase.Shorten(string(t), shortText) }
 
 const shortText = 80
 

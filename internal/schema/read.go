@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/mcptool/mcptool/internal/config"
+	"github.com/mcptool/mcptool/internal/phrase"
 	"github.com/mcptool/mcptool/internal/value"
 )
 
@@ -132,12 +133,12 @@ func (r reader) types(f *Field, node *config.Node) (isPath bool) {
 			if usual == "" {
 				usual = name.Text
 			}
-			hint := value.Suggest(usual, known)
+			hint := phrase.Suggest(usual, known)
 			if base, ok := strings.CutSuffix(name.Text, "?"); ok && !r.raw {
 				hint = "write { type: " + base + ", optional: true }"
 			} else if base, ok := strings.CutSuffix(name.Text, "[]"); ok && !r.raw {
 				hint = "write { type: array, items: " + base + " }"
-			} else if r.Wire && value.Nearest(usual, known) == "" {
+			} else if r.Wire && phrase.Nearest(usual, known) == "" {
 				hint = "this declares an argument, and " + hint + "; a fixed value goes under set, or into the request as ?name=value"
 			}
 			r.report.Errorf(name.Pos, "unknown type %s", value.Brief(name.Value())).Fix("%s", hint)

@@ -17,7 +17,7 @@ import (
 	"github.com/evanw/esbuild/pkg/api"
 
 	"github.com/mcptool/mcptool/internal/config"
-	"github.com/mcptool/mcptool/internal/value"
+	"github.com/mcptool/mcptool/internal/pattern"
 )
 
 const entryName = "<mcptool>"
@@ -186,15 +186,15 @@ func loaderOf(path string) (loader api.Loader, isCode bool) {
 }
 
 var (
-	mayImportLate = value.Pattern{Source: `\brequire\b|\bimport\s*[(/.]|\\u`}
-	patternImport = value.Pattern{Source: `\b(import|require)[.\w]*\(+("\.[^"]*"\)*\+|'\.[^']*'\)*\+|` + "`\\.[^`]*(\\$\\{|`\\)*\\+))"}
+	mayImportLate = pattern.Lazy(`\brequire\b|\bimport\s*[(/.]|\\u`)
+	patternImport = pattern.Lazy(`\b(import|require)[.\w]*\(+("\.[^"]*"\)*\+|'\.[^']*'\)*\+|` + "`\\.[^`]*(\\$\\{|`\\)*\\+))")
 )
 
 // importsByPattern finds import("./" + name), for which esbuild would search whole folders.
 // It looks at esbuild's own printing of the source, which has no comments or needless escapes.
 func importsByPattern(source string, loader api.Loader) bool {
-	return mayImportLate.Regexp().MatchString(source) &&
-		patternImport.Regexp().Match(api.Transform(source, api.TransformOptions{Loader: loader, MinifyWhitespace: true}).Code)
+	return mayImportLate().MatchString(source) &&
+		patternImport().Match(api.Transform(source, api.TransformOptions{Loader: loader, MinifyWhitespace: true}).Code)
 }
 
 func (b *bundler) read(path string) ([]byte, error) {

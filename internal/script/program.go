@@ -12,7 +12,7 @@ import (
 
 	"github.com/go-sourcemap/sourcemap"
 
-	"github.com/mcptool/mcptool/internal/value"
+	"github.com/mcptool/mcptool/internal/pattern"
 )
 
 // SDK is the TypeScript declaration of what a script tool can use.
@@ -40,13 +40,13 @@ type Program struct {
 	sourceMap []byte
 }
 
-var fenced = value.Pattern{Source: "^\\s*```\\w*[ \\r]*\\n"}
+var fenced = pattern.Lazy("^\\s*```\\w*[ \\r]*\\n")
 
 // Code is the body of an async function that may use call_client_tool and print.
 // A syntax error shows when it runs.
 func Code(body string) *Program {
 	// A model's Markdown fence would compile, as a call of the empty string.
-	if match := fenced.Regexp().FindStringIndex(body); match != nil {
+	if match := fenced().FindStringIndex(body); match != nil {
 		body = "\n" + strings.TrimSuffix(strings.TrimRight(body[match[1]:], " \t\r\n"), "```")
 	}
 	// The body starts on the first line, so that its line numbers hold.

@@ -13,6 +13,7 @@ import (
 
 	fastjson "github.com/segmentio/encoding/json"
 
+	"github.com/mcptool/mcptool/internal/phrase"
 	"github.com/mcptool/mcptool/internal/value"
 )
 
@@ -114,13 +115,13 @@ func (v *Vault) Mask(text string) string {
 	return text
 }
 
-// MaskMessage is Mask for a message, in which value.Shorten may have cut a secret short.
+// MaskMessage is Mask for a message, in which phrase.Shorten may have cut a secret short.
 func (v *Vault) MaskMessage(text string) string {
 	known := v.spellings.Load()
 	if known == nil {
 		return text
 	}
-	pieces := strings.Split(v.Mask(text), value.Ellipsis)
+	pieces := strings.Split(v.Mask(text), phrase.Ellipsis)
 	for i, piece := range pieces[:len(pieces)-1] {
 		longest := minMaskedStart - 1
 		for _, spelling := range *known {
@@ -131,7 +132,7 @@ func (v *Vault) MaskMessage(text string) string {
 			}
 		}
 	}
-	return strings.Join(pieces, value.Ellipsis)
+	return strings.Join(pieces, phrase.Ellipsis)
 }
 
 // MaskJSON is Mask for JSON, which stays JSON. It does not change data.

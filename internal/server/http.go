@@ -22,9 +22,9 @@ const controlPath = "_control"
 
 // HTTPOptions configure NewHTTP.
 type HTTPOptions struct {
-	// Guard checks tokens. Nil lets anyone in as the anonymous caller, and leaves out the owner's routes.
-	Guard *auth.Guard
-	// PublicURL is where a tunnel or proxy exposes the server. With a Guard it turns OAuth on.
+	// Authenticator checks tokens. Nil lets anyone in as the anonymous caller, and leaves out the owner's routes.
+	Authenticator *auth.Authenticator
+	// PublicURL is where a tunnel or proxy exposes the server. With an Authenticator it turns OAuth on.
 	PublicURL *url.URL
 	// Stateless keeps no sessions, so that any replica can answer any request.
 	Stateless bool
@@ -60,10 +60,10 @@ func NewHTTP(e *engine.Engine, options HTTPOptions) *HTTP {
 	h.life, h.halt = context.WithCancel(context.Background())
 	h.streaming, h.endStreams = context.WithCancel(h.life)
 	h.listening, h.stopListening = context.WithCancel(h.streaming)
-	if options.Guard == nil {
+	if options.Authenticator == nil {
 		h.anonymous = auth.Anonymous(h.life)
 	} else if options.PublicURL != nil {
-		h.oauth = auth.NewOAuth(options.Guard, options.PublicURL, auth.OAuthOptions{ServerName: e.Now().File.Name.Value, GroupAt: groupAt})
+		h.oauth = auth.NewOAuth(options.Authenticator, options.PublicURL, auth.OAuthOptions{ServerName: e.Now().File.Name.Value, GroupAt: groupAt})
 	}
 	return h
 }
@@ -154,7 +154,7 @@ func (h *HTTP) routeOwner(w http.ResponseWriter, r *http.Request, via entrance, 
 	case h.isPublic(r, via):
 		refuse(w, http.StatusNotFound, "the owner's routes are not served on the public URL")
 		return
-	case h.options.Guard == nil:
+	case h.options.Authenticator == nil:
 		refuse(w, http.StatusNotFound, "the owner's routes are not served with --no-auth")
 		return
 	case first == "ui" && h.options.UI != nil:
@@ -193,7 +193,7 @@ func (h *HTTP) authenticate(w http.ResponseWriter, r *http.Request) *auth.Identi
 	if h.anonymous != nil {
 		return h.anonymous
 	}
-	who, err := h.options.Guard.CheckHeader(r.Header)
+	who, err := h.options.Authenticator.CheckHeader(r.Header)
 	if err != nil {
 		challenge := `Bearer realm="mcptool"`
 		if h.oauth != nil {

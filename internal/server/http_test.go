@@ -52,16 +52,36 @@ func (p *pipeServer) dial() net.Conn {
 
 func withPipeServer(t *testing.T, test func(*testing.T, *pipeServer)) {
 	synctest.Test(t, func(t *testing.T) {
-		slow := &tool.Tool{Name: "slow", Input: schema.Object(nil), Timeout: time.Hour, Run: func(ctx context.Context, _ *tool.Call) (any, error) {
-			return "finished", tool.Sleep(ctx, 10*time.Minute)
-		}}
-		large := &tool.Tool{Name: "large", Input: schema.Object(nil), Run: func(ctx context.Context, _ *tool.Call) (any, error) {
-			return strings.Repeat("x", 2*tool.Large), tool.Sleep(ctx, time.Second)
-		}}
-		failing := &tool.Tool{Class: tool.Prompts, Name: "failing", Input: schema.Object(nil), Timeout: time.Hour, Run: func(context.Context, *tool.Call) (any, error) {
-			time.Sleep(2 * heartbeatInterval)
-			return nil, tool.Errorf(tool.Refused, "not today")
-		}}
+		slow := &tool.Tool{
+			Name:       "slow",
+			Definition: tool.Definition{Input: schema.Object(nil)},
+			Controls:   tool.Controls{Timeout: time.Hour},
+			Behaviour: tool.Behaviour{
+				Run: func(ctx context.Context, _ *tool.Call) (any, error) {
+					return "finished", tool.Sleep(ctx, 10*time.Minute)
+				},
+			},
+		}
+		large := &tool.Tool{
+			Name:       "large",
+			Definition: tool.Definition{Input: schema.Object(nil)},
+			Behaviour: tool.Behaviour{
+				Run: func(ctx context.Context, _ *tool.Call) (any, error) {
+					return strings.Repeat("x", 2*tool.Large), tool.Sleep(ctx, time.Second)
+				},
+			},
+		}
+		failing := &tool.Tool{
+			Class: tool.Prompts, Name: "failing",
+			Definition: tool.Definition{Input: schema.Object(nil)},
+			Controls:   tool.Controls{Timeout: time.Hour},
+			Behaviour: tool.Behaviour{
+				Run: func(context.Context, *tool.Call) (any, error) {
+					time.Sleep(2 * heartbeatInterval)
+					return nil, tool.Errorf(tool.Refused, "not today")
+				},
+			},
+		}
 		e := engine.NewFixed(engine.Options{}, "test", "", []*tool.Tool{slow, large, failing})
 		defer e.Close()
 		p := &pipeServer{HTTP: NewHTTP(e, HTTPOptions{Log: slog.New(slog.DiscardHandler)}), t: t, conns: make(chan net.Conn)}

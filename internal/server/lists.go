@@ -32,14 +32,14 @@ var (
 )
 
 // list answers in one page, because some clients read no other.
-func (p *endpoint) list(ctx context.Context, w *engine.World, l list) *encoded {
+func (p *endpoint) list(ctx context.Context, w *engine.Snapshot, l list) *encoded {
 	items := slices.DeleteFunc(w.Listed(ctx, p.view, l.class), func(t *tool.Tool) bool { return (t.URITemplate != nil) != l.templates })
 	body := append(make([]byte, 0, 128+256*len(items)), `{"`+l.key+`":`...)
 	return &encoded{body: append(w.Publish(ctx, body, p.view, items), private...)}
 }
 
 // settledForListing waits for the upstreams. Their arrival is no change to clients that waited for it.
-func (p *endpoint) settledForListing(ctx context.Context) *engine.World {
+func (p *endpoint) settledForListing(ctx context.Context) *engine.Snapshot {
 	w := p.engine.Settled(ctx)
 	p.mu.Lock()
 	defer p.mu.Unlock()
@@ -73,7 +73,7 @@ func (p *endpoint) announce() {
 }
 
 // registerHeaderTools shows the SDK the tools that mirror arguments in headers, as it checks those before any handler.
-func (p *endpoint) registerHeaderTools(w *engine.World) {
+func (p *endpoint) registerHeaderTools(w *engine.Snapshot) {
 	if p.headerTools == nil {
 		return
 	}

@@ -30,7 +30,7 @@ type endpoint struct {
 	checksHeaders atomic.Bool
 
 	mu          sync.Mutex
-	seen        *engine.World // what its clients were last told of
+	seen        *engine.Snapshot // what its clients were last told of
 	hasListed   bool
 	subscribed  map[string][32]byte // the revision of each URI
 	headerTools map[string]string   // nil on stdio
@@ -70,7 +70,7 @@ func newEndpoint(life context.Context, e *engine.Engine, view tool.View, overHTT
 	return p
 }
 
-func identity(w *engine.World) *mcp.Implementation {
+func identity(w *engine.Snapshot) *mcp.Implementation {
 	return &mcp.Implementation{Name: cmp.Or(w.File.Name.Value, "mcptool"), Version: cmp.Or(w.File.Version.Value, w.Version)}
 }
 

@@ -35,7 +35,6 @@ func ServeStdio(ctx context.Context, e *engine.Engine, view tool.View, in io.Rea
 	}
 	c.changed.L = &c.mu
 	c.out = newLineWriter(out, end)
-	c.instant = newInstantCalls(life, e, view, c.out)
 	session, err := newEndpoint(life, e, view, false).server.Connect(c.attach(life), c, nil)
 	if err != nil {
 		return err
@@ -57,7 +56,6 @@ type stdio struct {
 	link
 	lines   lineReader
 	out     *lineWriter
-	instant *instantCalls
 	session atomic.Pointer[mcp.ServerSession]
 	queue   []jsonrpc.Message // read, and not yet given to the SDK
 	readErr error
@@ -115,9 +113,6 @@ func (c *stdio) version() string {
 
 func (c *stdio) Read(context.Context) (jsonrpc.Message, error) {
 	for len(c.queue) == 0 {
-		if c.readErr != nil || !c.lines.hasLine() || len(c.instant.answers) > 32<<10 {
-			c.instant.flush()
-		}
 		if c.readErr != nil {
 			return c.drain()
 		}
@@ -188,10 +183,6 @@ func (c *stdio) accept(line []byte) {
 			continue
 		}
 		request, isRequest := message.(*jsonrpc.Request)
-		if isRequest && !isBatch && c.isFree(request.ID) && c.instant.answer(request, c.began()) {
-			continue
-		}
-		c.instant.flush()
 		if c.track(message, group) {
 			if isRequest {
 				setAsideInRequest(request)
@@ -201,13 +192,6 @@ func (c *stdio) accept(line []byte) {
 			c.refuse(jsonrpc.ID{}, jsonrpc.CodeInvalidRequest, "a request that is still running has this id", group)
 		}
 	}
-}
-
-func (c *stdio) isFree(id jsonrpc.ID) bool {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	_, running := c.pending[id]
-	return id.IsValid() && !running
 }
 
 func (c *stdio) track(message jsonrpc.Message, group *batch) bool {

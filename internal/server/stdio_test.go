@@ -24,7 +24,11 @@ func FuzzStdioAnswersAfterAnyInput(f *testing.F) {
 		f.Add(begin + seed)
 	}
 	run := func(_ context.Context, call *tool.Call) (any, error) { return call.Args, nil }
-	e := engine.NewFixed(engine.Options{}, "test", "", []*tool.Tool{{Name: "echo", Pure: true, Input: schema.FromJSON([]byte(`{}`)), Run: run}})
+	e := engine.NewFixed(engine.Options{}, "test", "", []*tool.Tool{{
+		Name:       "echo",
+		Definition: tool.Definition{Input: schema.FromJSON([]byte(`{}`))},
+		Behaviour:  tool.Behaviour{Pure: true, Run: run},
+	}})
 	f.Cleanup(e.Close)
 	f.Fuzz(func(t *testing.T, input string) {
 		var out bytes.Buffer

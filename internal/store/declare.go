@@ -7,6 +7,7 @@ import (
 	"unicode"
 
 	"github.com/mcptool/mcptool/internal/config"
+	"github.com/mcptool/mcptool/internal/phrase"
 	"github.com/mcptool/mcptool/internal/value"
 )
 
@@ -37,7 +38,7 @@ func Declare(declared config.Map[*config.Table], report *config.Report) []Table 
 			switch {
 			case !column.Value.Given() || !columnNames.add("column", column.Name, report):
 			case !ok:
-				report.Errorf(column.Value.Pos, "unknown column type %s", value.Brief(column.Value.Value)).Fix("%s", value.Suggest(column.Value.Value, Types))
+				report.Errorf(column.Value.Pos, "unknown column type %s", value.Brief(column.Value.Value)).Fix("%s", phrase.Suggest(column.Value.Value, Types))
 			case !strings.EqualFold(column.Name.Value, idColumn.Name):
 				table.Columns = append(table.Columns, Column{column.Name.Value, kind})
 			case (Column{column.Name.Value, kind}) != idColumn:
@@ -131,7 +132,7 @@ func (t *Table) column(name string) (int, Column, error) {
 	if i := slices.IndexFunc(t.Columns, func(c Column) bool { return c.Name == name }); i >= 0 {
 		return i + 1, t.Columns[i], nil
 	}
-	return 0, Column{}, invalidf("the table %s has no column %s: %s", t.Name, value.Brief(name), value.Suggest(name, t.columnNames()))
+	return 0, Column{}, invalidf("the table %s has no column %s: %s", t.Name, value.Brief(name), phrase.Suggest(name, t.columnNames()))
 }
 
 func (db *DB) table(name string) (*Table, error) {
@@ -142,5 +143,5 @@ func (db *DB) table(name string) (*Table, error) {
 		}
 		known = append(known, db.tables[i].Name)
 	}
-	return nil, invalidf("no table %s is declared: %s", value.Brief(name), value.Suggest(name, known))
+	return nil, invalidf("no table %s is declared: %s", value.Brief(name), phrase.Suggest(name, known))
 }

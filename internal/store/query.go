@@ -17,6 +17,7 @@ import (
 
 	"github.com/ncruces/go-sqlite3"
 
+	"github.com/mcptool/mcptool/internal/phrase"
 	"github.com/mcptool/mcptool/internal/value"
 )
 
@@ -171,7 +172,7 @@ func (p *prepared) bindAll(args any) error {
 				v, byName = named[name]
 			}
 			if !byName {
-				return invalidf("the parameter %s has no value: %s", name, value.Suggest(name[1:], slices.Sorted(maps.Keys(named))))
+				return invalidf("the parameter %s has no value: %s", name, phrase.Suggest(name[1:], slices.Sorted(maps.Keys(named))))
 			}
 		}
 		if err := bind(p.Stmt, i, v); err != nil {

@@ -9,6 +9,7 @@ import (
 
 	"github.com/ncruces/go-sqlite3"
 
+	"github.com/mcptool/mcptool/internal/phrase"
 	"github.com/mcptool/mcptool/internal/value"
 )
 
@@ -131,7 +132,7 @@ func bind(stmt *sqlite3.Stmt, index int, v any) error {
 	case bool:
 		return stmt.BindBool(index, v)
 	case json.Number:
-		return invalidf("the number %s does not fit in 64 bits: pass it as a string", value.Shorten(string(v), 40))
+		return invalidf("the number %s does not fit in 64 bits: pass it as a string", phrase.Shorten(string(v), 40))
 	}
 	encoded, err := value.Encode(v)
 	if err != nil {

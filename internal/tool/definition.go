@@ -20,13 +20,13 @@ func (t *Tool) Words(ctx context.Context, vars expression.Vars) (title, descript
 // Publish returns the tool's entry in its list, as a caller with these vars sees it.
 func (t *Tool) Publish(ctx context.Context, vars expression.Vars) json.RawMessage {
 	switch {
-	case t.Definition != nil:
-		return t.Definition
+	case t.Verbatim != nil:
+		return t.Verbatim
 	case t.Reword != nil:
 		return t.encode(t.Reword(ctx, vars))
 	}
-	t.definition.Do(func() { t.encoded = t.encode(t.Title, t.Description) })
-	return t.encoded
+	t.publishOnce.Do(func() { t.published = t.encode(t.Title, t.Description) })
+	return t.published
 }
 
 type members value.Object
@@ -90,10 +90,10 @@ func (t *Tool) withSchemas(entry members) members {
 	return entry.with("outputSchema", output)
 }
 
-// Fingerprint changes when anything in the tool's declaration or Parts does.
+// Fingerprint changes when anything in the tool's declaration or Dependencies does.
 func (t *Tool) Fingerprint() [32]byte {
-	t.fingerprint.Do(func() {
-		encoded, _ := value.Encode(append([]any{t.Class.String(), t.Name, t.Node.Value()}, t.Parts...))
+	t.hashOnce.Do(func() {
+		encoded, _ := value.Encode(append([]any{t.Class.String(), t.Name, t.Node.Value()}, t.Dependencies...))
 		t.hash = sha256.Sum256(encoded)
 	})
 	return t.hash

@@ -4,7 +4,6 @@ package tool
 import (
 	"context"
 	"encoding/json"
-	"slices"
 	"sync"
 	"time"
 
@@ -43,25 +42,40 @@ const DefaultTimeout = 30 * time.Second
 type Tool struct {
 	Class Class
 	Name  string
-	Kind  string       // "expr", "command", "upstream", "builtin" and so on
-	Node  *config.Node // its declaration, if it has one
 
+	Definition
+	Visibility
+	Controls
+	Behaviour
+	Origin
+
+	publishOnce sync.Once
+	published   json.RawMessage
+	hashOnce    sync.Once
+	hash        [32]byte
+}
+
+// A Definition is what clients are told of a tool.
+type Definition struct {
 	Title, Description string
 	// Reword, if set, gives the title and description that one caller sees.
 	Reword func(context.Context, expression.Vars) (title, description string)
 	Hints  Hints
 	// Input validates the arguments. Output, if set, validates the result.
 	Input, Output *schema.Schema
-	// Definition, if set, is published in place of all the above: a tool object of tools/list.
-	Definition json.RawMessage
 	// Envelope is set when the result is {"coverage", "result"}. It gives the schema to publish
 	// around Output's, which may be nil. Output and tests describe the inner result.
 	Envelope func(inner json.RawMessage) json.RawMessage
+	// Verbatim, if set, is the tool's entry in its list, in place of one made from the fields above.
+	Verbatim json.RawMessage
 
 	URI         string // of a resource
 	URITemplate *uritemplate.Template
 	MIMEType    string
+}
 
+// Visibility says for whom a tool exists.
+type Visibility struct {
 	Groups     []string
 	EveryGroup bool
 	When       *expression.Expr
@@ -70,40 +84,64 @@ type Tool struct {
 	Aliases    []string // further names that calls may use
 	// Conceals keeps the tools that lack it out of the listings that hold this one. They can still be called.
 	Conceals bool
+}
 
-	// Guards may refuse a call whose arguments are valid. They run before the person is asked to confirm.
-	Guards   []func(context.Context, *Call) error
+// A Guard may refuse a call whose arguments are valid.
+type Guard func(context.Context, *Call) error
+
+// Controls are the steps that the engine takes around a run.
+type Controls struct {
+	// Guards run before the person is asked to confirm, and before any rate limit is spent.
+	Guards   []Guard
 	Confirm  bool
+	Cache    time.Duration
 	Limiters []*Limiter
 	Timeout  time.Duration
 	Unlogged bool
-	Cache    time.Duration
-	// Version, if set, joins the cache's key: it changes when what the tool reads does.
-	Version func(context.Context) string
-	// Parts is what else the result depends on, beside Node: an api's declaration, a script's code.
-	Parts []any
+	Confined bool // the calls it makes may reach only tools that are Harmless
+}
 
-	// Run returns a string, a value that encodes as JSON, a json.RawMessage, or a *Result that is the caller's
-	// to change. An error that is not an *Error has the code Failed. It must return soon after ctx ends.
-	Run func(context.Context, *Call) (any, error)
+// A RunFunc returns a string, a value that encodes as JSON, a json.RawMessage, or a *Result that is the caller's
+// to change. An error that is not an *Error has the code Failed. It must return soon after ctx ends.
+type RunFunc = func(context.Context, *Call) (any, error)
+
+// Behaviour is what a tool does.
+type Behaviour struct {
+	Run RunFunc
 	// Preview says what Run would do, without doing it. Without one, the arguments are shown.
 	Preview func(context.Context, *Call) (string, error)
+	// DataVersion, if set, joins the cache's key: it changes when the data that Run reads does.
+	DataVersion func(context.Context) string
+
+	External    bool // it reaches a command, API, SSM, upstream or database
+	Pure        bool // running it has no effect, and waits for nothing
+	Interactive bool // it may ask the client something, itself or through the tools it calls
+}
+
+// An Origin says what a tool was made from. It is for the owner to see.
+type Origin struct {
+	Kind Kind
+	Node *config.Node // its declaration, if it has one
 	// Reach says in a line what the tool can touch: its argv, request, SQL or upstream.
 	Reach string
 	// Files are the absolute paths of the files that it is made from.
 	Files []string
-
-	External    bool // it reaches a command, API, SSM, upstream or database
-	Pure        bool // running it has no effect, and waits for nothing
-	MayLoop     bool // one of its expressions may run for long
-	Interactive bool // it may ask the client something, itself or through the tools it calls
-	Confined    bool // the calls it makes may reach only tools that are Harmless
-
-	definition  sync.Once
-	encoded     json.RawMessage
-	fingerprint sync.Once
-	hash        [32]byte
+	// Dependencies are what else its results depend on, beside Node: an api's declaration, a script's code.
+	Dependencies []any
 }
+
+// A Kind is one way to run a tool.
+type Kind struct {
+	Name string // "expr", "command", "upstream", "builtin" and so on
+	// Contained is set for a kind that cannot touch the host.
+	Contained bool
+}
+
+// The kinds that no key of a tool declares.
+var (
+	Builtin  = Kind{Name: "builtin"}
+	Upstream = Kind{Name: "upstream"}
+)
 
 // Hints are MCP's annotations. nil says nothing.
 type Hints struct {
@@ -117,15 +155,8 @@ type Hints struct {
 // IsReadOnly reports whether the tool says that it changes nothing.
 func (t *Tool) IsReadOnly() bool { return t.Hints.ReadOnly != nil && *t.Hints.ReadOnly }
 
-// IsInstant reports whether a call is over about as soon as its arguments are read.
-func (t *Tool) IsInstant() bool {
-	return t.Pure && !t.MayLoop && !t.Confirm && t.Limiters == nil && t.Files == nil && (t.When == nil || !t.When.MayLoop)
-}
-
-// Harmless reports whether the tool is of a kind that cannot touch the host.
-func (t *Tool) Harmless() bool {
-	return !t.External && slices.Contains([]string{"expr", "mock", "script", "sql"}, t.Kind)
-}
+// Harmless reports whether the tool cannot touch the host.
+func (t *Tool) Harmless() bool { return t.Kind.Contained && !t.External }
 
 // A Source supplies tools that the file does not list one by one, and that may change at any time.
 type Source interface {

@@ -15,6 +15,7 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 	fastjson "github.com/segmentio/encoding/json"
 
+	"github.com/mcptool/mcptool/internal/pattern"
 	"github.com/mcptool/mcptool/internal/value"
 )
 
@@ -309,8 +310,8 @@ const edge = 128
 const versionMember = `"jsonrpc"\s*:\s*"2\.0"`
 
 var (
-	idFirst = value.Pattern{Source: `^\s*\{\s*(?:` + versionMember + `\s*,\s*)?"id"\s*:\s*(\d+)\s*,\s*"(?:jsonrpc|result|error)"`}
-	idLast  = value.Pattern{Source: versionMember + `\s*,\s*"id"\s*:\s*(\d+)\s*\}\s*$|"id"\s*:\s*(\d+)\s*,\s*` + versionMember + `\s*\}\s*$`}
+	idFirst = pattern.Lazy(`^\s*\{\s*(?:` + versionMember + `\s*,\s*)?"id"\s*:\s*(\d+)\s*,\s*"(?:jsonrpc|result|error)"`)
+	idLast  = pattern.Lazy(versionMember + `\s*,\s*"id"\s*:\s*(\d+)\s*\}\s*$|"id"\s*:\s*(\d+)\s*,\s*` + versionMember + `\s*\}\s*$`)
 )
 
 // refuse fails the request that an unreadable message answers, if either end of it says which.
@@ -318,9 +319,9 @@ func (s *session) refuse(data []byte, why error) bool {
 	if !bytes.HasPrefix(data, []byte("{")) {
 		return false
 	}
-	match := idFirst.Regexp().FindSubmatch(data[:min(len(data), edge)])
+	match := idFirst().FindSubmatch(data[:min(len(data), edge)])
 	if match == nil {
-		match = idLast.Regexp().FindSubmatch(data[max(0, len(data)-edge):])
+		match = idLast().FindSubmatch(data[max(0, len(data)-edge):])
 	}
 	if match != nil {
 		s.answered(ownID(bytes.Join(match[1:], nil)), answer{err: why})

@@ -13,7 +13,7 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 
 	"github.com/mcptool/mcptool/exec"
-	"github.com/mcptool/mcptool/internal/value"
+	"github.com/mcptool/mcptool/internal/phrase"
 )
 
 // exitGrace is how long a child has to exit after its stdin closes, and again after it is asked to.
@@ -154,5 +154,5 @@ func (w *lastWords) String() string {
 	if text == "" {
 		return ""
 	}
-	return "; its last output:\n" + value.Printable(text)
+	return "; its last output:\n" + phrase.Printable(text)
 }

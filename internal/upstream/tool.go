@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/mcptool/mcptool/internal/config"
+	"github.com/mcptool/mcptool/internal/phrase"
 	"github.com/mcptool/mcptool/internal/schema"
 	"github.com/mcptool/mcptool/internal/value"
 )
@@ -185,7 +186,7 @@ func (f *Face) checkSpelling(arguments map[string]any) error {
 				unused = append(unused, property.Key)
 			}
 		}
-		if meant := value.Nearest(given, unused); meant != "" && f.renamed[meant] != given {
+		if meant := phrase.Nearest(given, unused); meant != "" && f.renamed[meant] != given {
 			return fmt.Errorf("argument %s is unknown: did you mean %q?", value.Brief(given), meant)
 		}
 	}

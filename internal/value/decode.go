@@ -6,6 +6,8 @@ import (
 	"fmt"
 
 	fastjson "github.com/segmentio/encoding/json"
+
+	"github.com/mcptool/mcptool/internal/phrase"
 )
 
 // MaxDepth is how deeply the JSON of a request may nest.
@@ -14,7 +16,10 @@ const MaxDepth = 200
 // ErrTooDeep is the refusal of JSON nested past MaxDepth.
 var ErrTooDeep = errors.New("the JSON is nested more than 200 deep")
 
-var errCutShort = errors.New("the JSON ends too early")
+var (
+	errCutShort = errors.New("the JSON ends too early")
+	errTrailing = errors.New("there is more after the JSON value")
+)
 
 // Decode parses one JSON value into a plain value, in one pass.
 func Decode(data []byte) (any, error) {
@@ -28,7 +33,7 @@ func Decode(data []byte) (any, error) {
 		return nil, err
 	}
 	if d.tokens.Next() || d.tokens.Err != nil {
-		return nil, errors.New("there is more after the JSON value")
+		return nil, errTrailing
 	}
 	return v, nil
 }
@@ -50,6 +55,19 @@ func DecodeObject(data []byte) (map[string]any, error) {
 	}
 	return nil, fmt.Errorf("%s is not an object", Brief(v))
 }
+
+// Unmarshal reads one JSON value into a struct, slice or map. Keys match in their exact case, and raw members
+// share data's memory. data must not be TooDeep.
+func Unmarshal(data []byte, into any) error {
+	rest, err := fastjson.Parse(data, into, fastjson.DontCopyRawMessage|fastjson.DontMatchCaseInsensitiveStructFields)
+	if err == nil && len(rest) > 0 {
+		return errTrailing
+	}
+	return err
+}
+
+// Valid reports whether data is one JSON value that is not TooDeep.
+func Valid(data []byte) bool { return !TooDeep(data) && fastjson.Valid(data) }
 
 // Members splits a JSON object into its raw members, which share data's memory.
 // It returns nil for anything but an object.
@@ -89,7 +107,7 @@ func (d decoder) next() error {
 }
 
 func (d decoder) unexpected() error {
-	return fmt.Errorf("unexpected %s in the JSON", Shorten(string(d.tokens.Value), 20))
+	return fmt.Errorf("unexpected %s in the JSON", phrase.Shorten(string(d.tokens.Value), 20))
 }
 
 func (d decoder) value(depth int) (any, error) {

@@ -4,7 +4,7 @@ import (
 	"context"
 
 	"github.com/mcptool/mcptool/internal/calllog"
-	"github.com/mcptool/mcptool/internal/value"
+	"github.com/mcptool/mcptool/internal/phrase"
 )
 
 type callSummary struct {
@@ -23,7 +23,7 @@ type callSummary struct {
 func summarize(e calllog.Entry) callSummary {
 	summary := callSummary{
 		ID: e.ID.String(), Seq: e.Seq, Time: e.Time.UnixMilli(), Milliseconds: milliseconds(e.Duration),
-		Tool: value.Shorten(e.Tool, 200), Group: e.Group, Caller: e.Caller, Client: value.Shorten(e.Client, 200), Error: e.Error,
+		Tool: phrase.Shorten(e.Tool, 200), Group: e.Group, Caller: e.Caller, Client: phrase.Shorten(e.Client, 200), Error: e.Error,
 	}
 	if e.Parent != 0 {
 		summary.Parent = e.Parent.String()

@@ -31,7 +31,7 @@ const keyHeader = "X-Workbench-Key"
 const launchLife = 15 * time.Minute
 
 type sessions struct {
-	guard *auth.Guard
+	authenticator *auth.Authenticator
 
 	mu     sync.Mutex
 	open   map[digest]session // by cookie
@@ -45,7 +45,7 @@ func (b *Workbench) LaunchPath() string {
 	code := rand.Text()
 	b.sessions.mu.Lock()
 	defer b.sessions.mu.Unlock()
-	b.sessions.launch, b.sessions.issuer, b.sessions.issued = digestOf(code), b.sessions.guard.Owner(), time.Now()
+	b.sessions.launch, b.sessions.issuer, b.sessions.issued = digestOf(code), b.sessions.authenticator.Owner(), time.Now()
 	return "/ui?launch=" + code
 }
 
@@ -105,7 +105,7 @@ func (b *Workbench) serveLaunch(w http.ResponseWriter, r *http.Request) {
 
 func (b *Workbench) serveSignIn(w http.ResponseWriter, r *http.Request) {
 	r.Body = http.MaxBytesReader(w, r.Body, 16<<10)
-	who, err := b.sessions.guard.Check(strings.TrimSpace(r.PostFormValue("token")))
+	who, err := b.sessions.authenticator.Check(strings.TrimSpace(r.PostFormValue("token")))
 	if err != nil || !who.Owner {
 		showSignIn(w, http.StatusUnauthorized, "That is not the owner's token.")
 		return
@@ -117,7 +117,7 @@ func (b *Workbench) serveSignIn(w http.ResponseWriter, r *http.Request) {
 func (b *Workbench) forOwner(next http.Handler) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		if found, ok := b.sessions.find(r); !ok || found.key != digestOf(r.Header.Get(keyHeader)) {
-			if who, err := b.sessions.guard.CheckHeader(r.Header); err != nil || !who.Owner {
+			if who, err := b.sessions.authenticator.CheckHeader(r.Header); err != nil || !who.Owner {
 				respond(w, http.StatusUnauthorized, failure{Error: "this session has ended: sign in again"})
 				return
 			}

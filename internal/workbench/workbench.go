@@ -22,13 +22,13 @@ type Workbench struct {
 	routes   http.Handler
 
 	mu       sync.Mutex
-	seen     *engine.World
+	seen     *engine.Snapshot
 	revision string // names seen
 }
 
-// New returns the workbench of a workspace, for the owner that guard knows.
-func New(space *workspace.Workspace, guard *auth.Guard) *Workbench {
-	b := &Workbench{space: space, sessions: sessions{guard: guard, open: map[digest]session{}}}
+// New returns the workbench of a workspace, for the owner that authenticator knows.
+func New(space *workspace.Workspace, authenticator *auth.Authenticator) *Workbench {
+	b := &Workbench{space: space, sessions: sessions{authenticator: authenticator, open: map[digest]session{}}}
 	mux := http.NewServeMux()
 	mux.HandleFunc("GET /ui", b.serveLaunch)
 	mux.HandleFunc("GET /ui/{$}", b.servePage)

@@ -102,7 +102,7 @@ func (w *Workspace) permit(t *tool.Tool) error {
 		}
 	}
 	if !t.Harmless() {
-		return outOfBounds(t.Name, "is of the kind "+t.Kind)
+		return outOfBounds(t.Name, "is of the kind "+t.Kind.Name)
 	}
 	return nil
 }
@@ -117,7 +117,7 @@ func (w *Workspace) admitSnippet(document *splice.Document, name string, snippet
 			return nil, err
 		}
 	} else if served := w.Served(name); served != nil && !served.Harmless() {
-		return nil, outOfBounds(name, "is of the kind "+served.Kind)
+		return nil, outOfBounds(name, "is of the kind "+served.Kind.Name)
 	}
 	if snippet.HasAnchor() {
 		return nil, errors.New("YAML anchors cannot be written here: spell the values out")
@@ -184,7 +184,7 @@ func (w *Workspace) admitCompiled(env *kinds.Env, compiled *tool.Tool, t trial) 
 		return nil
 	}
 	path := t.script.file.path
-	if user := w.userOf(env, path, func(other *tool.Tool) bool { return other == compiled || other.Confined && other.Kind == "script" }); user != "" {
+	if user := w.userOf(env, path, func(other *tool.Tool) bool { return other == compiled || other.Confined && other.Kind.Name == "script" }); user != "" {
 		return fmt.Errorf("%s would become part of %s, which this endpoint did not write: choose another name", ScriptPath(name), user)
 	}
 	return nil

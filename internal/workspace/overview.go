@@ -8,9 +8,9 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/mcptool/mcptool/internal/phrase"
 	"github.com/mcptool/mcptool/internal/store"
 	"github.com/mcptool/mcptool/internal/tool"
-	"github.com/mcptool/mcptool/internal/value"
 )
 
 // An Overview is what is being served, in brief.
@@ -49,9 +49,9 @@ type GroupSummary struct {
 
 // allTools returns the file's tools, hidden ones too, then the built-in ones and what upstreams offer now.
 func (w *Workspace) allTools() []*tool.Tool {
-	world := w.Engine.Now()
-	all := slices.DeleteFunc(slices.Clone(world.Items), func(t *tool.Tool) bool { return t.Class != tool.Tools })
-	for _, source := range world.Sources {
+	now := w.Engine.Now()
+	all := slices.DeleteFunc(slices.Clone(now.Items), func(t *tool.Tool) bool { return t.Class != tool.Tools })
+	for _, source := range now.Sources {
 		all = append(all, source.Tools()...)
 	}
 	return all
@@ -63,7 +63,7 @@ func (w *Workspace) Served(name string) *tool.Tool { return toolNamed(w.allTools
 // NoSuchTool is the error for a name that is no tool's.
 func (w *Workspace) NoSuchTool(name string) error {
 	if t := w.Served(name); t != nil && w.confined && !t.Harmless() {
-		return outOfBounds(name, "is of the kind "+t.Kind)
+		return outOfBounds(name, "is of the kind "+t.Kind.Name)
 	}
 	return notFound("tool", name, w.Engine.Now().File.Tools.Names())
 }
@@ -81,7 +81,7 @@ func (w *Workspace) Name() string {
 
 // Overview describes the workspace.
 func (w *Workspace) Overview(ctx context.Context) Overview {
-	world := w.Engine.Now()
+	now := w.Engine.Now()
 	o := Overview{
 		Name: w.Name(), File: filepath.Base(w.Location().Path),
 		Tools: []ToolSummary{}, Tables: append([]store.Table{}, w.Tables().Tables()...),
@@ -89,22 +89,22 @@ func (w *Workspace) Overview(ctx context.Context) Overview {
 	if err := refusal(problemsOf(w.Engine.Report(), inFile)); err != nil {
 		o.Error = err.Error()
 	}
-	editable := make(map[string]bool, len(world.File.Tools))
-	for _, entry := range world.File.Tools {
+	editable := make(map[string]bool, len(now.File.Tools))
+	for _, entry := range now.File.Tools {
 		editable[entry.Name.Value] = w.admit(entry.Name.Value, entry.Value) == nil
 	}
 	limited := tool.WithDeadline(ctx, tool.DefaultTimeout)
 	defer limited.Stop()
 	members := map[string]int{}
 	for _, t := range w.allTools() {
-		_, description := t.Words(limited, world.Vars(w.View(tool.AllGroups)))
-		description, _, _ = strings.Cut(strings.TrimSpace(world.Secrets.Mask(description)), "\n")
+		_, description := t.Words(limited, now.Vars(w.View(tool.AllGroups)))
+		description, _, _ = strings.Cut(strings.TrimSpace(now.Secrets.Mask(description)), "\n")
 		summary := ToolSummary{
-			Name: t.Name, Kind: t.Kind, Description: value.Shorten(description, 240), Groups: append([]string{}, t.Groups...),
+			Name: t.Name, Kind: t.Kind.Name, Description: phrase.Shorten(description, 240), Groups: append([]string{}, t.Groups...),
 			Enabled: !t.Disabled, Editable: editable[t.Name], ReadOnly: t.IsReadOnly(),
 		}
 		if t.EveryGroup {
-			summary.Groups = world.Groups
+			summary.Groups = now.Groups
 		}
 		if t.When != nil {
 			summary.When = t.When.Source
@@ -117,10 +117,10 @@ func (w *Workspace) Overview(ctx context.Context) Overview {
 		}
 		o.Tools = append(o.Tools, summary)
 	}
-	for _, slug := range world.Groups {
+	for _, slug := range now.Groups {
 		summary := GroupSummary{Slug: slug, Tools: members[slug]}
 		summary.URL, summary.PublicURL = w.URLs(slug)
-		if group, ok := world.File.Groups.Get(slug); ok {
+		if group, ok := now.File.Groups.Get(slug); ok {
 			summary.Description = group.Description.Value
 		}
 		o.Groups = append(o.Groups, summary)
@@ -133,9 +133,9 @@ func (w *Workspace) Overview(ctx context.Context) Overview {
 
 // Listing returns what a group's endpoint lists for the owner now.
 func (w *Workspace) Listing(ctx context.Context, slug string, class tool.Class) ([]byte, error) {
-	world := w.Engine.Settled(ctx)
-	if slug == tool.AllGroups || !world.HasGroup(slug) {
-		return nil, notFound("group", slug, world.Groups)
+	now := w.Engine.Settled(ctx)
+	if slug == tool.AllGroups || !now.HasGroup(slug) {
+		return nil, notFound("group", slug, now.Groups)
 	}
-	return world.Publish(ctx, nil, w.View(slug), world.Listed(ctx, w.View(slug), class)), nil
+	return now.Publish(ctx, nil, w.View(slug), now.Listed(ctx, w.View(slug), class)), nil
 }

@@ -13,6 +13,7 @@ import (
 
 	"github.com/mcptool/mcptool/internal/config"
 	"github.com/mcptool/mcptool/internal/engine"
+	"github.com/mcptool/mcptool/internal/phrase"
 	"github.com/mcptool/mcptool/internal/tool"
 	"github.com/mcptool/mcptool/internal/value"
 	"github.com/mcptool/mcptool/internal/workspace/splice"
@@ -99,7 +100,7 @@ func (t Text) mustReplace(current Text, what string) error {
 
 func notFound(noun, name string, known []string) error {
 	err := fmt.Errorf("%w %s %s", ErrNotFound, noun, value.Brief(name))
-	if nearest := value.Nearest(name, known); nearest != "" {
+	if nearest := phrase.Nearest(name, known); nearest != "" {
 		return fmt.Errorf("%w: did you mean %q?", err, nearest)
 	}
 	return err

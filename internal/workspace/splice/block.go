@@ -35,7 +35,7 @@ func (d *Document) appendToBlock(c *collection, key string, s Snippet, depth int
 		if count > 1 && depth > 0 {
 			spaced = slices.ContainsFunc(splitLines(d.text[c.entries[count-2].end:last.start]), isBlank)
 		}
-		if spaced && !keepsBlanks.Regexp().MatchString(d.text[last.start:last.end]) {
+		if spaced && !keepsBlanks().MatchString(d.text[last.start:last.end]) {
 			gap = "\n"
 		}
 	}

@@ -8,7 +8,7 @@ import (
 
 	"gopkg.in/yaml.v3"
 
-	"github.com/mcptool/mcptool/internal/value"
+	"github.com/mcptool/mcptool/internal/pattern"
 )
 
 // A collection is a mapping or a list as it is written: aliases and merges are not followed.
@@ -124,9 +124,9 @@ func (d *Document) inside(e *entry) (*collection, error) {
 
 var (
 	// valueBelow matches what may follow a key whose value starts on a later line.
-	valueBelow = value.Pattern{Source: `^\s*([&!]\S*\s*)*(#.*\s*)?$`}
+	valueBelow = pattern.Lazy(`^\s*([&!]\S*\s*)*(#.*\s*)?$`)
 	// keepsBlanks matches the header of a block scalar that includes the blank lines after it.
-	keepsBlanks = value.Pattern{Source: `(?m)(^|\s)[|>]\d?\+\d?\s*(#.*)?$`}
+	keepsBlanks = pattern.Lazy(`(?m)(^|\s)[|>]\d?\+\d?\s*(#.*)?$`)
 )
 
 // block outlines a block mapping or list whose text ends by limit. The parser gives only where
@@ -152,7 +152,7 @@ func (d *Document) block(n *yaml.Node, limit int) (*collection, error) {
 				return nil, unusual(key.Line)
 			}
 			e.value = e.colon + len(marginOf(d.text[e.colon:]))
-			if next := nextLine(d.text, e.colon); valueBelow.Regexp().MatchString(d.text[e.colon:next]) {
+			if next := nextLine(d.text, e.colon); valueBelow().MatchString(d.text[e.colon:next]) {
 				e.value, e.below = next, true
 			} else if d.text[e.value] == '&' {
 				e.value = skipProperties(d.text, e.value)
@@ -182,7 +182,7 @@ func unusual(line int) error {
 // lines at its end, nor comments there that are no deeper than its key.
 func ownLength(text string) int {
 	depth, own, foreign := len(marginOf(text)), 0, false
-	keeps := strings.Contains(text, "+") && keepsBlanks.Regexp().MatchString(text)
+	keeps := strings.Contains(text, "+") && keepsBlanks().MatchString(text)
 	for start := 0; start < len(text); {
 		end := nextLine(text, start)
 		switch line := text[start:end]; {

@@ -5,9 +5,10 @@ import (
 	"slices"
 	"strings"
 
+	"gopkg.in/yaml.v3"
+
 	"github.com/mcptool/mcptool/internal/config"
 	"github.com/mcptool/mcptool/internal/value"
-	"gopkg.in/yaml.v3"
 )
 
 // A Snippet is the text of one value, written as if it stood alone.
@@ -23,7 +24,7 @@ type Snippet struct {
 func NewSnippet(text string) Snippet {
 	text = withLineFeeds(strings.TrimPrefix(text, "\ufeff"))
 	text = dedent(text, len(contentMargin(text)))
-	if !keepsBlanks.Regexp().MatchString(text) {
+	if !keepsBlanks().MatchString(text) {
 		lines := splitLines(text)
 		for len(lines) > 0 && isBlank(lines[len(lines)-1]) {
 			lines = lines[:len(lines)-1]

@@ -12,11 +12,11 @@ import (
 	"time"
 )
 
-func newGuard(t *testing.T, s *Store, file string) *Guard {
-	return must(s.Guard(t.Context(), file, slog.New(slog.DiscardHandler)))
+func newGuard(t *testing.T, s *Store, file string) *Authenticator {
+	return must(s.Authenticator(t.Context(), file, slog.New(slog.DiscardHandler)))
 }
 
-func wantRefused(t *testing.T, g *Guard, token string, want error) {
+func wantRefused(t *testing.T, g *Authenticator, token string, want error) {
 	t.Helper()
 	if _, err := g.Check(token); !errors.Is(err, want) {
 		t.Errorf("got %v, want %v", err, want)

@@ -26,7 +26,7 @@ var (
 )
 
 // An Identity is the holder of a valid token or grant. Its fields never change,
-// and a Guard returns the same pointer for as long as it is valid.
+// and an Authenticator returns the same pointer for as long as it is valid.
 type Identity struct {
 	// ID is unique to the token or grant, and reveals nothing about it.
 	ID string
@@ -70,9 +70,9 @@ func (c credentials) find(hash digest) (credential, bool) {
 	return found, ok && found.hash.equal(hash)
 }
 
-// A Guard checks tokens for the server of one file, and follows the changes that
+// An Authenticator checks tokens for the server of one file, and follows the changes that
 // other processes make to the store.
-type Guard struct {
+type Authenticator struct {
 	store   *Store
 	file    string
 	log     *slog.Logger
@@ -86,13 +86,13 @@ type Guard struct {
 	identities map[string]*Identity
 }
 
-// Guard starts guarding file, which is empty for a server that has none. When
-// ctx ends, so do the guard and the contexts of its identities.
-func (s *Store) Guard(ctx context.Context, file string, log *slog.Logger) (*Guard, error) {
-	g := &Guard{store: s, file: CanonicalFile(file), log: log, life: ctx}
+// Authenticator starts checking tokens for file, which is empty for a server that has none. When
+// ctx ends, so do the authenticator and the contexts of its identities.
+func (s *Store) Authenticator(ctx context.Context, file string, log *slog.Logger) (*Authenticator, error) {
+	a := &Authenticator{store: s, file: CanonicalFile(file), log: log, life: ctx}
 	if s.OwnerToken != "" {
-		g.catchUp(true) // That token works without the record, as for a system user whose home cannot be read.
-	} else if err := g.load(); err != nil {
+		a.catchUp(true) // That token works without the record, as for a system user whose home cannot be read.
+	} else if err := a.load(); err != nil {
 		return nil, err
 	}
 	go func() {
@@ -101,25 +101,25 @@ func (s *Store) Guard(ctx context.Context, file string, log *slog.Logger) (*Guar
 		for {
 			select {
 			case <-ticker.C:
-				g.catchUp(false)
+				a.catchUp(false)
 			case <-ctx.Done():
 				return
 			}
 		}
 	}()
-	return g, nil
+	return a, nil
 }
 
 // Check returns the holder of token. A valid token costs one hash and no lock.
-func (g *Guard) Check(token string) (*Identity, error) {
+func (a *Authenticator) Check(token string) (*Identity, error) {
 	if token == "" {
 		return nil, ErrNoToken
 	}
 	hash := digestOf(token)
-	found, ok := g.current.Load().find(hash)
+	found, ok := a.current.Load().find(hash)
 	if !ok {
-		g.catchUp(false) // It may have been made since the last poll.
-		if found, ok = g.current.Load().find(hash); !ok {
+		a.catchUp(false) // It may have been made since the last poll.
+		if found, ok = a.current.Load().find(hash); !ok {
 			return nil, ErrUnknownToken
 		}
 	}
@@ -131,7 +131,7 @@ func (g *Guard) Check(token string) (*Identity, error) {
 
 // CheckHeader is Check for the token in x-auth-token, Authorization: Bearer or
 // x-api-key. Any of them will do, since a proxy may use one for itself.
-func (g *Guard) CheckHeader(header http.Header) (*Identity, error) {
+func (a *Authenticator) CheckHeader(header http.Header) (*Identity, error) {
 	refusal := ErrNoToken
 	for _, name := range [...]string{"X-Auth-Token", "Authorization", "X-Api-Key"} {
 		values := header[name]
@@ -144,7 +144,7 @@ func (g *Guard) CheckHeader(header http.Header) (*Identity, error) {
 		} else if name == "Authorization" {
 			continue
 		}
-		identity, err := g.Check(token)
+		identity, err := a.Check(token)
 		if err == nil {
 			return identity, nil
 		}
@@ -154,8 +154,8 @@ func (g *Guard) CheckHeader(header http.Header) (*Identity, error) {
 }
 
 // Owner is the holder of the owner's token, or nil if there is none yet.
-func (g *Guard) Owner() *Identity {
-	for _, c := range *g.current.Load() {
+func (a *Authenticator) Owner() *Identity {
+	for _, c := range *a.current.Load() {
 		if c.identity != nil && c.identity.Owner {
 			return c.identity
 		}
@@ -164,25 +164,25 @@ func (g *Guard) Owner() *Identity {
 }
 
 // catchUp reloads the record if it changed or something in it expired.
-func (g *Guard) catchUp(force bool) {
-	g.mu.Lock()
-	defer g.mu.Unlock()
-	if !force && !g.broken && !expired(g.nextExpiry) && sameVersion(g.loaded, g.stat()) {
+func (a *Authenticator) catchUp(force bool) {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	if !force && !a.broken && !expired(a.nextExpiry) && sameVersion(a.loaded, a.stat()) {
 		return
 	}
-	err := g.load()
+	err := a.load()
 	if err != nil {
 		// An unreadable record may hold a revocation, so nothing in it can be trusted.
-		g.adopt(&record{})
-		if !g.broken {
-			g.log.Error("stored tokens are refused until their record can be read", "error", err)
+		a.adopt(&record{})
+		if !a.broken {
+			a.log.Error("stored tokens are refused until their record can be read", "error", err)
 		}
 	}
-	g.broken = err != nil
+	a.broken = err != nil
 }
 
-func (g *Guard) stat() fs.FileInfo {
-	info, _ := os.Stat(g.store.recordFile())
+func (a *Authenticator) stat() fs.FileInfo {
+	info, _ := os.Stat(a.store.recordFile())
 	return info
 }
 
@@ -193,32 +193,32 @@ func sameVersion(a, b fs.FileInfo) bool {
 	return os.SameFile(a, b) && a.ModTime().Equal(b.ModTime()) && a.Size() == b.Size()
 }
 
-func (g *Guard) load() error {
-	g.loaded = g.stat()
-	rec, err := g.store.read()
+func (a *Authenticator) load() error {
+	a.loaded = a.stat()
+	rec, err := a.store.read()
 	if err == nil {
-		g.adopt(rec)
+		a.adopt(rec)
 	}
 	return err
 }
 
 // adopt makes rec the truth, and ends the identities that it no longer supports.
-func (g *Guard) adopt(rec *record) {
+func (a *Authenticator) adopt(rec *record) {
 	valid, alive := credentials{}, map[string]*Identity{}
-	g.nextExpiry = time.Time{}
+	a.nextExpiry = time.Time{}
 	admit := func(key digest, expires time.Time, identity *Identity) *Identity {
 		if expired(expires) {
 			return nil
 		}
-		if !expires.IsZero() && (g.nextExpiry.IsZero() || expires.Before(g.nextExpiry)) {
-			g.nextExpiry = expires
+		if !expires.IsZero() && (a.nextExpiry.IsZero() || expires.Before(a.nextExpiry)) {
+			a.nextExpiry = expires
 		}
 		id := digestOf(string(key[:]))
 		identity.ID = hex.EncodeToString(id[:12])
-		if known := g.identities[identity.ID]; known != nil {
+		if known := a.identities[identity.ID]; known != nil {
 			identity = known
 		} else {
-			identity.life, identity.end = context.WithCancel(g.life)
+			identity.life, identity.end = context.WithCancel(a.life)
 		}
 		alive[identity.ID] = identity
 		return identity
@@ -227,11 +227,11 @@ func (g *Guard) adopt(rec *record) {
 		valid[[8]byte(hash[:])] = credential{hash, expires, identity}
 	}
 
-	if hash, ok := g.store.ownerHash(rec); ok {
+	if hash, ok := a.store.ownerHash(rec); ok {
 		accept(hash, time.Time{}, admit(hash, time.Time{}, &Identity{Name: OwnerName, Owner: true}))
 	}
 	for _, t := range rec.Tokens {
-		if t.File == g.file {
+		if t.File == a.file {
 			// Never nil, which would mean every group.
 			groups := append([]string{}, t.Groups...)
 			accept(t.Hash, t.Expires, admit(t.Hash, t.Expires, &Identity{Name: t.Name, Groups: groups, Claims: t.Claims}))
@@ -239,7 +239,7 @@ func (g *Guard) adopt(rec *record) {
 	}
 	for _, grant := range rec.Grants {
 		parent, ok := valid.find(grant.Parent)
-		if grant.File != g.file || !ok || parent.identity == nil {
+		if grant.File != a.file || !ok || parent.identity == nil {
 			continue
 		}
 		from, groups := parent.identity, grant.Groups
@@ -253,13 +253,13 @@ func (g *Guard) adopt(rec *record) {
 		}
 	}
 
-	g.current.Store(&valid)
-	for id, identity := range g.identities {
+	a.current.Store(&valid)
+	for id, identity := range a.identities {
 		if alive[id] == nil {
 			identity.end()
 		}
 	}
-	g.identities = alive
+	a.identities = alive
 }
 
 func (s *Store) ownerHash(rec *record) (digest, bool) {
