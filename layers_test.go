@@ -22,7 +22,7 @@ var layers = []string{
 	"internal/tool internal/sqlite internal/coverage internal/telemetry internal/watch",
 	"internal/schema internal/secret",
 	"internal/expression",
-	"internal/config",
+	"internal/config internal/wire",
 	"internal/value",
 	"internal/phrase internal/pattern",
 	"exec auth tunnel",
