@@ -12,13 +12,14 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/mcptool/mcptool/internal/value"
+	"github.com/mcptool/mcptool/internal/wire"
 )
 
 // A session declares no capability, and refuses whatever a server asks of its client.
 const notPassedOn = "mcptool does not pass an upstream's requests (elicitation, sampling, roots) on to the client"
 
 // reply answers the server's own request. Only ping is served.
-func (s *session) reply(m incoming) {
+func (s *session) reply(m wire.Envelope) {
 	outcome := `"result":{}`
 	if m.Method != "ping" {
 		s.refused.Store(&m.Method)

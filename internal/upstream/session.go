@@ -13,10 +13,9 @@ import (
 	"unicode/utf8"
 
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
-	fastjson "github.com/segmentio/encoding/json"
 
-	"github.com/mcptool/mcptool/internal/pattern"
 	"github.com/mcptool/mcptool/internal/value"
+	"github.com/mcptool/mcptool/internal/wire"
 )
 
 // farewellTimeout bounds messages that nobody waits for, such as a cancellation.
@@ -40,6 +39,15 @@ func undelivered(err error) bool {
 	return ok
 }
 
+// A tooLargeError stands for a message that was not read.
+type tooLargeError struct{ limit int }
+
+func (e tooLargeError) Error() string {
+	return fmt.Sprintf("its answer is larger than %d bytes (limits.response raises this)", e.limit)
+}
+
+func isTooLarge(err error) bool { return errors.As(err, &tooLargeError{}) }
+
 // An outgoing is one encoded message.
 type outgoing struct {
 	id      int // 0 unless it is a request
@@ -47,15 +55,6 @@ type outgoing struct {
 	data    []byte
 	headers map[string]string // what revision 2026-07-28 repeats outside the body
 	hangUp  func()            // set by a link on which each request has a stream of its own
-}
-
-type incoming struct {
-	Version string          `json:"jsonrpc"`
-	ID      json.RawMessage `json:"id"`
-	Method  string          `json:"method"`
-	Params  json.RawMessage `json:"params"`
-	Result  json.RawMessage `json:"result"`
-	Error   *jsonrpc.Error  `json:"error"`
 }
 
 // Progress is one report on a running call.
@@ -247,21 +246,23 @@ func (s *session) awaits(id int) bool {
 	return ok
 }
 
-// receive takes one message, and keeps data. It reports whether that was JSON-RPC at all.
+// receive takes one message, whose memory must not be used again. It reports whether that was JSON-RPC at all.
 func (s *session) receive(data []byte) bool {
-	if value.TooDeep(data) {
-		return s.refuse(data, fmt.Errorf("its answer is nested more than %d deep", value.MaxDepth))
-	}
 	if !utf8.Valid(data) {
 		data = bytes.ToValidUTF8(data, []byte("\uFFFD"))
 	}
-	var m incoming
-	if rest, err := fastjson.Parse(data, &m, fastjson.DontCopyRawMessage); err != nil || len(rest) > 0 || m.Version == "" {
-		return s.refuse(data, errors.New("its answer is not valid JSON-RPC"))
+	m, err := wire.Decode(data)
+	var refusal *jsonrpc.Error
+	if m.Error != nil {
+		err = json.Unmarshal(m.Error, &refusal)
 	}
 	switch {
-	case m.Method == "" && m.Error != nil:
-		s.answered(ownID(m.ID), answer{err: m.Error})
+	case errors.Is(err, value.ErrTooDeep):
+		return s.failUnreadable(wire.Identify(data), fmt.Errorf("its answer is nested more than %d deep", value.MaxDepth))
+	case err != nil:
+		return s.failUnreadable(wire.Identify(data), errors.New("its answer is not valid JSON-RPC"))
+	case m.Method == "" && refusal != nil:
+		s.answered(ownID(m.ID), answer{err: refusal})
 	case m.Method == "":
 		s.answered(ownID(m.ID), answer{result: m.Result})
 	case len(m.ID) > 0:
@@ -304,27 +305,12 @@ func (s *session) progress(params []byte) {
 	}
 }
 
-// edge is how much of each end of an unreadable answer is searched for its ID.
-const edge = 128
-
-const versionMember = `"jsonrpc"\s*:\s*"2\.0"`
-
-var (
-	idFirst = pattern.Lazy(`^\s*\{\s*(?:` + versionMember + `\s*,\s*)?"id"\s*:\s*(\d+)\s*,\s*"(?:jsonrpc|result|error)"`)
-	idLast  = pattern.Lazy(versionMember + `\s*,\s*"id"\s*:\s*(\d+)\s*\}\s*$|"id"\s*:\s*(\d+)\s*,\s*` + versionMember + `\s*\}\s*$`)
-)
-
-// refuse fails the request that an unreadable message answers, if either end of it says which.
-func (s *session) refuse(data []byte, why error) bool {
-	if !bytes.HasPrefix(data, []byte("{")) {
+// failUnreadable fails the request that an unreadable message answers, and reports whether it answers one.
+func (s *session) failUnreadable(message wire.Identity, why error) bool {
+	id := ownID(fmt.Append(nil, message.ID.Raw()))
+	if !message.IsResponse || id == 0 {
 		return false
 	}
-	match := idFirst().FindSubmatch(data[:min(len(data), edge)])
-	if match == nil {
-		match = idLast().FindSubmatch(data[max(0, len(data)-edge):])
-	}
-	if match != nil {
-		s.answered(ownID(bytes.Join(match[1:], nil)), answer{err: why})
-	}
-	return match != nil
+	s.answered(id, answer{err: why})
+	return true
 }

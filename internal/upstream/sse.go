@@ -54,7 +54,7 @@ func (l *sse) read(response *http.Response, addressed chan<- struct{}) {
 		close(addressed)
 		return true
 	})
-	if _, ok := errors.AsType[*tooLarge](err); !ok {
+	if !isTooLarge(err) {
 		err = errors.New("it closed its event stream")
 	}
 	l.session.end(err)

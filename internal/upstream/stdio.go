@@ -1,8 +1,6 @@
 package upstream
 
 import (
-	"bufio"
-	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -14,6 +12,7 @@ import (
 
 	"github.com/mcptool/mcptool/exec"
 	"github.com/mcptool/mcptool/internal/phrase"
+	"github.com/mcptool/mcptool/internal/wire"
 )
 
 // exitGrace is how long a child has to exit after its stdin closes, and again after it is asked to.
@@ -78,18 +77,16 @@ func (l *stdio) write() {
 }
 
 func (l *stdio) read(limit int) {
-	in := bufio.NewReaderSize(l.child.Stdout, 64<<10)
+	in := wire.NewLineReader(l.child.Stdout, 64<<10, func() int { return limit })
 	for {
-		line, err := readLine(in, limit)
-		if large, ok := errors.AsType[*tooLarge](err); ok {
-			if !l.session.refuse(large.ends, large) {
-				l.session.end(large)
+		line, err := in.Next()
+		if skipped, ok := errors.AsType[*wire.TooLongError](err); ok {
+			if !l.session.failUnreadable(skipped.Identity, tooLargeError{limit}) {
+				l.session.end(tooLargeError{limit})
 			}
 		} else if err != nil {
 			break
-		}
-		line = bytes.TrimPrefix(line, []byte("\uFEFF"))
-		if !l.session.receive(line) {
+		} else if !l.session.receive(line) {
 			fmt.Fprintf(l.output, "%s\n", line)
 		}
 	}

@@ -128,7 +128,7 @@ func (l *streamable) readAnswer(ctx context.Context, id int, response *http.Resp
 	case "application/json":
 		body, err := io.ReadAll(io.LimitReader(response.Body, int64(l.limit)+1))
 		if len(body) > l.limit {
-			return &tooLarge{limit: l.limit}
+			return tooLargeError{l.limit}
 		}
 		l.session.receive(body)
 		return cmp.Or(err, errors.New("its answer is not MCP"))
@@ -147,10 +147,7 @@ func (l *streamable) follow(ctx context.Context, id int, body io.Reader) error {
 		return l.session.awaits(id)
 	}
 	err := events.read(body, handle)
-	for err != nil && events.lastID != "" && !l.session.stateless() {
-		if _, ok := errors.AsType[*tooLarge](err); ok {
-			break
-		}
+	for err != nil && !isTooLarge(err) && events.lastID != "" && !l.session.stateless() {
 		select {
 		case <-ctx.Done():
 			return errNoAnswer
@@ -163,7 +160,7 @@ func (l *streamable) follow(ctx context.Context, id int, body io.Reader) error {
 		err = events.read(resumed, handle)
 		resumed.Close()
 	}
-	if _, ok := errors.AsType[*tooLarge](err); ok {
+	if isTooLarge(err) {
 		return err
 	}
 	return errNoAnswer

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"io"
+	"slices"
 
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 
@@ -14,8 +15,7 @@ import (
 // An Identity is what can be told of a message that cannot be decoded, so that nobody is left waiting for it.
 type Identity struct {
 	ID jsonrpc.ID // not valid if none was found
-	// IsResponse is set if the message has an ID and only the keys of a response. A request has others,
-	// and so has a line of a log.
+	// IsResponse tells a response with an ID from a request, and from a line of a log that has an "id".
 	IsResponse bool
 }
 
@@ -29,16 +29,16 @@ func Identify(data []byte) Identity {
 	return found.identity()
 }
 
-// members sums up the outermost members that could be read.
+// members holds what could be read of a message's outermost object.
 type members struct {
-	isObject     bool
-	id           jsonrpc.ID
-	responseKeys bool
-	otherKeys    bool
+	id   jsonrpc.ID
+	keys []any
 }
 
 func (m *members) identity() Identity {
-	return Identity{ID: m.id, IsResponse: m.id.IsValid() && m.responseKeys && !m.otherKeys}
+	has := func(key any) bool { return slices.Contains(m.keys, key) }
+	bare := len(m.keys) == 2 && (has("result") || has("error"))
+	return Identity{ID: m.id, IsResponse: m.id.IsValid() && !has("method") && !has("params") && (has("jsonrpc") || bare)}
 }
 
 // readStart reads members for as long as it can, and reports whether bad JSON stopped it before data ended.
@@ -47,17 +47,12 @@ func (m *members) readStart(data []byte) (damaged bool) {
 	if opening, _ := in.Token(); opening != json.Delim('{') {
 		return false
 	}
-	m.isObject = true
 	for in.More() {
 		key, err := in.Token()
 		if err != nil {
 			return isDamage(err)
 		}
-		if key == "jsonrpc" || key == "result" || key == "error" {
-			m.responseKeys = true
-		} else if key != "id" {
-			m.otherKeys = true
-		}
+		m.keys = append(m.keys, key)
 		var raw json.RawMessage
 		if err := in.Decode(&raw); err != nil {
 			return isDamage(err)
@@ -78,7 +73,7 @@ var closingMembers = pattern.Lazy(`(?:,\s*"(?:id|jsonrpc|method)"\s*:\s*(?:-?\d+
 
 // readEnd reads the short members that close an object. Peers that do not put the ID first put it there.
 func (m *members) readEnd(data []byte) {
-	if closing := closingMembers().Find(lastBytes(data)); closing != nil && m.isObject {
+	if closing := closingMembers().Find(lastBytes(data)); closing != nil && m.keys != nil {
 		m.readStart(append([]byte("{"), closing[1:]...))
 	}
 }

@@ -40,6 +40,7 @@ func TestAnUnreadableMessageIsIdentified(t *testing.T) {
 		{`{"params":BAD, "id": -1, "method": "a"}`, int64(-1), false},
 		{`{"id":9007199254740993,"result":BAD}`, int64(9007199254740993), true},
 		{`{"error":BAD,"id":7,"jsonrpc":"2.0"}`, int64(7), true},
+		{`{"trace":1,"result":BAD,"jsonrpc":"2.0","id":7}`, int64(7), true},
 		{`{"level":"info","id":7,"error":BAD}`, int64(7), false},
 		{`{"result":{"id":7,"a":BAD,"id":7}}`, nil, false},
 		{`{"id":1.5,"result":BAD}`, nil, false},
