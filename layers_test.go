@@ -5,6 +5,8 @@ import (
 	"slices"
 	"strings"
 	"testing"
+
+	"github.com/mcptool/mcptool/internal/pattern"
 )
 
 // A package imports only those in the layers below its own. docs/contributing.md says what each is for.
@@ -16,6 +18,9 @@ var layers = []string{
 	"internal/workspace",
 	"internal/server internal/workspace/splice",
 	"internal/engine",
+	"internal/compile",
+	"internal/kinds/mock internal/kinds/script internal/kinds/metadata",
+	"internal/gateway internal/kinds/*",
 	"internal/kinds",
 	"internal/upstream internal/importer internal/clients",
 	"internal/script internal/store internal/calllog internal/request internal/catalog",
@@ -24,7 +29,7 @@ var layers = []string{
 	"internal/expression",
 	"internal/config internal/wire",
 	"internal/value",
-	"internal/phrase internal/pattern",
+	"internal/lease internal/phrase internal/pattern",
 	"exec auth tunnel",
 }
 
@@ -43,7 +48,9 @@ func TestImportsPointDown(t *testing.T) {
 	}
 	shorten := strings.NewReplacer(module+"/", "", module, ".")
 	layerOf := func(path string) int {
-		return slices.IndexFunc(layers, func(layer string) bool { return slices.Contains(strings.Fields(layer), path) })
+		return slices.IndexFunc(layers, func(layer string) bool {
+			return slices.ContainsFunc(strings.Fields(layer), func(glob string) bool { return pattern.MatchPath(glob, path) })
+		})
 	}
 	for line := range strings.Lines(string(listed)) {
 		if !strings.HasPrefix(line, module) {

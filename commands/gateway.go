@@ -7,7 +7,7 @@ import (
 	"github.com/urfave/cli/v3"
 
 	"github.com/mcptool/mcptool/internal/config"
-	"github.com/mcptool/mcptool/internal/kinds"
+	"github.com/mcptool/mcptool/internal/gateway"
 )
 
 func gatewayFlags() []cli.Flag {
@@ -23,8 +23,8 @@ func gatewayFlags() []cli.Flag {
 }
 
 // gatewayOptions reads the flags. standalone turns off the search for a file.
-func gatewayOptions(c *cli.Command) (flags kinds.GatewayFlags, standalone bool, err error) {
-	flags = kinds.GatewayFlags{
+func gatewayOptions(c *cli.Command) (flags gateway.Flags, standalone bool, err error) {
+	flags = gateway.Flags{
 		URL: c.String("upstream"), Tools: c.StringSlice("tool"), Headers: c.StringSlice("upstream-header"), Servers: c.String("servers"),
 	}
 	standalone = flags.URL != "" || flags.Servers != ""

@@ -36,7 +36,7 @@ func (a *app) lint(ctx context.Context, c *cli.Command) error {
 		return report
 	}
 	if c.Bool("connect") && report.Err() == nil {
-		o.Now().CheckUpstreams(ctx) // adds to report
+		o.CheckUpstreams(ctx) // adds to report
 	}
 	mistakes, warnings := 0, 0
 	for _, problem := range report.Problems() {

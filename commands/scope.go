@@ -8,7 +8,7 @@ import (
 
 	"github.com/mcptool/mcptool/exec"
 	"github.com/mcptool/mcptool/internal/config"
-	"github.com/mcptool/mcptool/internal/kinds"
+	"github.com/mcptool/mcptool/internal/kinds/command"
 )
 
 func scopeFlags() []cli.Flag {
@@ -22,7 +22,7 @@ func scopeFlags() []cli.Flag {
 }
 
 // scopeOptions reads the flags of run_command. Their paths start from the working directory.
-func scopeOptions(c *cli.Command) (flags kinds.ScopeFlags, err error) {
+func scopeOptions(c *cli.Command) (flags command.Flags, err error) {
 	flags.NoSandbox = c.Bool("no-sandbox")
 	for _, flag := range []struct {
 		name      string

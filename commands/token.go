@@ -12,9 +12,9 @@ import (
 	"github.com/urfave/cli/v3"
 
 	"github.com/mcptool/mcptool/auth"
+	"github.com/mcptool/mcptool/internal/compile"
 	"github.com/mcptool/mcptool/internal/config"
 	"github.com/mcptool/mcptool/internal/engine"
-	"github.com/mcptool/mcptool/internal/kinds"
 	"github.com/mcptool/mcptool/internal/phrase"
 	"github.com/mcptool/mcptool/internal/tool"
 	"github.com/mcptool/mcptool/internal/value"
@@ -155,7 +155,7 @@ func (a *app) checkGroups(c *cli.Command, location config.Location, groups []str
 			return err
 		}
 	}
-	e := engine.New(engine.Options{Location: location, Options: kinds.Options{Linting: true}})
+	e := engine.New(engine.Options{Location: location, Options: compile.Options{Linting: true}})
 	defer e.Close()
 	known := e.Check(data, nil).Groups
 	for _, group := range groups {

@@ -25,6 +25,21 @@ type File struct {
 	Limits       LimitChanges   `key:"limits" doc:"Changes the built-in limits."`
 }
 
+// Actions returns those of every tool, prompt and resource.
+func (f *File) Actions() []*Action {
+	actions := make([]*Action, 0, len(f.Tools)+len(f.Prompts)+len(f.Resources))
+	for _, entry := range f.Tools {
+		actions = append(actions, &entry.Value.Action)
+	}
+	for _, entry := range f.Prompts {
+		actions = append(actions, &entry.Value.Action)
+	}
+	for _, entry := range f.Resources {
+		actions = append(actions, &entry.Value.Action)
+	}
+	return actions
+}
+
 // A Group is a named set of tools with an endpoint of its own.
 type Group struct {
 	Decl

@@ -11,9 +11,9 @@ import (
 
 	"github.com/yosida95/uritemplate/v3"
 
+	"github.com/mcptool/mcptool/internal/compile"
 	"github.com/mcptool/mcptool/internal/config"
 	"github.com/mcptool/mcptool/internal/engine"
-	"github.com/mcptool/mcptool/internal/kinds"
 	"github.com/mcptool/mcptool/internal/schema"
 	"github.com/mcptool/mcptool/internal/script"
 	"github.com/mcptool/mcptool/internal/tool"
@@ -91,7 +91,7 @@ func New(space *workspace.Workspace) *engine.Engine {
 		panic(err) // the declarations are part of the program
 	}
 	served := space.Engine.Options()
-	options := engine.Options{Options: kinds.Options{Version: served.Version, Logger: served.Logger}}
+	options := engine.Options{Options: compile.Options{Version: served.Version, Logger: served.Logger}}
 	return engine.NewFixed(options, file.Name.Value, file.Instructions.Value, items)
 }
 

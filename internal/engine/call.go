@@ -32,24 +32,24 @@ func (e *Engine) Call(ctx context.Context, call *tool.Call) *tool.Result {
 // call runs on the given version of the file if that is still held, and else on the latest.
 func (e *Engine) call(ctx context.Context, version *edition, call *tool.Call) (result *tool.Result) {
 	start := time.Now()
-	w := e.hold(version)
-	if w == nil {
+	s := e.hold(version)
+	if s == nil {
 		return tool.Failure(errClosed)
 	}
-	defer w.release()
+	defer s.release()
 	if call.Client == nil {
 		call.Client = tool.Silent("")
 	}
-	running := &running{edition: w.edition}
-	call.ID, call.State, call.Host = uint64(e.options.Log.NewID()), w.State, running
+	running := &running{edition: s.edition}
+	call.ID, call.State, call.Host = uint64(e.options.Log.NewID()), s.State, running
 	if e.options.Trace != nil {
 		var end func(*tool.Result)
 		ctx, end = e.options.Trace(ctx, call)
 		defer func() { end(result) }()
 	}
-	result, err := w.run(ctx, call)
+	result, err := s.run(ctx, call)
 	if err != nil {
-		result = tool.Failure(w.explain(ctx, call, err))
+		result = tool.Failure(s.explain(ctx, call, err))
 	}
 	e.record(call, running, start, result)
 	return result
@@ -62,34 +62,34 @@ func (e *Engine) hold(version *edition) *Snapshot {
 		return old
 	}
 	for {
-		w := e.Now()
-		if w.hold() {
-			return w
+		s := e.Now()
+		if s.hold() {
+			return s
 		}
-		if w.edition == e.Now().edition {
+		if s.edition == e.Now().edition {
 			return nil
 		}
 	}
 }
 
-func (w *Snapshot) run(ctx context.Context, call *tool.Call) (result *tool.Result, err error) {
+func (s *Snapshot) run(ctx context.Context, call *tool.Call) (result *tool.Result, err error) {
 	defer func() {
 		if cause := recover(); cause != nil {
-			w.Logger.Error("a call panicked", "tool", call.Name, "panic", w.Secrets.Mask(fmt.Sprint(cause)), "stack", string(debug.Stack()))
+			s.Logger.Error("a call panicked", "tool", call.Name, "panic", s.Secrets.Mask(fmt.Sprint(cause)), "stack", string(debug.Stack()))
 			err = errors.New("an internal error ended this call; the server's stderr has the details")
 		}
 	}()
-	if err := w.admit(ctx, call); err != nil {
+	if err := s.admit(ctx, call); err != nil {
 		return nil, err
 	}
 	t := call.Tool
 	timeout := cmp.Or(t.Timeout, tool.DefaultTimeout)
-	limited := tool.WithDeadlineDuring(ctx, w.engine.life, timeout)
+	limited := tool.WithDeadlineDuring(ctx, s.engine.life, timeout)
 	defer limited.Stop()
-	result, err = w.runAdmitted(limited, call)
+	result, err = s.runAdmitted(limited, call)
 	if _, explained := errors.AsType[*tool.Error](err); err != nil && !explained && ctx.Err() == nil && limited.Err() != nil {
 		err = tool.Errorf(tool.TimedOut, "%s timed out after %s", t.Name, timeout)
-		if w.engine.life.Err() != nil {
+		if s.engine.life.Err() != nil {
 			err = errClosed
 		}
 	}
@@ -97,26 +97,26 @@ func (w *Snapshot) run(ctx context.Context, call *tool.Call) (result *tool.Resul
 }
 
 // admit finds the tool and settles the arguments.
-func (w *Snapshot) admit(ctx context.Context, call *tool.Call) (err error) {
-	t, fromURI := w.Find(ctx, call.View, call.Class, call.Name)
-	if t == nil && call.Class == tool.Tools && len(w.Sources) > 0 && call.Name != "" {
+func (s *Snapshot) admit(ctx context.Context, call *tool.Call) (err error) {
+	t, fromURI := s.Find(ctx, call.View, call.Class, call.Name)
+	if t == nil && call.Class == tool.Tools && len(s.Sources) > 0 && call.Name != "" {
 		if call.Offline != nil {
 			return stayOffline(call, &tool.Tool{
 				Name:   call.Name,
 				Origin: tool.Origin{Kind: tool.Upstream},
 			})
 		}
-		t = w.findProxied(ctx, call)
+		t = s.findProxied(ctx, call)
 	}
 	if t == nil {
-		return w.notFound(ctx, call)
+		return s.notFound(ctx, call)
 	}
 	call.Tool = t
 	if err := permit(call); err != nil {
 		return err
 	}
-	if len(call.Raw) > w.Limits.Request {
-		return tool.Errorf(tool.TooLarge, "the arguments are larger than the limit of %d bytes", w.Limits.Request)
+	if len(call.Raw) > s.Limits.Request {
+		return tool.Errorf(tool.TooLarge, "the arguments are larger than the limit of %d bytes", s.Limits.Request)
 	}
 	call.Args = fromURI
 	if fromURI == nil {
@@ -133,12 +133,12 @@ func (w *Snapshot) admit(ctx context.Context, call *tool.Call) (err error) {
 	return nil
 }
 
-func (w *Snapshot) findProxied(ctx context.Context, call *tool.Call) *tool.Tool {
-	if t, _ := w.await(ctx, call.Name).Find(ctx, call.View, call.Class, call.Name); t != nil {
+func (s *Snapshot) findProxied(ctx context.Context, call *tool.Call) *tool.Tool {
+	if t, _ := s.await(ctx, call.Name).Find(ctx, call.View, call.Class, call.Name); t != nil {
 		return t
 	}
-	for _, source := range w.Sources {
-		if absent := source.Absent(call.Name); absent != nil && w.sees(ctx, call.View, absent) {
+	for _, source := range s.Sources {
+		if absent := source.Absent(call.Name); absent != nil && s.sees(ctx, call.View, absent) {
 			return absent
 		}
 	}
@@ -179,7 +179,7 @@ func permit(call *tool.Call) error {
 	return nil
 }
 
-func (w *Snapshot) runAdmitted(ctx context.Context, call *tool.Call) (*tool.Result, error) {
+func (s *Snapshot) runAdmitted(ctx context.Context, call *tool.Call) (*tool.Result, error) {
 	t := call.Tool
 	for _, guard := range t.Guards {
 		if err := guard(ctx, call); err != nil {
@@ -187,24 +187,24 @@ func (w *Snapshot) runAdmitted(ctx context.Context, call *tool.Call) (*tool.Resu
 		}
 	}
 	if call.DryRun {
-		text, err := w.preview(ctx, call)
+		text, err := s.preview(ctx, call)
 		return &tool.Result{Text: text}, err
 	}
 	if t.External && call.Offline != nil {
 		return nil, stayOffline(call, t)
 	}
 	if t.Confirm && !call.Confirmed {
-		if err := w.confirm(ctx, call); err != nil {
+		if err := s.confirm(ctx, call); err != nil {
 			return nil, err
 		}
 	}
 	if t.Cache > 0 {
-		return w.engine.cache.answer(ctx, call, w.execute)
+		return s.engine.cache.answer(ctx, call, s.execute)
 	}
-	return w.execute(ctx, call)
+	return s.execute(ctx, call)
 }
 
-func (w *Snapshot) execute(ctx context.Context, call *tool.Call) (*tool.Result, error) {
+func (s *Snapshot) execute(ctx context.Context, call *tool.Call) (*tool.Result, error) {
 	t := call.Tool
 	for _, limiter := range t.Limiters {
 		if err := limiter.Wait(ctx); err != nil {
@@ -227,7 +227,7 @@ func (w *Snapshot) execute(ctx context.Context, call *tool.Call) (*tool.Result, 
 			return nil, errors.New("a tool with an output schema must return an object, not text")
 		}
 	}
-	w.mask(result)
+	s.mask(result)
 	if result.IsError && result.Err == nil {
 		result.Err = &tool.Error{Code: tool.Failed, Message: result.AllText()}
 	}
@@ -253,28 +253,28 @@ func Inner(t *tool.Tool, result *tool.Result) any {
 	return whole
 }
 
-func (w *Snapshot) mask(result *tool.Result) {
-	result.Content, result.Meta = w.Secrets.MaskJSON(result.Content), w.Secrets.MaskJSON(result.Meta)
-	result.Structured = w.Secrets.MaskJSON(result.Structured)
-	if masked := w.Secrets.Mask(result.Text); masked != result.Text && result.IsJSON {
-		result.Text = string(w.Secrets.MaskJSON([]byte(result.Text)))
+func (s *Snapshot) mask(result *tool.Result) {
+	result.Content, result.Meta = s.Secrets.MaskJSON(result.Content), s.Secrets.MaskJSON(result.Meta)
+	result.Structured = s.Secrets.MaskJSON(result.Structured)
+	if masked := s.Secrets.Mask(result.Text); masked != result.Text && result.IsJSON {
+		result.Text = string(s.Secrets.MaskJSON([]byte(result.Text)))
 	} else {
 		result.Text = masked
 	}
 }
 
-func (w *Snapshot) preview(ctx context.Context, call *tool.Call) (text string, err error) {
+func (s *Snapshot) preview(ctx context.Context, call *tool.Call) (text string, err error) {
 	if call.Tool.Preview != nil {
 		text, err = call.Tool.Preview(ctx, call)
 	} else {
 		text, err = value.Text(call.Args)
 		text = call.Tool.Name + " " + text
 	}
-	return w.Secrets.Mask(text), err
+	return s.Secrets.Mask(text), err
 }
 
-func (w *Snapshot) confirm(ctx context.Context, call *tool.Call) error {
-	what, err := w.preview(ctx, call)
+func (s *Snapshot) confirm(ctx context.Context, call *tool.Call) error {
+	what, err := s.preview(ctx, call)
 	if err != nil {
 		return err
 	}
@@ -296,7 +296,7 @@ func (w *Snapshot) confirm(ctx context.Context, call *tool.Call) error {
 }
 
 // explain gives an error its code, and masks it.
-func (w *Snapshot) explain(ctx context.Context, call *tool.Call, err error) *tool.Error {
+func (s *Snapshot) explain(ctx context.Context, call *tool.Call, err error) *tool.Error {
 	explained := tool.Error{Code: tool.Failed}
 	if known, ok := errors.AsType[*tool.Error](err); ok {
 		explained = *known
@@ -308,6 +308,6 @@ func (w *Snapshot) explain(ctx context.Context, call *tool.Call, err error) *too
 	if explained.Code == tool.NotFound && call.Tool != nil {
 		explained.Code = tool.Failed // it is a tool that this one called that was not found
 	}
-	explained.Message = w.Secrets.MaskMessage(err.Error())
+	explained.Message = s.Secrets.MaskMessage(err.Error())
 	return &explained
 }

@@ -27,15 +27,15 @@ type Description struct {
 }
 
 // Describe returns what the view can use, with what each item reaches. It is for the owner alone.
-func (w *Snapshot) Describe(ctx context.Context, view tool.View) Description {
+func (s *Snapshot) Describe(ctx context.Context, view tool.View) Description {
 	items := func(class tool.Class) []Item {
 		described := []Item{}
-		for _, t := range w.Visible(ctx, view, class) {
-			item := Item{Name: t.Name, Kind: t.Kind.Name, Groups: t.Groups, Reach: w.Secrets.Mask(t.Reach), Confirm: t.Confirm}
-			_, item.Description = t.Words(ctx, w.Vars(view))
-			item.Description, item.Definition = w.Secrets.Mask(item.Description), w.Secrets.MaskJSON(t.Publish(ctx, w.Vars(view)))
+		for _, t := range s.Visible(ctx, view, class) {
+			item := Item{Name: t.Name, Kind: t.Kind.Name, Groups: t.Groups, Reach: s.Secrets.Mask(t.Reach), Confirm: t.Confirm}
+			_, item.Description = t.Words(ctx, s.Vars(view))
+			item.Description, item.Definition = s.Secrets.Mask(item.Description), s.Secrets.MaskJSON(t.Publish(ctx, s.Vars(view)))
 			if t.EveryGroup {
-				item.Groups = w.Groups
+				item.Groups = s.Groups
 			}
 			if t.When != nil {
 				item.When = t.When.Source

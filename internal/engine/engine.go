@@ -3,19 +3,15 @@ package engine
 
 import (
 	"context"
-	"errors"
-	"io/fs"
 	"log/slog"
 	"maps"
-	"reflect"
 	"slices"
 	"sync"
 	"sync/atomic"
-	"time"
 
 	"github.com/mcptool/mcptool/internal/calllog"
+	"github.com/mcptool/mcptool/internal/compile"
 	"github.com/mcptool/mcptool/internal/config"
-	"github.com/mcptool/mcptool/internal/kinds"
 	"github.com/mcptool/mcptool/internal/secret"
 	"github.com/mcptool/mcptool/internal/tool"
 	"github.com/mcptool/mcptool/internal/watch"
@@ -23,7 +19,7 @@ import (
 
 // Options configure an Engine.
 type Options struct {
-	kinds.Options
+	compile.Options
 	Location config.Location
 	// MayBeMissing serves a file that does not exist yet as an empty one.
 	MayBeMissing bool
@@ -41,7 +37,7 @@ type Options struct {
 type Engine struct {
 	options Options
 	secrets secret.Vault
-	pool    kinds.Pool
+	series  compile.Series
 	cache   cache
 	current atomic.Pointer[Snapshot]
 	life    context.Context
@@ -68,31 +64,23 @@ func New(options Options) *Engine {
 	e.life, e.end = context.WithCancel(context.Background())
 	file, report := config.Parse(options.Location, nil)
 	e.report.Store(report)
-	empty := e.env(file, report)
-	empty.Limits, empty.Groups = file.LimitsInForce(), []string{tool.DefaultGroup}
-	e.current.Store(&Snapshot{edition: e.newEdition(empty), State: maps.Clone(options.State)})
+	e.series.Options, e.series.Secrets = &e.options.Options, &e.secrets
+	e.series.Changed = func() { e.change((*Snapshot).gather) }
+	empty := compile.Contents{File: file, Limits: file.LimitsInForce(), Groups: []string{tool.DefaultGroup}}
+	e.current.Store(&Snapshot{edition: e.newEdition(empty, nil), State: maps.Clone(options.State)})
 	return e
 }
 
 // NewFixed returns an engine that serves items made in Go, in the default group. It is never reloaded.
 func NewFixed(options Options, name, instructions string, items []*tool.Tool) *Engine {
 	e := New(options)
-	env := e.Now().Env
-	env.File.Name.Value, env.File.Instructions.Value, env.Items = name, instructions, items
+	contents := e.Now().Contents
+	contents.File.Name.Value, contents.File.Instructions.Value, contents.Items = name, instructions, items
 	for _, item := range items {
-		item.Groups = env.Groups
+		item.Groups = contents.Groups
 	}
-	e.install(e.newEdition(env))
+	e.install(e.newEdition(contents, nil))
 	return e
-}
-
-func (e *Engine) env(file *config.File, report *config.Report) *kinds.Env {
-	changed := func() { e.change((*Snapshot).gather) }
-	env := &kinds.Env{Options: &e.options.Options, File: file, Report: report, Secrets: &e.secrets, Lease: e.pool.Lease(), Changed: changed}
-	if path := file.Location.Path; path != "" {
-		env.Watched = []string{path}
-	}
-	return env
 }
 
 // Options returns what the engine was made with.
@@ -104,123 +92,12 @@ func (e *Engine) Now() *Snapshot { return e.current.Load() }
 // Report returns the problems of the file as it was last read, whether or not that version is served.
 func (e *Engine) Report() *config.Report { return e.report.Load() }
 
-// Check compiles a candidate for the file without serving it. overlay holds unsaved files by absolute path.
-// The result can be looked at, but its tools must not be run.
-func (e *Engine) Check(data []byte, overlay map[string][]byte) *kinds.Env {
-	env := e.env(config.Parse(e.options.Location, data))
-	env.Overlay = overlay
-	defer env.Lease.Release()
-	env.Compile()
-	return env
-}
-
-// Reload reads the file and serves it. If the report has an error, the last good version goes on serving.
-func (e *Engine) Reload() *config.Report {
-	e.reloading.Lock()
-	defer e.reloading.Unlock()
-	if e.life.Err() != nil {
-		return e.Report()
-	}
-	start := time.Now()
-	env := e.read()
-	e.report.Store(env.Report)
-	if env.Report.Err() != nil {
-		e.watch(slices.Concat(e.Now().Watched, env.Watched), start)
-		env.Lease.Release()
-		e.change(func(*Snapshot) {})
-		return env.Report
-	}
-	e.watch(env.Watched, start)
-	for _, prepare := range env.OnLive {
-		prepare()
-	}
-	e.install(e.newEdition(env))
-	if e.started {
-		e.Now().startSources()
-	}
-	return env.Report
-}
-
-func (e *Engine) read() *kinds.Env {
-	location, served := e.options.Location, e.Now().File.Node != nil
-	var data []byte
-	var err error
-	if location.Path != "" {
-		data, e.lastRead, err = readStamped(location.Path)
-	}
-	env := e.env(config.Parse(location, data))
-	switch {
-	case err != nil && (served || !e.options.MayBeMissing || !errors.Is(err, fs.ErrNotExist)):
-		env.Report.Errorf(config.Pos{}, "%v", err)
-	case served && location.Path != "" && len(data) == 0:
-		// An editor that saves in place empties the file first.
-		env.Report.Errorf(config.Pos{}, "the file is empty").Fix("to serve no tools, write tools: {}")
-	default:
-		env.Compile()
-	}
-	return env
-}
-
-func (e *Engine) install(next *edition) {
-	var previous *edition
-	e.change(func(w *Snapshot) {
-		previous, w.edition = w.edition, next
-		w.State = e.restart(w.State, config.Values(previous.File.State), config.Values(next.File.State))
-		w.offered = nil
-		w.gather()
-	})
-	previous.release()
-}
-
-// restart applies the start values that an edit changed. The others keep their present value.
-func (e *Engine) restart(state, before, after map[string]any) map[string]any {
-	next := make(map[string]any, len(state)+len(after))
-	maps.Copy(next, state)
-	for key := range before {
-		if _, kept := after[key]; !kept {
-			delete(next, key)
-		}
-	}
-	for key, start := range after {
-		if old, had := before[key]; !had || !reflect.DeepEqual(old, start) {
-			next[key] = start
-		}
-	}
-	for key := range e.options.State {
-		if present, ok := state[key]; ok {
-			next[key] = present
-		}
-	}
-	return next
-}
-
 // Start connects the upstreams in the background, now and after each reload. Without it they connect when first needed.
 func (e *Engine) Start() {
 	e.reloading.Lock()
 	defer e.reloading.Unlock()
 	e.started = true
 	e.Now().startSources()
-}
-
-// SetState merges plain values into the state, and returns all of it. A nil value removes its key.
-func (e *Engine) SetState(values map[string]any) (state map[string]any) {
-	e.change(func(w *Snapshot) {
-		w.State = overlay(w.State, values)
-		state = w.State
-	})
-	return state
-}
-
-func overlay(state, values map[string]any) map[string]any {
-	merged := make(map[string]any, len(state)+len(values))
-	maps.Copy(merged, state)
-	for key, v := range values {
-		merged[key] = v
-		if v == nil {
-			delete(merged, key)
-		}
-	}
-	return merged
 }
 
 // Changes returns a channel that is signalled after the file, its problems, the state or an upstream's tools change.
@@ -251,7 +128,7 @@ func (e *Engine) change(edit func(*Snapshot)) {
 }
 
 func (e *Engine) refresh() {
-	if w := e.Now(); !slices.Equal(w.offered, w.offers()) {
+	if s := e.Now(); !slices.Equal(s.offered, s.offers()) {
 		e.change((*Snapshot).gather)
 	}
 }

@@ -24,11 +24,11 @@ func (r *running) Call(ctx context.Context, call *tool.Call) *tool.Result {
 }
 
 func (r *running) Callable(ctx context.Context, call *tool.Call) []*tool.Tool {
-	w := r.engine.Now()
+	s := r.engine.Now()
 	if call.Offline == nil {
-		w = r.engine.Settled(ctx)
+		s = r.engine.Settled(ctx)
 	}
-	return slices.DeleteFunc(w.Visible(ctx, call.View, tool.Tools), func(t *tool.Tool) bool {
+	return slices.DeleteFunc(s.Visible(ctx, call.View, tool.Tools), func(t *tool.Tool) bool {
 		return permit(&tool.Call{Tool: t, Parent: call}) != nil
 	})
 }

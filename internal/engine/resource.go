@@ -11,15 +11,15 @@ import (
 // Revision returns a value that changes when what a caller would read at uri does.
 // A resource that cannot be read without effect is judged by what it is made from.
 func (e *Engine) Revision(ctx context.Context, view tool.View, uri string) (revision [32]byte) {
-	w := e.hold(nil)
-	if w == nil {
+	s := e.hold(nil)
+	if s == nil {
 		return revision
 	}
-	defer w.release()
+	defer s.release()
 	limited := tool.WithDeadlineDuring(ctx, e.life, viewTimeout)
 	defer limited.Stop()
-	call := &tool.Call{View: view, Class: tool.Resources, Name: uri, State: w.State}
-	if w.admit(limited, call) != nil {
+	call := &tool.Call{View: view, Class: tool.Resources, Name: uri, State: s.State}
+	if s.admit(limited, call) != nil {
 		return revision
 	}
 	t := call.Tool
@@ -29,7 +29,7 @@ func (e *Engine) Revision(ctx context.Context, view tool.View, uri string) (revi
 		contents, err := t.Run(limited, call)
 		inputs = []any{contents, err == nil}
 	case t.DataVersion != nil:
-		inputs = []any{t.Fingerprint(), t.DataVersion(limited), w.State}
+		inputs = []any{t.Fingerprint(), t.DataVersion(limited), s.State}
 	default:
 		inputs = []any{t.Fingerprint()}
 	}

@@ -1,68 +1,197 @@
 package engine
 
 import (
-	"cmp"
-	"sync/atomic"
+	"context"
+	"reflect"
+	"slices"
+	"strings"
+	"time"
 
-	"github.com/mcptool/mcptool/internal/kinds"
+	"github.com/mcptool/mcptool/internal/expression"
+	"github.com/mcptool/mcptool/internal/phrase"
 	"github.com/mcptool/mcptool/internal/tool"
+	"github.com/mcptool/mcptool/internal/value"
 )
 
-// A edition is one compiled version of the file. It does not change.
-type edition struct {
-	*kinds.Env
-	engine *Engine
-	served [len(tool.Classes)][]*tool.Tool
-	byName [len(tool.Classes)]map[string]*tool.Tool // resources by URI
-	// holders counts the running calls, and the engine while this is its latest version.
-	holders atomic.Int64
+// A Snapshot is everything that decides what callers see, at one moment. It does not change.
+type Snapshot struct {
+	*edition
+	State map[string]any
+
+	offered []*tool.Tool // by the sources
+	proxied []*tool.Tool // those of offered whose names are free
+	aliases map[string]*tool.Tool
 }
 
-func (e *Engine) newEdition(env *kinds.Env) *edition {
-	s := &edition{Env: env, engine: e}
-	s.holders.Store(1)
-	e.releasing.Add(1)
-	for _, class := range tool.Classes {
-		s.byName[class] = map[string]*tool.Tool{}
+// viewTimeout bounds the conditions and descriptions of one listing.
+const viewTimeout = 5 * time.Second
+
+// gather takes in what the sources offer now. Of two tools with one name, the first in the file has it.
+func (s *Snapshot) gather() {
+	offered := s.offers()
+	if s.offered != nil && slices.Equal(offered, s.offered) {
+		return
 	}
-	for _, t := range env.Items {
-		if !t.Disabled && t.Broken == nil {
-			s.served[t.Class] = append(s.served[t.Class], t)
-			s.byName[t.Class][cmp.Or(t.URI, t.Name)] = t
+	s.offered, s.proxied = offered, nil
+	s.aliases = make(map[string]*tool.Tool, 2*len(s.offered))
+	for _, t := range s.offered {
+		if s.named(tool.Tools, t.Name) != nil {
+			s.Logger.Warn("an upstream's tool is left out, as its name is taken", "tool", t.Name, "upstream", t.Reach)
+			continue
+		}
+		s.proxied, s.aliases[t.Name] = append(s.proxied, t), t
+	}
+	for _, t := range s.proxied {
+		for _, alias := range t.Aliases {
+			if s.aliases[alias] == nil {
+				s.aliases[alias] = t
+			}
 		}
 	}
-	return s
 }
 
-func (s *edition) hold() bool {
-	for holders := s.holders.Load(); holders > 0; holders = s.holders.Load() {
-		if s.holders.CompareAndSwap(holders, holders+1) {
-			return true
+func (s *Snapshot) named(class tool.Class, name string) *tool.Tool {
+	if t := s.byName[class][name]; t != nil || class != tool.Tools {
+		return t
+	}
+	return s.aliases[name]
+}
+
+// Settled returns what is served once every upstream has had its first try at connecting.
+func (e *Engine) Settled(ctx context.Context) *Snapshot {
+	s := e.Now()
+	if len(s.Sources) == 0 || !s.hold() {
+		return e.Now()
+	}
+	defer s.release()
+	s.startSources()
+	return s.await(ctx, "")
+}
+
+// await returns s with the tools of the sources that may offer name.
+func (s *Snapshot) await(ctx context.Context, name string) *Snapshot {
+	waiting := tool.WithDeadlineDuring(ctx, s.engine.life, time.Hour)
+	defer waiting.Stop()
+	for _, source := range s.Sources {
+		source.Wait(waiting, name)
+	}
+	s.engine.refresh()
+	settled := *s
+	if now := s.engine.Now(); now.edition == s.edition {
+		settled = *now
+		settled.State = s.State
+	} else {
+		settled.gather()
+	}
+	return &settled
+}
+
+// SameDeclarations reports whether two snapshots have one version of the file and one state.
+func (s *Snapshot) SameDeclarations(other *Snapshot) bool {
+	return s.edition == other.edition && reflect.ValueOf(s.State).Pointer() == reflect.ValueOf(other.State).Pointer()
+}
+
+// SameOffers reports whether the upstreams of two snapshots offer the same tools.
+func (s *Snapshot) SameOffers(other *Snapshot) bool { return slices.Equal(s.offered, other.offered) }
+
+// HasGroup reports whether anything names the group.
+func (s *Snapshot) HasGroup(group string) bool {
+	_, found := slices.BinarySearch(s.Groups, group)
+	return found || group == tool.AllGroups
+}
+
+// Vars returns what conditions and descriptions see.
+func (s *Snapshot) Vars(view tool.View) expression.Vars {
+	return expression.Vars{State: s.State, Caller: view.Caller.Vars()}
+}
+
+// sees is the one test of whether something exists for a caller, for listing and for calling alike.
+func (s *Snapshot) sees(ctx context.Context, view tool.View, t *tool.Tool) bool {
+	inGroup := view.Group == tool.AllGroups || slices.Contains(t.Groups, view.Group) || t.EveryGroup && s.HasGroup(view.Group)
+	if !inGroup || !view.Caller.MayUse(view.Group) {
+		return false
+	}
+	if t.When == nil {
+		return true
+	}
+	limited := tool.WithDeadline(ctx, viewTimeout)
+	defer limited.Stop()
+	holds, err := t.When.Holds(limited, s.Vars(view))
+	return holds && err == nil
+}
+
+// Visible returns what a caller can use, in the order of the file.
+func (s *Snapshot) Visible(ctx context.Context, view tool.View, class tool.Class) []*tool.Tool {
+	visible := slices.Clone(s.served[class])
+	if class == tool.Tools {
+		visible = append(visible, s.proxied...)
+	}
+	return slices.DeleteFunc(visible, func(t *tool.Tool) bool { return !s.sees(ctx, view, t) })
+}
+
+// Listed returns what a caller's list holds: what is visible and not concealed.
+func (s *Snapshot) Listed(ctx context.Context, view tool.View, class tool.Class) []*tool.Tool {
+	visible := s.Visible(ctx, view, class)
+	if slices.ContainsFunc(visible, func(t *tool.Tool) bool { return t.Conceals }) {
+		return slices.DeleteFunc(visible, func(t *tool.Tool) bool { return !t.Conceals })
+	}
+	return visible
+}
+
+// Publish appends the definitions of items, as a caller sees them, as a JSON array.
+func (s *Snapshot) Publish(ctx context.Context, out []byte, view tool.View, items []*tool.Tool) []byte {
+	limited := tool.WithDeadline(ctx, viewTimeout)
+	defer limited.Stop()
+	vars := s.Vars(view)
+	out = append(out, '[')
+	for i, t := range items {
+		if i > 0 {
+			out = append(out, ',')
+		}
+		out = append(out, s.Secrets.MaskJSON(t.Publish(limited, vars))...)
+	}
+	return append(out, ']')
+}
+
+// Find returns what a caller means by a name, or for a resource by a URI, with the arguments in that URI.
+func (s *Snapshot) Find(ctx context.Context, view tool.View, class tool.Class, name string) (*tool.Tool, map[string]any) {
+	if t := s.named(class, name); t != nil && t.URITemplate == nil && s.sees(ctx, view, t) {
+		return t, nil
+	}
+	if class != tool.Resources || len(name) > 8192 {
+		return nil, nil
+	}
+	for _, t := range s.served[class] {
+		if t.URITemplate == nil {
+			continue
+		}
+		if matched := t.URITemplate.Match(name); matched != nil && s.sees(ctx, view, t) {
+			arguments := map[string]any{}
+			for variable, found := range matched {
+				arguments[variable] = strings.Join(found.V, ",")
+			}
+			return t, arguments
 		}
 	}
-	return false
+	return nil, nil
 }
 
-func (s *edition) release() {
-	if s.holders.Add(-1) == 0 {
-		// Stopping an upstream takes a while, which is not the last call's to spend.
-		go func() {
-			defer s.engine.releasing.Done()
-			s.Lease.Release()
-		}()
+// notFound says the same of what is hidden as of what does not exist.
+func (s *Snapshot) notFound(ctx context.Context, call *tool.Call) *tool.Error {
+	var names []string
+	for _, t := range s.Visible(ctx, call.View, call.Class) {
+		names = append(names, t.Name)
 	}
-}
-
-func (s *edition) startSources() {
-	for _, source := range s.Sources {
-		source.Start()
+	err := tool.Errorf(tool.NotFound, "unknown %s %s", call.Class, value.Brief(call.Name))
+	nearest := phrase.Nearest(call.Name, names)
+	// Models drop an upstream's prefix, or add their client's.
+	if i := slices.IndexFunc(names, func(name string) bool {
+		return strings.HasSuffix(name, "__"+call.Name) || strings.HasSuffix(call.Name, "__"+name)
+	}); i >= 0 {
+		nearest = names[i]
 	}
-}
-
-func (s *edition) offers() []*tool.Tool {
-	var offered []*tool.Tool
-	for _, source := range s.Sources {
-		offered = append(offered, source.Tools()...)
+	if nearest != "" && call.Class != tool.Resources {
+		err.Message += ": did you mean " + value.Brief(nearest) + "?"
 	}
-	return offered
+	return err
 }

@@ -9,8 +9,8 @@ import (
 	"strings"
 	"sync/atomic"
 
+	"github.com/mcptool/mcptool/internal/compile"
 	"github.com/mcptool/mcptool/internal/config"
-	"github.com/mcptool/mcptool/internal/kinds"
 	"github.com/mcptool/mcptool/internal/phrase"
 	"github.com/mcptool/mcptool/internal/tool"
 	"github.com/mcptool/mcptool/internal/value"
@@ -27,14 +27,14 @@ type TestOutcome struct {
 // from fresh state and tables. Without live, one that would reach outside is skipped.
 func (e *Engine) RunTests(ctx context.Context, view tool.View, live bool, selected func(name string) bool) iter.Seq[TestOutcome] {
 	return func(yield func(TestOutcome) bool) {
-		w := e.Now()
+		s := e.Now()
 		declared := map[string]*tool.Tool{}
-		for _, t := range w.Items {
+		for _, t := range s.Items {
 			if t.Class == tool.Tools && t.Node != nil && declared[t.Name] == nil {
 				declared[t.Name] = t
 			}
 		}
-		for _, entry := range w.File.Tools {
+		for _, entry := range s.File.Tools {
 			t := declared[entry.Name.Value]
 			if len(entry.Value.Tests) == 0 || !selected(t.Name) || view.Group != tool.AllGroups && !slices.Contains(t.Groups, view.Group) {
 				continue
@@ -59,11 +59,9 @@ func (e *Engine) RunTests(ctx context.Context, view tool.View, live bool, select
 }
 
 func (e *Engine) reset() {
-	e.change(func(w *Snapshot) { w.State = overlay(config.Values(w.File.State), e.options.State) })
+	e.change(func(s *Snapshot) { s.State = overlay(config.Values(s.File.State), e.options.State) })
 	e.cache.clear()
-	for _, reset := range e.Now().OnReset {
-		reset()
-	}
+	e.Now().compiled.Reset()
 }
 
 func (e *Engine) runTest(ctx context.Context, view tool.View, live bool, t *tool.Tool, test *config.Test) (failure, skipped string) {
@@ -118,7 +116,7 @@ func judge(ctx context.Context, call *tool.Call, test *config.Test, result *tool
 		defer limited.Stop()
 		vars := call.Vars()
 		vars.Result = got
-		if holds, err := kinds.Expectation(call.Tool, test, &config.Report{}).Holds(limited, vars); err != nil {
+		if holds, err := compile.Expectation(call.Tool, test, &config.Report{}).Holds(limited, vars); err != nil {
 			return err.Error()
 		} else if !holds {
 			return fmt.Sprintf("expected %s\n$result is %s", test.Expect.Value, shown(got))

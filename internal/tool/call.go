@@ -9,6 +9,7 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/mcptool/mcptool/internal/expression"
+	"github.com/mcptool/mcptool/internal/value"
 )
 
 // A Caller is who holds a token. It does not change once it is in use.
@@ -84,12 +85,20 @@ func (c *Call) Vars() expression.Vars {
 	return expression.Vars{Args: c.Args, State: c.State, Caller: c.Caller.Vars()}
 }
 
-// CallTool makes a call on behalf of c, with exactly its caller's view. It is safe for concurrent use.
-func (c *Call) CallTool(ctx context.Context, name string, arguments json.RawMessage) *Result {
-	return c.Host.Call(ctx, &Call{
+// CallTool makes a script's call on behalf of c, with exactly its caller's view, and returns what the
+// script receives. It is safe for concurrent use.
+func (c *Call) CallTool(ctx context.Context, name string, arguments json.RawMessage) (json.RawMessage, error) {
+	result := c.Host.Call(ctx, &Call{
 		View: c.View, Name: name, Raw: arguments, Client: c.Client,
 		Confirmed: c.Confirmed, Permit: c.Permit, Offline: c.Offline, Parent: c,
 	})
+	if result.IsError {
+		return nil, result.Err
+	}
+	if result.Structured == nil && result.hasMoreThanText() {
+		return value.Encode(value.Object{{Key: "content", Value: result.Content}})
+	}
+	return result.JSON(), nil
 }
 
 // A Host is the engine, as a running call sees it.

@@ -3,10 +3,9 @@ package tool
 import (
 	"bytes"
 	"encoding/json"
+	"slices"
 	"strings"
 	"unicode/utf8"
-
-	fastjson "github.com/segmentio/encoding/json"
 
 	"github.com/mcptool/mcptool/internal/value"
 )
@@ -41,7 +40,7 @@ func Shape(v any) (*Result, error) {
 		return nil, err
 	case encoded[0] == '"':
 		var text string
-		err = fastjson.Unmarshal(encoded, &text)
+		err = value.Unmarshal(encoded, &text)
 		return &Result{Text: text}, err
 	case encoded[0] != '{':
 		return &Result{Text: string(encoded), IsJSON: true}, nil
@@ -92,7 +91,7 @@ type Block struct {
 }
 
 func parseBlocks(content json.RawMessage) (blocks []Block, ok bool) {
-	_, err := fastjson.Parse(content, &blocks, fastjson.DontCopyRawMessage|fastjson.DontMatchCaseInsensitiveStructFields)
+	err := value.Unmarshal(content, &blocks)
 	return blocks, err == nil && bytes.HasPrefix(content, []byte("["))
 }
 
@@ -128,6 +127,16 @@ func (r *Result) AllText() string {
 	return strings.Join(texts, "\n")
 }
 
+// hasMoreThanText reports whether the text alone would leave out an image, a resource or a link.
+func (r *Result) hasMoreThanText() bool {
+	type block struct { // A Block would copy the text.
+		Type string `json:"type"`
+	}
+	var blocks []block
+	return r.Content != nil && value.Unmarshal(r.Content, &blocks) == nil &&
+		slices.ContainsFunc(blocks, func(b block) bool { return b.Type != "text" })
+}
+
 // JSON returns the result as scripts receive it: the structured content, else the text
 // if that is a JSON object or array, else the text as a JSON string.
 func (r *Result) JSON() json.RawMessage {
@@ -135,7 +144,7 @@ func (r *Result) JSON() json.RawMessage {
 		return r.Structured
 	}
 	text := r.AllText()
-	if trimmed := []byte(strings.TrimSpace(text)); len(trimmed) > 0 && (trimmed[0] == '{' || trimmed[0] == '[') && !value.TooDeep(trimmed) && fastjson.Valid(trimmed) {
+	if trimmed := []byte(strings.TrimSpace(text)); len(trimmed) > 0 && (trimmed[0] == '{' || trimmed[0] == '[') && value.Valid(trimmed) {
 		return trimmed
 	}
 	return value.AppendString(nil, text)

@@ -152,6 +152,9 @@ type Hints struct {
 	OpenWorld   *bool  `json:"openWorldHint,omitempty"`
 }
 
+// SelfContained returns the hints of a tool that changes nothing and reaches nothing.
+func SelfContained() Hints { return Hints{ReadOnly: new(true), OpenWorld: new(false)} }
+
 // IsReadOnly reports whether the tool says that it changes nothing.
 func (t *Tool) IsReadOnly() bool { return t.Hints.ReadOnly != nil && *t.Hints.ReadOnly }
 

@@ -9,8 +9,8 @@ import (
 	"strings"
 
 	"github.com/mcptool/mcptool/exec"
+	"github.com/mcptool/mcptool/internal/compile"
 	"github.com/mcptool/mcptool/internal/config"
-	"github.com/mcptool/mcptool/internal/kinds"
 	"github.com/mcptool/mcptool/internal/schema"
 	"github.com/mcptool/mcptool/internal/tool"
 	"github.com/mcptool/mcptool/internal/workspace/splice"
@@ -46,10 +46,8 @@ func (w *Workspace) admit(name string, declared *config.Tool) error {
 }
 
 func (w *Workspace) hostAccess(declared *config.Tool) string {
-	for _, kind := range []string{"command", "http", "ssm"} {
-		if declared.Node.Get(kind) != nil {
-			return "is of the kind " + kind
-		}
+	if kind := compile.HostKind(declared); kind != "" {
+		return "is of the kind " + kind
 	}
 	files := filesOf(declared.Mock)
 	if declared.Script.Given() {
@@ -169,29 +167,29 @@ func (w *Workspace) wroteScript(document *splice.Document, name string) bool {
 
 // dropScript removes a tool's former script, unless something else uses it.
 func (w *Workspace) dropScript(name string) {
-	if w.userOf(w.Engine.Now().Env, w.ownScript(name), func(*tool.Tool) bool { return false }) == "" {
+	if w.userOf(&w.Engine.Now().Contents, w.ownScript(name), func(*tool.Tool) bool { return false }) == "" {
 		_ = os.Remove(w.ownScript(name)) // a script that is left over does no harm
 	}
 }
 
 // admitCompiled has the last word, on what the draft was compiled to and on who else uses its script.
-func (w *Workspace) admitCompiled(env *kinds.Env, compiled *tool.Tool, t trial) error {
+func (w *Workspace) admitCompiled(contents *compile.Contents, compiled *tool.Tool, t trial) error {
 	name := compiled.Name
-	if compiled.External || slices.ContainsFunc(compiled.Files, func(file string) bool { return schema.InsideAny(env.Hidden, file) }) {
+	if compiled.External || slices.ContainsFunc(compiled.Files, func(file string) bool { return schema.InsideAny(contents.Hidden, file) }) {
 		return outOfBounds(name, "reaches a secret or the host")
 	}
 	if t.script == nil {
 		return nil
 	}
 	path := t.script.file.path
-	if user := w.userOf(env, path, func(other *tool.Tool) bool { return other == compiled || other.Confined && other.Kind.Name == "script" }); user != "" {
+	if user := w.userOf(contents, path, func(other *tool.Tool) bool { return other == compiled || other.Confined && other.Kind.Name == "script" }); user != "" {
 		return fmt.Errorf("%s would become part of %s, which this endpoint did not write: choose another name", ScriptPath(name), user)
 	}
 	return nil
 }
 
 // userOf names something, other than what is exempt, that imports or runs the script at path, or would if it existed.
-func (w *Workspace) userOf(env *kinds.Env, path string, exempt func(*tool.Tool) bool) string {
+func (w *Workspace) userOf(contents *compile.Contents, path string, exempt func(*tool.Tool) bool) string {
 	fold := func(file string) string {
 		if resolved, err := exec.RealPath(filepath.Clean(file)); err == nil {
 			file = resolved
@@ -205,12 +203,12 @@ func (w *Workspace) userOf(env *kinds.Env, path string, exempt func(*tool.Tool) 
 		return ok && (rest == "" || rest[0] == '.' || rest[0] == filepath.Separator)
 	}
 	spellings := []string{filepath.Base(path), toolsFolder + "/" + filepath.Base(stem)}
-	for _, other := range env.Items {
+	for _, other := range contents.Items {
 		if !exempt(other) && (slices.ContainsFunc(other.Files, shadowed) || mentions(other.Node.Get("command"), spellings...)) {
 			return fmt.Sprintf("the %s %s", other.Class, other.Name)
 		}
 	}
-	if mentions(env.File.Node.Get("upstreams"), spellings...) {
+	if mentions(contents.File.Node.Get("upstreams"), spellings...) {
 		return "an upstream"
 	}
 	return ""

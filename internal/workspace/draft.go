@@ -7,8 +7,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/mcptool/mcptool/internal/compile"
 	"github.com/mcptool/mcptool/internal/config"
-	"github.com/mcptool/mcptool/internal/kinds"
 	"github.com/mcptool/mcptool/internal/workspace/splice"
 )
 
@@ -123,13 +123,13 @@ func (w *Workspace) try(document *splice.Document, draft Draft) (t trial, err er
 		}
 		overlay[path] = t.script.data
 	}
-	env := w.Engine.Check(edited.Bytes(), overlay)
-	if compiled := toolNamed(env.Items, draft.Name); w.confined && compiled != nil {
-		if err := w.admitCompiled(env, compiled, t); err != nil {
+	checked := w.Engine.Check(edited.Bytes(), overlay)
+	if compiled := toolNamed(checked.Items, draft.Name); w.confined && compiled != nil {
+		if err := w.admitCompiled(&checked.Contents, compiled, t); err != nil {
 			return t, err
 		}
 	}
-	t.problems = w.draftProblems(env, edited, draft.Name, place)
+	t.problems = w.draftProblems(checked, edited, draft.Name, place)
 	return t, nil
 }
 
@@ -147,12 +147,12 @@ func strayMarker(text string) []Problem {
 }
 
 // draftProblems sorts a compiled file's problems into the draft's YAML, its script and the rest, whose warnings are left out.
-func (w *Workspace) draftProblems(env *kinds.Env, edited *splice.Document, name string, place func(config.Problem) Problem) []Problem {
-	compiled := toolNamed(env.Items, name)
+func (w *Workspace) draftProblems(checked *compile.Result, edited *splice.Document, name string, place func(config.Problem) Problem) []Problem {
+	compiled := toolNamed(checked.Items, name)
 	broken := compiled != nil && compiled.Broken != nil && !compiled.Disabled
 	script, own := w.scriptPath(edited, name), keyAt(edited.Node("tools"), name)
 	node := edited.Node(toolPath(name)...)
-	problems := problemsOf(env.Report, func(problem config.Problem) Problem {
+	problems := problemsOf(checked.Report, func(problem config.Problem) Problem {
 		switch at := (config.Pos{Line: problem.Line, Column: problem.Column}); {
 		case problem.File != w.Location().Name:
 			if w.Location().Resolve(filepath.FromSlash(problem.File)) == script {

@@ -13,7 +13,7 @@ import (
 
 // Tables returns the declared tables, for reading and writing rows.
 func (w *Workspace) Tables() *store.DB {
-	if tables := w.Engine.Now().Tables(); tables != nil {
+	if tables := w.Engine.Now().Tables; tables != nil {
 		return tables
 	}
 	return store.New("").With(nil) // no version of the file has loaded yet

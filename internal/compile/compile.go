@@ -1,0 +1,184 @@
+// Package compile turns the file's declarations into tools, through the kinds and the gateway.
+package compile
+
+import (
+	"cmp"
+	"context"
+	"log/slog"
+	"maps"
+	"slices"
+
+	"github.com/mcptool/mcptool/internal/config"
+	"github.com/mcptool/mcptool/internal/gateway"
+	"github.com/mcptool/mcptool/internal/kinds"
+	"github.com/mcptool/mcptool/internal/kinds/code"
+	"github.com/mcptool/mcptool/internal/kinds/command"
+	"github.com/mcptool/mcptool/internal/kinds/metadata"
+	"github.com/mcptool/mcptool/internal/kinds/script"
+	"github.com/mcptool/mcptool/internal/kinds/sql"
+	"github.com/mcptool/mcptool/internal/lease"
+	"github.com/mcptool/mcptool/internal/secret"
+	"github.com/mcptool/mcptool/internal/store"
+	"github.com/mcptool/mcptool/internal/tool"
+)
+
+// Options are what the command line adds to the file. They stay the same across reloads.
+type Options struct {
+	Version     string
+	DataDir     string // "" when there is none
+	AuthEnabled bool
+	// Linting is set when the file is only checked. What would merely disable a tool is then an error.
+	Linting bool
+	// Testing is set by mcptool test.
+	Testing bool
+	Logger  *slog.Logger
+
+	Scope   command.Flags
+	Gateway gateway.Flags
+}
+
+// A Series compiles one version of a file after another. What they have in common stays open between them.
+type Series struct {
+	Options *Options
+	Secrets *secret.Vault
+	// Changed is called whenever a Source offers other tools.
+	Changed func()
+
+	pool lease.Pool
+}
+
+// Contents are what one version of the file declares. They do not change once they are served.
+type Contents struct {
+	File    *config.File
+	Limits  config.Limits
+	Items   []*tool.Tool
+	Sources []tool.Source
+	Groups  []string // sorted
+	Tables  *store.DB
+	// Watched are the files whose change reloads the file.
+	Watched []string
+	// Hidden are the paths that nothing may reach.
+	Hidden []string
+	// Notices are lines for the person who starts the server.
+	Notices []string
+}
+
+// A Result is one compiled version of the file. Whoever compiled it must Release it.
+type Result struct {
+	Contents
+	Report *config.Report
+
+	build   *kinds.Build
+	gateway *gateway.Gateway
+}
+
+// A compiler is a Build with the parts that several kinds share.
+type compiler struct {
+	*kinds.Build
+	overlay  map[string][]byte
+	commands *command.Compiler
+	workers  script.Workers
+	tables   *sql.Tables
+	kinds    []kind
+}
+
+// Compile adds every mistake in file to report. overlay holds the unsaved contents of files, by absolute path.
+func (s *Series) Compile(file *config.File, report *config.Report, overlay map[string][]byte) *Result {
+	options := s.Options
+	c := &compiler{overlay: overlay, Build: &kinds.Build{
+		File: file, Report: report, Limits: file.LimitsInForce(), Secrets: s.Secrets, Lease: s.pool.Lease(),
+		Logger: options.Logger, Version: options.Version, Linting: options.Linting, Testing: options.Testing,
+		Groups: map[string]bool{tool.DefaultGroup: true},
+	}}
+	if path := file.Location.Path; path != "" {
+		c.Watched = []string{path}
+	}
+	options.Gateway.Amend(c.Build)
+	c.hideOwnData(options.DataDir)
+	c.commands = command.New(c.Build, options.Scope)
+	c.workers = script.HoldWorkers(c.Build)
+	c.tables = sql.DeclareTables(c.Build, options.DataDir)
+	c.declaredItems()
+	upstreams := gateway.New(c.Build, s.Changed)
+	code.Add(c.Build, c.workers.Pool, c.workers.Limits)
+	c.commands.AddRunCommand()
+	metadata.Add(c.Build, options.AuthEnabled, c.commands.Summary)
+	c.checkCollisions()
+	return &Result{Report: report, build: c.Build, gateway: upstreams, Contents: Contents{
+		File: file, Limits: c.Limits, Items: c.Items, Sources: upstreams.Sources(), Groups: slices.Sorted(maps.Keys(c.Groups)),
+		Tables: c.tables.DB, Watched: c.Watched, Hidden: c.Hidden,
+	}}
+}
+
+func (c *compiler) declaredItems() {
+	finishers := c.prepareKinds()
+	for _, entry := range c.File.Groups {
+		c.NameGroup(entry.Name)
+	}
+	for _, entry := range c.File.Tools {
+		c.tool(entry.Name, entry.Value)
+	}
+	for _, entry := range c.File.Prompts {
+		c.prompt(entry.Name, entry.Value)
+	}
+	for _, entry := range c.File.Resources {
+		c.resource(entry.Name, entry.Value)
+	}
+	for _, finisher := range finishers {
+		finisher.Finish()
+	}
+}
+
+func (c *compiler) hideOwnData(dataDir string) {
+	if dataDir != "" {
+		c.Hidden = append(c.Hidden, dataDir)
+	}
+	if c.File.Location.Path != "" {
+		c.Hidden = append(c.Hidden, c.File.Location.Resolve(".mcptool"))
+	}
+	if dir, err := config.UserDir(); err == nil {
+		own := config.Location{Dir: dir}
+		c.Hidden = append(c.Hidden, own.Resolve("auth"), own.DataDir())
+	}
+}
+
+func (c *compiler) checkCollisions() {
+	type key struct {
+		class tool.Class
+		name  string
+	}
+	seen := make(map[key]*tool.Tool, len(c.Items))
+	for _, t := range c.Items {
+		k := key{t.Class, cmp.Or(t.URI, t.Name)}
+		switch first := seen[k]; {
+		case t.Disabled:
+		case first == nil:
+			seen[k] = t
+		case t.Class == tool.Resources:
+			c.Report.Errorf(t.Node.Get("uri").At(), "the resource %q has this URI too", first.Name)
+		default:
+			c.Report.Errorf(first.Node.At(), "%q is the name of a built-in tool", t.Name).Fix("rename this one")
+		}
+	}
+}
+
+// Activate does what waited until this version was sure to be served, and fills in the Notices.
+func (r *Result) Activate() {
+	for _, prepare := range r.build.OnLive {
+		prepare()
+	}
+	r.Notices = r.build.Notices
+}
+
+// Reset returns tables and mocks to their start, for the next tool's tests.
+func (r *Result) Reset() {
+	for _, reset := range r.build.OnReset {
+		reset()
+	}
+}
+
+// CheckUpstreams connects to every upstream, and adds to the Report those that are down or that the file does not fit.
+func (r *Result) CheckUpstreams(ctx context.Context) { r.gateway.Check(ctx) }
+
+// Release closes what no other version of the file holds.
+func (r *Result) Release() { r.build.Lease.Release() }

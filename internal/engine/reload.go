@@ -1,0 +1,92 @@
+package engine
+
+import (
+	"context"
+	"errors"
+	"io/fs"
+	"slices"
+	"time"
+
+	"github.com/mcptool/mcptool/internal/compile"
+	"github.com/mcptool/mcptool/internal/config"
+)
+
+// Check compiles a candidate for the file without serving it. overlay holds unsaved files by absolute path.
+// The result is released already: it can be looked at, but its tools must not be run.
+func (e *Engine) Check(data []byte, overlay map[string][]byte) *compile.Result {
+	file, report := config.Parse(e.options.Location, data)
+	compiled := e.series.Compile(file, report, overlay)
+	defer compiled.Release()
+	return compiled
+}
+
+// CheckUpstreams connects to every upstream, and adds to the Report those that are down or that the file does
+// not fit. The last Reload must have succeeded.
+func (e *Engine) CheckUpstreams(ctx context.Context) { e.Now().compiled.CheckUpstreams(ctx) }
+
+// Reload reads the file and serves it. If the report has an error, the last good version goes on serving.
+func (e *Engine) Reload() *config.Report {
+	e.reloading.Lock()
+	defer e.reloading.Unlock()
+	if e.life.Err() != nil {
+		return e.Report()
+	}
+	start := time.Now()
+	file, report := e.read()
+	if file == nil {
+		return e.reject(report, []string{e.options.Location.Path}, start)
+	}
+	compiled := e.series.Compile(file, report, nil)
+	if report.Err() != nil {
+		defer compiled.Release()
+		return e.reject(report, compiled.Watched, start)
+	}
+	e.report.Store(report)
+	e.watch(compiled.Watched, start)
+	compiled.Activate()
+	e.install(e.newEdition(compiled.Contents, compiled))
+	if e.started {
+		e.Now().startSources()
+	}
+	return report
+}
+
+// read returns no file if there is nothing to compile, and the report then says why.
+func (e *Engine) read() (*config.File, *config.Report) {
+	location, served := e.options.Location, e.Now().File.Node != nil
+	var data []byte
+	var err error
+	if location.Path != "" {
+		data, e.lastRead, err = readStamped(location.Path)
+	}
+	file, report := config.Parse(location, data)
+	switch {
+	case err != nil && (served || !e.options.MayBeMissing || !errors.Is(err, fs.ErrNotExist)):
+		report.Errorf(config.Pos{}, "%v", err)
+	case served && location.Path != "" && len(data) == 0:
+		// An editor that saves in place empties the file first.
+		report.Errorf(config.Pos{}, "the file is empty").Fix("to serve no tools, write tools: {}")
+	default:
+		return file, report
+	}
+	return nil, report
+}
+
+// reject leaves the served version in place, and watches the rejected one's files for a fix.
+func (e *Engine) reject(report *config.Report, files []string, readFrom time.Time) *config.Report {
+	e.report.Store(report)
+	e.watch(slices.Concat(e.Now().Watched, files), readFrom)
+	e.change(func(*Snapshot) {}) // Observers show the file's problems.
+	return report
+}
+
+func (e *Engine) install(next *edition) {
+	var previous *edition
+	e.change(func(s *Snapshot) {
+		previous, s.edition = s.edition, next
+		s.State = e.restart(s.State, config.Values(previous.File.State), config.Values(next.File.State))
+		s.offered = nil
+		s.gather()
+	})
+	previous.release()
+}

@@ -1,0 +1,137 @@
+package gateway
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"net/http"
+	"os"
+	"strconv"
+	"strings"
+	"time"
+
+	"golang.org/x/net/http/httpguts"
+
+	"github.com/mcptool/mcptool/exec"
+	"github.com/mcptool/mcptool/internal/config"
+	"github.com/mcptool/mcptool/internal/kinds"
+	"github.com/mcptool/mcptool/internal/request"
+	"github.com/mcptool/mcptool/internal/secret"
+	"github.com/mcptool/mcptool/internal/value"
+)
+
+const (
+	defaultConnectTimeout = 10 * time.Second
+
+	// depthVariable counts the gateways above a child, so that one that names itself does not start itself for ever.
+	depthVariable = "MCPTOOL_GATEWAY_DEPTH"
+	maxGateways   = 4
+)
+
+// A connection is all that decides how an upstream is reached. A reload that leaves it alone leaves the upstream running.
+type connection struct {
+	Alias   string
+	Argv    []secret.Text
+	Dir     string
+	URL     secret.Text
+	Names   []string // of the variables, or of the headers
+	Values  []secret.Text
+	Timeout time.Duration
+	Limit   int
+
+	route *request.Route // of URL
+}
+
+func newConnection(b *kinds.Build, alias config.String, u *config.Upstream) *connection {
+	c := &connection{Alias: alias.Value, Timeout: cmp.Or(u.ConnectTimeout.Value, defaultConnectTimeout), Limit: b.Limits.Response}
+	settings, misplaced := u.Env, []string{"headers"}
+	switch local := len(u.Command) > 0; {
+	case local == (u.URL.Value != ""):
+		if !u.Flawed {
+			b.Report.Errorf(alias.Pos, "the upstream %q needs either a command or a url", c.Alias)
+		}
+		return c
+	case local:
+		c.Dir = b.File.Location.Resolve(u.Cwd.Value)
+		for _, argument := range u.Command {
+			argument.Value = config.ExpandHome(argument.Value)
+			c.Argv = append(c.Argv, b.Secret(argument))
+		}
+	default:
+		settings, misplaced = u.Headers, []string{"env", "cwd"}
+		c.URL = b.Secret(u.URL)
+		if route, err := request.ParseRoute(c.URL.String()); err == nil && route.Arguments() == nil {
+			c.route = route
+		} else {
+			// The url is not quoted, as one from a flag or a client's JSON may hold a key.
+			b.Report.Errorf(u.URL.Pos, "the url of the upstream %q must start with http:// or https://, and be a valid address with no # or {name}", c.Alias)
+		}
+	}
+	for _, key := range misplaced {
+		if node := u.Node.Get(key); node != nil {
+			b.Report.Errorf(node.Pos, "%s has no effect here: env and cwd go with command, and headers with url", key)
+		}
+	}
+	for _, entry := range settings {
+		name := entry.Name.Value
+		if c.Argv == nil && !httpguts.ValidHeaderFieldName(name) || name == "" || strings.Contains(name, "=") {
+			b.Report.Errorf(entry.Name.Pos, "the upstream %q cannot be given a header or variable named %s", c.Alias, value.Brief(name))
+		}
+		c.Names, c.Values = append(c.Names, name), append(c.Values, b.Secret(entry.Value))
+	}
+	return c
+}
+
+// String leaves out the parts of a URL where keys are kept.
+func (c *connection) String() string {
+	words := make([]string, len(c.Argv))
+	for i, argument := range c.Argv {
+		words[i] = argument.String()
+	}
+	address, _, _ := strings.Cut(c.URL.String(), "?")
+	return strings.Join(words, " ") + request.WithoutUser(address)
+}
+
+func resolveAll(secrets *secret.Vault, texts []secret.Text) (values []string, err error) {
+	values = make([]string, len(texts))
+	for i, text := range texts {
+		if values[i], err = secrets.Resolve(text); err != nil {
+			return nil, err
+		}
+	}
+	return values, nil
+}
+
+func (c *connection) command(secrets *secret.Vault) (exec.Command, error) {
+	depth, _ := strconv.Atoi(os.Getenv(depthVariable))
+	if depth >= maxGateways {
+		return exec.Command{}, fmt.Errorf("gateways are nested more than %d deep: does one name itself as an upstream?", maxGateways)
+	}
+	argv, argvErr := resolveAll(secrets, c.Argv)
+	env, envErr := resolveAll(secrets, c.Values)
+	for i := range env {
+		env[i] = c.Names[i] + "=" + env[i]
+	}
+	env = append(env, depthVariable+"="+strconv.Itoa(depth+1))
+	return exec.Command{Argv: argv, Dir: c.Dir, Env: env}, errors.Join(argvErr, envErr)
+}
+
+func (c *connection) endpoint(secrets *secret.Vault) (string, http.Header, error) {
+	if c.route == nil {
+		return "", nil, errors.New("its url is not a valid address")
+	}
+	address, addressErr := c.route.Resolve(func(reference string) (string, error) {
+		text, err := secret.Parse(reference)
+		if err != nil {
+			return "", err
+		}
+		return secrets.Resolve(text)
+	})
+	secrets.Remember(request.Request{URL: address}.BasicCredential())
+	values, valuesErr := resolveAll(secrets, c.Values)
+	headers := make(http.Header, len(values))
+	for i, text := range values {
+		headers.Add(c.Names[i], text)
+	}
+	return address, headers, errors.Join(addressErr, valuesErr)
+}

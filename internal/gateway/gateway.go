@@ -1,0 +1,107 @@
+// Package gateway serves the tools of other MCP servers, behind the file's allowlists and pins.
+package gateway
+
+import (
+	"context"
+	"net/http"
+	"sync/atomic"
+
+	"github.com/mcptool/mcptool/exec"
+	"github.com/mcptool/mcptool/internal/config"
+	"github.com/mcptool/mcptool/internal/kinds"
+	"github.com/mcptool/mcptool/internal/lease"
+	"github.com/mcptool/mcptool/internal/schema"
+	"github.com/mcptool/mcptool/internal/tool"
+	"github.com/mcptool/mcptool/internal/upstream"
+	"github.com/mcptool/mcptool/internal/value"
+)
+
+// A Gateway is the upstreams of one version of the file.
+type Gateway struct {
+	build   *kinds.Build
+	changed func()
+	sources []*source // in the order of the file
+}
+
+// New reads the file's upstreams, and connects to none. changed is called whenever one offers other tools.
+func New(b *kinds.Build, changed func()) *Gateway {
+	g := &Gateway{build: b, changed: changed}
+	for _, entry := range b.File.Upstreams {
+		s := g.newSource(entry.Name, entry.Value)
+		s.checkClaims(g.sources)
+		g.sources = append(g.sources, s)
+	}
+	return g
+}
+
+// Sources returns one source of tools for each upstream.
+func (g *Gateway) Sources() []tool.Source {
+	sources := make([]tool.Source, len(g.sources))
+	for i, s := range g.sources {
+		sources[i] = s
+	}
+	return sources
+}
+
+// Check connects to every upstream, and reports those that are down or that the file does not fit.
+func (g *Gateway) Check(ctx context.Context) {
+	b := g.build
+	for _, s := range g.sources {
+		s.Start()
+	}
+	for _, s := range g.sources {
+		if err := s.client.Ready(ctx); err != nil {
+			b.Report.Errorf(s.declared.Pos, "%s", b.Secrets.Mask(s.failure(err).Error()))
+		}
+		for _, m := range s.current().mismatches {
+			b.Report.Errorf(m.at, "%s", m.message).Fix("%s", m.hint)
+		}
+	}
+}
+
+func (g *Gateway) newSource(alias config.String, u *config.Upstream) *source {
+	b := g.build
+	s := &source{Gateway: g, alias: alias.Value, declared: u, prefix: u.Prefix.Value}
+	if alias.Given() {
+		b.NeedTrust(alias.Pos, "upstreams")
+		if !schema.IsSafeName(alias.Value, "") {
+			b.Report.Errorf(alias.Pos, "%s cannot name an upstream, as it becomes part of tool names", value.Brief(alias.Value)).Fix("use letters, digits, _ and -")
+		}
+	}
+	if !u.Prefix.Given() && !u.Unprefixed {
+		s.prefix = upstream.SafeName(s.alias) + "__"
+	} else if s.prefix != "" && !schema.IsSafeName(s.prefix, "") {
+		b.Report.Errorf(u.Prefix.Pos, "some clients reject tool names that start with %s", value.Brief(s.prefix)).Fix("use letters, digits, _ and -")
+	}
+	for key, limit := range map[string]config.Duration{"timeout": u.Timeout, "connect_timeout": u.ConnectTimeout} {
+		if limit.Given() && limit.Value == 0 {
+			b.Report.Errorf(limit.Pos, "%s must be above 0", key)
+		}
+	}
+	s.groups, s.when = b.Visibility(u.Visibility)
+	s.limiters = b.Limiters("upstream "+s.alias, u.RateLimit)
+	s.checkAllowlist()
+	s.compilePins()
+	s.lastListing = lease.Hold(b.Lease, "upstream listing "+s.alias, func() *atomic.Pointer[[]*upstream.Tool] { return new(atomic.Pointer[[]*upstream.Tool]) }, nil)
+
+	c := newConnection(b, alias, u)
+	s.reach = c.String()
+	key, _ := value.Encode(c)
+	// These outlive this version of the file, so they must not hold on to it.
+	secrets, logger, changed := b.Secrets, b.Logger, g.changed
+	s.client = lease.Hold(b.Lease, "upstream "+string(key), func() *upstream.Client {
+		settings := upstream.Settings{ConnectTimeout: c.Timeout, MaxMessage: c.Limit, Version: b.Version, OnChange: changed, OnFailure: func(error) {}}
+		if !b.Linting {
+			settings.OnFailure = func(err error) {
+				logger.Warn("an upstream is down", "upstream", c.Alias, "error", secrets.Mask(err.Error()))
+			}
+		}
+		if c.Argv != nil {
+			settings.Command = func() (exec.Command, error) { return c.command(secrets) }
+		} else {
+			settings.Endpoint = func() (string, http.Header, error) { return c.endpoint(secrets) }
+		}
+		return upstream.New(settings)
+	}, (*upstream.Client).Close)
+	return s
+}

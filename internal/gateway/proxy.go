@@ -1,0 +1,147 @@
+package gateway
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"fmt"
+	"maps"
+	"slices"
+	"sync"
+
+	"github.com/mcptool/mcptool/internal/phrase"
+	"github.com/mcptool/mcptool/internal/schema"
+	"github.com/mcptool/mcptool/internal/tool"
+	"github.com/mcptool/mcptool/internal/upstream"
+	"github.com/mcptool/mcptool/internal/value"
+)
+
+// A proxy is one tool of an upstream.
+type proxy struct {
+	*source
+	own  *upstream.Tool
+	face *upstream.Face
+	// original is the schema as the upstream wrote it, which may be stricter than the repaired one.
+	original func() *schema.Schema
+}
+
+func (s *source) proxy(name string, own *upstream.Tool) *tool.Tool {
+	p := &proxy{source: s, own: own, face: own.Face(slices.Collect(maps.Keys(s.pins[own.Name])))}
+	p.original = sync.OnceValue(func() *schema.Schema { return foreignSchema(own.Schema()) })
+	definition := p.face.Definition(name)
+	t := s.newTool(name)
+	t.Title, t.Description, t.Aliases = own.Title, own.Description, []string{s.alias + "." + own.Name}
+	t.Input, t.Reach = foreignSchema(p.face.Input), own.Name+" of "+s.reach
+	t.Verbatim, _ = value.Encode(definition)
+	hints, _ := value.Encode(definition.Get("annotations"))
+	_ = json.Unmarshal(hints, &t.Hints) // Definition has dropped hints of the wrong type
+	t.Run, t.Preview = p.run, p.preview
+	return t
+}
+
+// foreignSchema validates, but fills in no default: to an upstream, absent and default may differ.
+func foreignSchema(written value.Object) *schema.Schema {
+	encoded, _ := value.Encode(upstream.AdmitNull(written))
+	s := schema.FromJSON(encoded)
+	var forgetDefaults func(*schema.Field)
+	forgetDefaults = func(f *schema.Field) {
+		f.HasDefault = false
+		if f.Items != nil {
+			forgetDefaults(f.Items)
+		}
+		for _, property := range f.Properties {
+			forgetDefaults(property)
+		}
+	}
+	forgetDefaults(s.Root)
+	return s
+}
+
+// arguments returns what the upstream is to receive.
+func (p *proxy) arguments(call *tool.Call) (map[string]any, error) {
+	resolved, err := resolvePinned(p.build.Secrets, p.pins[p.own.Name])
+	if err != nil {
+		return nil, err
+	}
+	pins := resolved.(map[string]any)
+	arguments, err := p.face.Translate(call.Args, pins)
+	if err == nil {
+		if err = p.original().Check(arguments, "argument"); err != nil && len(pins) > 0 {
+			// The details could quote a pinned value.
+			err = fmt.Errorf("with the arguments that this server fixes, these do not fit the schema of %s", p.own.Name)
+		}
+	}
+	if err != nil {
+		return nil, tool.Errorf(tool.BadArguments, "%v", err)
+	}
+	return arguments, nil
+}
+
+func (p *proxy) preview(_ context.Context, call *tool.Call) (string, error) {
+	arguments, err := p.arguments(call)
+	if err != nil {
+		return "", err
+	}
+	text, err := value.Text(arguments)
+	return p.reach + "\n" + p.own.Name + " " + text, err
+}
+
+func (p *proxy) run(ctx context.Context, call *tool.Call) (any, error) {
+	arguments, err := p.arguments(call)
+	if err != nil {
+		return nil, err
+	}
+	forwarded := upstream.Call{Tool: p.own, Arguments: arguments}
+	// The calls of one script share a client, to which their counts would go up and down.
+	if call.Parent == nil && call.Client.WantsProgress() {
+		forwarded.OnProgress = func(report upstream.Progress) {
+			call.Client.Progress(ctx, report.Progress, report.Total, p.build.Secrets.Mask(report.Message))
+		}
+	}
+	answer, err := p.client.Call(ctx, forwarded)
+	if err == nil {
+		var result *tool.Result
+		if result, err = p.result(answer); err == nil {
+			return result, nil
+		}
+	}
+	return nil, p.failure(err)
+}
+
+// result takes the parts of the upstream's answer as they were written.
+func (p *proxy) result(answer json.RawMessage) (*tool.Result, error) {
+	members := value.Members(answer)
+	part := func(key string) json.RawMessage {
+		if member := members[key]; member != nil && string(member) != "null" {
+			compact, _ := value.Append(make([]byte, 0, len(member)), member)
+			return compact
+		}
+		return nil
+	}
+	result := &tool.Result{Content: part("content"), Structured: part("structuredContent"), Meta: part("_meta"), IsError: string(members["isError"]) == "true"}
+	if result.Content == nil && result.Structured != nil {
+		result.Text, result.IsJSON = string(result.Structured), true
+	} else if result.Content == nil && isEmptyResult(members) {
+		result.Content = json.RawMessage("[]")
+	} else if !bytes.HasPrefix(result.Content, []byte("[")) {
+		return nil, fmt.Errorf("its answer is not a tool's result: %s", phrase.Shorten(p.build.Secrets.Mask(string(answer)), 200))
+	}
+	// Revision 2026-07-28 allows any value here, but older clients refuse a result with anything but an object.
+	if result.Structured != nil && result.Structured[0] != '{' {
+		if string(result.Content) == "[]" {
+			result.Content, result.Text, result.IsJSON = nil, string(result.Structured), true
+		}
+		result.Structured = nil
+	}
+	return result, nil
+}
+
+// isEmptyResult knows a call that had nothing to say: servers write its content as null, or leave it out.
+func isEmptyResult(members map[string]json.RawMessage) bool {
+	for key := range members {
+		if !slices.Contains([]string{"content", "structuredContent", "_meta", "isError"}, key) {
+			return false
+		}
+	}
+	return members != nil
+}

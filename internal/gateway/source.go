@@ -1,0 +1,164 @@
+package gateway
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+	"sync"
+	"sync/atomic"
+
+	"github.com/mcptool/mcptool/internal/config"
+	"github.com/mcptool/mcptool/internal/expression"
+	"github.com/mcptool/mcptool/internal/schema"
+	"github.com/mcptool/mcptool/internal/tool"
+	"github.com/mcptool/mcptool/internal/upstream"
+)
+
+// A source is one upstream as one version of the file sees it.
+type source struct {
+	*Gateway
+	declared *config.Upstream
+	client   *upstream.Client
+
+	alias, prefix, reach string
+	groups               []string
+	when                 *expression.Expr
+	limiters             []*tool.Limiter
+	pins                 map[string]map[string]any
+
+	// lastListing is that of the alias, whichever settings it had then.
+	lastListing *atomic.Pointer[[]*upstream.Tool]
+
+	mu    sync.Mutex
+	offer *offer
+}
+
+// An offer is what the file makes of one listing.
+type offer struct {
+	listing    []*upstream.Tool
+	tools      []*tool.Tool
+	mismatches []mismatch
+	// provisional is set while a restarted upstream connects: its tools stay listed as they were,
+	// so that clients hear only of real changes.
+	provisional bool
+}
+
+func (s *source) Start() { s.client.Start() }
+
+func (s *source) Tools() []*tool.Tool { return s.current().tools }
+
+func (s *source) Wait(ctx context.Context, name string) {
+	if name != "" && !s.mayHave(name) {
+		return
+	}
+	if name != "" {
+		s.client.Reconnect(ctx)
+	}
+	_ = s.client.Ready(ctx)
+}
+
+func (s *source) mayHave(name string) bool {
+	if own, dotted := strings.CutPrefix(name, s.alias+"."); dotted && s.allows(own) {
+		return true
+	}
+	return s.claim(name) > 0 || strings.HasPrefix(name, s.prefix) && upstream.IsHashed(name)
+}
+
+func (s *source) Absent(name string) *tool.Tool {
+	if _, listed := s.client.Tools(); listed || !s.mayHave(name) {
+		return nil
+	}
+	t := s.newTool(name)
+	t.Input = schema.FromJSON(nil)
+	t.Run = s.runOnceConnected
+	return t
+}
+
+// runOnceConnected serves a stand-in, by the definition that the upstream turns out to have.
+func (s *source) runOnceConnected(ctx context.Context, call *tool.Call) (any, error) {
+	if err := s.client.Ready(ctx); err != nil {
+		return nil, s.failure(err)
+	}
+	for _, t := range s.Tools() {
+		if t.Name == call.Tool.Name || slices.Contains(t.Aliases, call.Tool.Name) {
+			return t.Run(ctx, call)
+		}
+	}
+	return nil, fmt.Errorf("the upstream %q has no tool %q now", s.alias, call.Tool.Name)
+}
+
+func (s *source) newTool(name string) *tool.Tool {
+	return &tool.Tool{
+		Name:       name,
+		Visibility: tool.Visibility{Groups: s.groups, When: s.when},
+		Controls:   tool.Controls{Limiters: s.limiters, Timeout: s.declared.Timeout.Value},
+		Behaviour:  tool.Behaviour{External: true},
+		Origin:     tool.Origin{Kind: tool.Upstream, Node: s.declared.Node, Reach: s.reach},
+	}
+}
+
+func (s *source) failure(err error) error {
+	return fmt.Errorf("the upstream %q failed: %w", s.alias, err)
+}
+
+func (s *source) current() *offer {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	listing, listed := s.client.Tools()
+	if !listed {
+		last := s.lastListing.Load()
+		if last == nil || s.client.Failed() {
+			return &offer{}
+		}
+		listing = *last
+	}
+	if s.offer != nil && s.offer.provisional != listed && slices.Equal(s.offer.listing, listing) {
+		return s.offer
+	}
+	next := s.compile(listing)
+	if listed {
+		s.lastListing.Store(&next.listing)
+	} else {
+		next.provisional, next.mismatches = true, nil
+		for _, t := range next.tools {
+			t.Run = s.runOnceConnected
+		}
+	}
+	for _, m := range next.mismatches {
+		if !s.build.Linting && (s.offer == nil || !slices.Contains(s.offer.mismatches, m)) {
+			s.build.Logger.Warn(m.message, "hint", m.hint)
+		}
+	}
+	s.offer = next
+	return next
+}
+
+func (s *source) compile(listing []*upstream.Tool) *offer {
+	o := &offer{listing: listing, mismatches: s.unmatched(listing)}
+	declared, spellings := map[string]bool{}, map[string]int{}
+	for _, t := range s.build.Items {
+		declared[t.Name] = declared[t.Name] || t.Class == tool.Tools && !t.Disabled
+	}
+	misspelt := s.misspeltPins(listing)
+	allowed := slices.DeleteFunc(slices.Clone(listing), func(t *upstream.Tool) bool { return !s.allows(t.Name) })
+	for _, t := range allowed {
+		spellings[upstream.SafeName(s.prefix+t.Name)]++
+	}
+	for _, t := range allowed {
+		// Of several tools with one safe spelling, only the one that is really spelt so keeps it.
+		name := upstream.SafeName(s.prefix + t.Name)
+		if spellings[name] > 1 && name != s.prefix+t.Name {
+			name = upstream.DistinctName(name, t.Name)
+		}
+		if rival := s.rival(name, declared); rival != "" {
+			message := fmt.Sprintf("%s.%s is left out, as the name %q belongs to %s", s.alias, t.Name, name, rival)
+			o.mismatches = append(o.mismatches, mismatch{s.declared.Pos, message, "give the upstream another prefix, or narrow its tools"})
+		} else if stray := s.strayPin(t, misspelt); stray != nil {
+			o.mismatches = append(o.mismatches, *stray)
+		} else {
+			o.tools = append(o.tools, s.proxy(name, t))
+		}
+	}
+	return o
+}

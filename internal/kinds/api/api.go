@@ -1,0 +1,148 @@
+// Package api is the kind of tool that makes one request of an HTTP API.
+package api
+
+import (
+	"net/http"
+	"slices"
+	"strings"
+
+	"golang.org/x/net/http/httpguts"
+
+	"github.com/mcptool/mcptool/internal/config"
+	"github.com/mcptool/mcptool/internal/kinds"
+	"github.com/mcptool/mcptool/internal/pattern"
+	"github.com/mcptool/mcptool/internal/phrase"
+	"github.com/mcptool/mcptool/internal/request"
+	"github.com/mcptool/mcptool/internal/tool"
+	"github.com/mcptool/mcptool/internal/value"
+)
+
+// Kind is declared with the key http.
+var Kind = tool.Kind{Name: "http"}
+
+type compiler struct {
+	*kinds.Build
+	apis map[string]*api
+	// incomplete is set when a mistake hides some tool's arguments.
+	incomplete bool
+}
+
+// An api is what the tools of one entry of apis: share.
+type api struct {
+	*config.API
+	name           string
+	base           string // "" if base_url is wrong
+	headers, query []request.Fixed
+	limiters       []*tool.Limiter
+
+	arguments  []string        // of all its tools
+	restricted map[string]bool // the keys of restrict that some argument has
+}
+
+// New returns the kind's compiler, having read the file's apis.
+func New(b *kinds.Build) kinds.Compiler {
+	c := &compiler{Build: b, apis: make(map[string]*api, len(b.File.APIs))}
+	for _, entry := range c.File.APIs {
+		declared := entry.Value
+		a := &api{API: declared, name: entry.Name.Value, headers: c.fixedHeaders(declared.Headers), restricted: map[string]bool{}}
+		c.apis[a.name] = a
+		base := strings.TrimSpace(declared.BaseURL.Value)
+		if declared.BaseURL.Given() {
+			if err := request.CheckBase(base); err != nil {
+				c.Report.Errorf(declared.BaseURL.Pos, "%v", err)
+			} else {
+				a.base = strings.TrimRight(base, "/")
+				c.fixedText(declared.BaseURL)
+			}
+		}
+		for _, parameter := range declared.Query {
+			a.query = append(a.query, request.Fixed{Name: parameter.Name.Value, Value: c.fixedText(parameter.Value)})
+		}
+		for _, rule := range declared.Restrict {
+			c.checkGlobs(rule, declared.Flawed)
+		}
+		a.limiters = c.Limiters("api "+a.name, declared.RateLimit)
+	}
+	return c
+}
+
+func (c *compiler) checkGlobs(rule config.Entry[[]config.String], flawed bool) {
+	if len(rule.Value) == 0 && !flawed {
+		c.Report.Errorf(rule.Name.Pos, "this restriction allows no value").Fix("list the values, or globs such as shop-*")
+	}
+	for _, glob := range rule.Value {
+		if !pattern.IsGlob(glob.Value) {
+			c.Report.Errorf(glob.Pos, "%q is not a glob", glob.Value).Fix(`close each [, or write \[ for the character`)
+		} else if strings.Contains(glob.Value, "**") {
+			c.Report.Warnf(glob.Pos, "** matches no more than *, which never matches /").Fix("give a glob for each depth: docs/*, docs/*/*")
+		} else if strings.Contains(glob.Value, "${") || strings.Contains(glob.Value, "{{") {
+			c.Report.Errorf(glob.Pos, "a glob takes no secret or template").Fix("for a rule that depends on the caller or the state, use require")
+		}
+	}
+}
+
+// Finish reports each restriction that no tool is held to.
+func (c *compiler) Finish() {
+	for _, entry := range c.File.APIs {
+		a := c.apis[entry.Name.Value]
+		for _, rule := range a.Restrict {
+			if !a.restricted[rule.Name.Value] && !c.incomplete {
+				slices.Sort(a.arguments)
+				c.Report.Errorf(rule.Name.Pos, "no tool of the api %q has the argument %q, so this restricts nothing", a.name, rule.Name.Value).
+					Fix("%s", phrase.Suggest(rule.Name.Value, slices.Compact(a.arguments)))
+			}
+		}
+	}
+}
+
+// allowed returns the globs of each restriction that names the field.
+func (a *api) allowed(field request.Field) (allowed [][]string) {
+	a.arguments = append(a.arguments, field.Name)
+	for _, rule := range a.Restrict {
+		if key := rule.Name.Value; key == field.Name || key == field.Wire || field.Place == request.Header && strings.EqualFold(key, field.Wire) {
+			a.restricted[key], allowed = true, append(allowed, config.Strings(rule.Value))
+		}
+	}
+	return allowed
+}
+
+func (c *compiler) fixedHeaders(declared config.Map[config.String]) (headers []request.Fixed) {
+	for _, header := range declared {
+		name := http.CanonicalHeaderKey(header.Name.Value)
+		if slices.ContainsFunc(headers, func(other request.Fixed) bool { return other.Name == name }) {
+			c.Report.Errorf(header.Name.Pos, "the header %s is given twice", name)
+		}
+		if text := header.Value.Value; text == "string" || text == "integer" {
+			c.Report.Warnf(header.Value.Pos, "this sends the word %q", text).Fix("headers holds fixed values; an argument goes under a tool's header")
+		}
+		c.checkHeaderName(header.Name.Value, header.Name.Pos)
+		headers = append(headers, request.Fixed{Name: name, Value: strings.TrimSpace(c.fixedText(header.Value))})
+	}
+	return headers
+}
+
+func (c *compiler) checkHeaderName(name string, at config.Pos) {
+	if !httpguts.ValidHeaderFieldName(name) {
+		c.Report.Errorf(at, "%s cannot name a header", value.Brief(name))
+	} else if request.IsManagedHeader(name) {
+		c.Report.Errorf(at, "the header %s is set for each request, and cannot be declared", name)
+	}
+}
+
+// shellVariable is a whole word in capitals, which OData's $filter and a password with a $ in it are not.
+var shellVariable = pattern.Lazy(`(?:^|[\s=:/])\$([A-Z][A-Z0-9_]+)(?:$|[\s&@/;])`)
+
+// fixedText declares the secrets in a text that is sent as written, and warns of what only looks as if it were expanded.
+func (c *compiler) fixedText(text config.String) string {
+	for _, part := range c.Secret(text) {
+		if _, after, found := strings.Cut(part.Literal, "${"); found {
+			name, _, _ := strings.Cut(after, "}")
+			c.Report.Warnf(text.Pos, "${%s} is sent as it is", name).Fix("a secret is written ${env:%[1]s}, and an argument in a path {%[1]s}", name)
+		} else if found := shellVariable().FindStringSubmatch(part.Literal); found != nil {
+			c.Report.Warnf(text.Pos, "$%s is sent as it is", found[1]).Fix("a secret is written ${env:%s}", found[1])
+		} else if strings.Contains(part.Literal, "{{") {
+			c.Report.Warnf(text.Pos, "templates are not expanded here").Fix("declare an argument under query, header, body or form")
+		}
+	}
+	return text.Value
+}

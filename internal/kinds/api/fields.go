@@ -1,0 +1,252 @@
+package api
+
+import (
+	"cmp"
+	"net/http"
+	"slices"
+	"strings"
+
+	"github.com/mcptool/mcptool/internal/config"
+	"github.com/mcptool/mcptool/internal/kinds"
+	"github.com/mcptool/mcptool/internal/phrase"
+	"github.com/mcptool/mcptool/internal/request"
+	"github.com/mcptool/mcptool/internal/schema"
+	"github.com/mcptool/mcptool/internal/tool"
+	"github.com/mcptool/mcptool/internal/value"
+)
+
+// A wireName is a name as the API sees it.
+type wireName struct {
+	place request.Place
+	name  string
+}
+
+func wireNameOf(place request.Place, name string) wireName {
+	if place == request.Header {
+		name = http.CanonicalHeaderKey(name)
+	}
+	return wireName{place, name}
+}
+
+// A fieldReader derives an http tool's input.
+type fieldReader struct {
+	*reader
+	action *config.Action
+	input  []*schema.Field
+	// taken says what already gives each name its value, so that no argument can replace or repeat it.
+	taken map[wireName]string
+}
+
+func (h *reader) readFields(t *tool.Tool, a *config.Action) {
+	d, before := h.declared, h.Report.Errors()
+	r := &fieldReader{reader: h, action: a, taken: map[wireName]string{}}
+	r.readFixedNames()
+	r.readEncoding()
+	var given []*schema.Field
+	if raw := t.Node.Get("input_schema"); raw != nil {
+		h.Report.Errorf(raw.Pos, "an http tool derives its schema").Fix("declare each argument under path, query, header, body or form")
+	} else if t.Input != nil {
+		given = t.Input.Root.Properties
+	}
+	r.readPath(given)
+	for _, section := range []struct {
+		place request.Place
+		node  *config.Node
+	}{{request.Query, d.Query}, {request.Header, d.Header}, {request.Body, d.Body}, {request.Form, d.Form}} {
+		for _, field := range h.compiler.Fields(section.node, true) {
+			r.add(field, section.place, cmp.Or(field.As, field.Name))
+		}
+	}
+	for _, field := range given {
+		if !slices.Contains(r.input, field) {
+			r.addUnsent(field)
+		}
+	}
+	if h.Report.Errors() == before {
+		r.checkOverlaps()
+	}
+	isRestricted := func(f request.Field) bool { return f.Allowed != nil }
+	if len(h.api.Restrict) > 0 && !d.Unrestricted.Value && !d.Flawed && !slices.ContainsFunc(h.Operation.Fields, isRestricted) {
+		h.Report.Errorf(d.Request.Pos, "the api %q restricts %s, and this operation has no such argument", h.api.name, strings.Join(h.api.Restrict.Names(), ", ")).
+			Fix("if it may reach all that the credentials can, add unrestricted: true")
+	}
+	t.Input = schema.Object(r.input)
+	if h.Report.Errors() == before {
+		t.Input.Report(d.Pos, h.Report)
+	}
+}
+
+func (r *fieldReader) readFixedNames() {
+	for _, name := range slices.Concat(r.api.Headers.Names(), r.declared.Headers.Names()) {
+		r.taken[wireNameOf(request.Header, name)] = "headers"
+	}
+	for _, name := range r.Route.QueryNames() {
+		r.taken[wireName{request.Query, name}] = "the request line"
+	}
+	for _, name := range r.api.Query.Names() {
+		r.claim(wireName{request.Query, name}, "the api's query", r.declared.Request.Pos)
+	}
+}
+
+func (r *fieldReader) claim(wire wireName, by string, at config.Pos) {
+	if other := r.taken[wire]; other != "" {
+		r.Report.Errorf(at, "%q in the %s is set both by %s and by %s", wire.name, wire.place, other, by).Fix("remove one")
+	}
+	r.taken[wire] = by
+}
+
+func (r *fieldReader) readEncoding() {
+	d := r.declared
+	switch {
+	case d.Body != nil && d.Form != nil:
+		r.Report.Errorf(d.Form.Pos, "a request has a body or a form, not both")
+	case d.Form != nil:
+		r.Encoding = request.Form
+	case d.Body != nil || d.Set != nil:
+		r.Encoding = request.Body
+	}
+	if d.Set == nil || !d.Set.Expect(config.Mapping, "names and their values", r.Report) {
+		return
+	}
+	if d.Body == nil && d.Form == nil && request.Safe(r.Method) {
+		r.Report.Errorf(d.Set.Pos, "set gives values of a body, and this %s has none", r.Method).Fix("write a fixed query into the request: %s /path?name=value", r.Method)
+	}
+	r.Set = d.Set.Value().(value.Object)
+	for _, pair := range d.Set.Pairs {
+		r.taken[wireName{r.Encoding, pair.Key.Text}] = "set"
+	}
+	r.declareSecrets(d.Set)
+}
+
+func (r *fieldReader) declareSecrets(node *config.Node) {
+	if node.Kind == config.Scalar {
+		r.fixedText(node.AsString())
+	}
+	for _, item := range node.Items {
+		r.declareSecrets(item)
+	}
+	for _, pair := range node.Pairs {
+		r.declareSecrets(pair.Value)
+	}
+}
+
+// readPath adds each {name} of the request, as path: or input: types it.
+func (r *fieldReader) readPath(given []*schema.Field) {
+	names, typed := r.Route.Arguments(), r.compiler.Fields(r.declared.Path, true)
+	wireOf := func(field *schema.Field) string { return cmp.Or(field.As, field.Name) }
+	for _, field := range typed {
+		if !slices.Contains(names, wireOf(field)) {
+			r.Report.Errorf(field.At, "the request has no {%s}", wireOf(field)).Fix("%s", phrase.Suggest(wireOf(field), names))
+		}
+	}
+	typed = append(typed, given...)
+	for _, name := range names {
+		field := schema.StringField(name, r.declared.Request.Pos)
+		if i := slices.IndexFunc(typed, func(f *schema.Field) bool { return wireOf(f) == name }); i >= 0 {
+			field = typed[i]
+		} else if !schema.IsSafeName(name, ".") {
+			r.Report.Errorf(field.At, "some clients reject the argument name %s", value.Brief(name)).Fix("use up to 64 letters, digits, _, . and -")
+		}
+		if !field.Required && !field.HasDefault {
+			r.Report.Errorf(field.At, "{%s} is part of the URL, so it cannot be optional", name).Fix("give it a default, or move it under query")
+		}
+		r.add(field, request.Path, name)
+	}
+}
+
+func (r *fieldReader) add(field *schema.Field, place request.Place, wire string) {
+	sent := request.Field{Name: field.Name, Wire: wire, Place: place, Slash: field.Slash, Join: field.Join}
+	if !r.addInput(field) {
+		return
+	}
+	r.claim(wireNameOf(place, wire), "the argument "+field.Name, field.At)
+	if place != r.Encoding && r.taken[wireName{r.Encoding, field.Name}] == "set" {
+		r.Report.Errorf(field.At, "set gives %q a value in the %s only, so the caller still chooses the one in the %s", field.Name, r.Encoding, place).
+			Fix("write the value into the request, or use restrict; if the two are meant to differ, rename the argument")
+	}
+	r.checkKeywords(field, sent)
+	sent.Allowed = r.api.allowed(sent)
+	if inQuery := r.Route.WireName(wire); place == request.Path && inQuery != wire {
+		sent.Allowed = append(sent.Allowed, r.api.allowed(request.Field{Name: inQuery})...)
+	}
+	if sent.Allowed != nil {
+		r.restrict(field, sent)
+	}
+	r.Operation.Fields = append(r.Operation.Fields, sent)
+}
+
+func (r *fieldReader) addInput(field *schema.Field) bool {
+	if slices.ContainsFunc(r.input, func(other *schema.Field) bool { return other.Name == field.Name }) {
+		r.Report.Errorf(field.At, "the tool has two arguments called %q", field.Name).Fix("rename this one, and add as: %s", field.Name)
+		return false
+	}
+	r.input = append(r.input, field)
+	return true
+}
+
+// addUnsent adds an argument of input: that only expressions read.
+func (r *fieldReader) addUnsent(field *schema.Field) {
+	if r.addInput(field) && !kinds.InRequire(r.action, field.Name) && !strings.Contains(r.declared.Select.Value, field.Name) {
+		r.Report.Errorf(field.At, "nothing says where the argument %q is sent", field.Name).Fix("move it into http, under query, header, body or form")
+	}
+}
+
+func (r *fieldReader) checkKeywords(field *schema.Field, sent request.Field) {
+	isWhole := sent.Place == request.Body && sent.Wire == request.WholeBody
+	asOneText := sent.Place == request.Path || sent.Place == request.Header || field.Join != ""
+	switch {
+	case field.Slash && sent.Place != request.Path:
+		r.Report.Errorf(field.At, "slash is for an argument in the path")
+	case field.Join != "" && (sent.Place == request.Body || !slices.Contains(field.Types, "array")):
+		r.Report.Errorf(field.At, "join is for a list that is sent as text")
+	case asOneText && !isFlat(field):
+		r.Report.Errorf(field.At, "%q is sent as one piece of text, so it cannot hold an object or a list of lists", field.Name)
+	case isWhole && (len(r.declared.Body.Pairs) > 1 || r.Set != nil):
+		r.Report.Errorf(field.At, "%q is the whole body, so the body can have nothing else", field.Name)
+	case sent.Place == request.Header:
+		r.checkHeaderName(sent.Wire, field.At)
+	}
+	r.checkMembers(field, true)
+}
+
+func (r *fieldReader) checkMembers(field *schema.Field, top bool) {
+	if field.Within != nil {
+		r.Report.Errorf(field.At, "type path is a file on this machine, and would send its whole path").Fix("use a string, with slash: true in a URL's path")
+	}
+	if !top && (field.As != "" || field.Join != "" || field.Slash) {
+		r.Report.Errorf(field.At, "as, join and slash work on an argument, not inside one")
+	}
+	for _, member := range field.Properties {
+		if _, restricted := r.api.Restrict.Get(member.Name); restricted && member.Enum == nil && !kinds.InRequire(r.action, member.Name) {
+			r.Report.Warnf(member.At, "restrict does not look inside an object, so this %s can have any value", member.Name).Fix("give it an enum, or check it with require")
+		}
+		r.checkMembers(member, false)
+	}
+	if field.Items != nil {
+		r.checkMembers(field.Items, false)
+	}
+}
+
+// isFlat reports whether a field may be a scalar or a list of them, and nothing deeper.
+func isFlat(field *schema.Field) bool {
+	return !slices.Contains(field.Types, "object") &&
+		(field.Items == nil || !slices.Contains(field.Items.Types, "object") && !slices.Contains(field.Items.Types, "array"))
+}
+
+// restrict tells the model what is allowed, and makes it choose: an API that gets no filter returns everything.
+func (r *fieldReader) restrict(field *schema.Field, sent request.Field) {
+	if !isFlat(field) {
+		r.Report.Errorf(field.At, "%q is restricted, and globs cannot match an object", field.Name)
+	} else if field.HasDefault {
+		if err := sent.CheckAllowed(field.Default); err != nil {
+			r.Report.Errorf(field.At, "the default does not fit: %v", err)
+		}
+	}
+	field.Required = !field.HasDefault
+	for _, globs := range sent.Allowed {
+		field.Description = strings.TrimSpace(field.Description + "\nAllowed: " + strings.Join(globs, ", "))
+	}
+	published, _ := field.Published.(value.Object)
+	published = slices.DeleteFunc(slices.Clone(published), func(m value.Member) bool { return m.Key == "description" })
+	field.Published = append(published, value.Member{Key: "description", Value: field.Description})
+}

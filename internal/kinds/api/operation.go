@@ -1,0 +1,75 @@
+package api
+
+import (
+	"context"
+	"errors"
+	"net/http"
+
+	"github.com/mcptool/mcptool/internal/config"
+	"github.com/mcptool/mcptool/internal/expression"
+	"github.com/mcptool/mcptool/internal/request"
+	"github.com/mcptool/mcptool/internal/secret"
+	"github.com/mcptool/mcptool/internal/tool"
+)
+
+// An operation is what an http tool needs to answer a call.
+type operation struct {
+	request.Operation
+	secrets  *secret.Vault
+	location config.Location
+	limits   config.Limits
+	limiters []*tool.Limiter // of its api
+	selector *expression.Expr
+	// selectorReads is what selector reads of an answer.
+	selectorReads func() *expression.Extent
+}
+
+func (o *operation) build(call *tool.Call, secrets request.Secrets) (request.Request, error) {
+	outgoing, err := o.Build(call.Args, secrets)
+	if refusal, ok := errors.AsType[*request.ArgumentError](err); ok && refusal.Restricted {
+		err = tool.Errorf(tool.Refused, "%v", err)
+	} else if ok {
+		err = tool.Errorf(tool.BadArguments, "%v", err)
+	}
+	return outgoing, err
+}
+
+func (o *operation) run(ctx context.Context, call *tool.Call) (any, error) {
+	outgoing, err := o.build(call, o.resolveSecrets)
+	if err != nil {
+		return nil, err
+	}
+	o.secrets.Remember(outgoing.BasicCredential())
+	if o.limiters != nil {
+		outgoing.BeforeRetry = o.limiters[0].Wait
+	}
+	response, err := request.Send(ctx, outgoing, int64(o.limits.Response))
+	if _, ok := errors.AsType[*request.TooLargeError](err); ok {
+		return nil, tool.Errorf(tool.Failed, "%v; ask for less, or raise limits.response in the file", err)
+	} else if err != nil {
+		return nil, err
+	}
+	if response.Status >= http.StatusMultipleChoices {
+		return nil, o.failure(response)
+	}
+	result, err := o.answer(ctx, call, response)
+	if err != nil {
+		// Without the status, a write that took effect would look like one to try again.
+		return nil, tool.Errorf(tool.Failed, "the API answered %s, but %v", response.StatusLine(), err)
+	}
+	return result, nil
+}
+
+// resolveSecrets expands a text that fixedText has seen.
+func (o *operation) resolveSecrets(written string) (string, error) {
+	text, err := secret.Parse(written)
+	if err != nil {
+		return "", err
+	}
+	for i, part := range text {
+		if part.File != "" {
+			text[i].File = o.location.Resolve(part.File)
+		}
+	}
+	return o.secrets.Resolve(text)
+}

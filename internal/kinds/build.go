@@ -1,0 +1,104 @@
+package kinds
+
+import (
+	"log/slog"
+	"slices"
+
+	"github.com/mcptool/mcptool/internal/config"
+	"github.com/mcptool/mcptool/internal/lease"
+	"github.com/mcptool/mcptool/internal/schema"
+	"github.com/mcptool/mcptool/internal/secret"
+	"github.com/mcptool/mcptool/internal/tool"
+)
+
+// A Build is one compilation of the file: what every kind may read, and the lists that it may add to.
+// Compiling must not dial, spawn or write, because lint and the editors compile files that are never served.
+type Build struct {
+	File    *config.File
+	Report  *config.Report
+	Limits  config.Limits
+	Secrets *secret.Vault
+	Lease   *lease.Lease
+	Logger  *slog.Logger
+	Version string // of mcptool
+	// Linting is set when the file is only checked. What would merely disable a tool is then an error.
+	Linting bool
+	// Testing is set by mcptool test.
+	Testing bool
+
+	Items  []*tool.Tool
+	Groups map[string]bool // every group that something names
+	// Watched are the files whose change reloads the file. Commands may not change them either.
+	Watched []string
+	// ReadOnly are further paths that commands may not change.
+	ReadOnly []string
+	// Hidden are the paths that nothing may reach: the data folder, the token store and secrets' files.
+	Hidden []string
+	// Notices are lines for the person who starts the server.
+	Notices []string
+	// OnLive run when this version is about to be served, OnReset before each tool's tests.
+	OnLive, OnReset []func()
+}
+
+// Path resolves a path that the file names. It reports one that a file found by chance may not name.
+func (b *Build) Path(path config.String) string {
+	resolved := b.File.Location.Resolve(path.Value)
+	if b.File.Location.Untrusted && !schema.InsideAny([]string{b.File.Location.Dir}, resolved) {
+		b.NeedTrust(path.Pos, "a path outside its folder")
+	}
+	return resolved
+}
+
+// Watch is Path for a file that tools are made from.
+func (b *Build) Watch(path config.String) string {
+	resolved := b.Path(path)
+	b.Watched = append(b.Watched, resolved)
+	return resolved
+}
+
+// NeedTrust reports that the file uses what, if a client's working directory chose the file.
+func (b *Build) NeedTrust(at config.Pos, what string) {
+	if b.File.Location.Untrusted {
+		b.Report.Errorf(at, "a file that serve --stdio only found in the working directory may not use %s", what).
+			Fix("if you trust it, name it: --config %s", b.File.Location.Path)
+	}
+}
+
+// Secret reads a string that may hold secrets. Resolve it at each use with b.Secrets.
+func (b *Build) Secret(source config.String) secret.Text {
+	text, err := secret.Parse(source.Value)
+	if err != nil {
+		b.Report.Errorf(source.Pos, "%v", err)
+	}
+	for i, part := range text {
+		if !part.IsSecret() {
+			continue
+		}
+		b.NeedTrust(source.Pos, "secrets")
+		if part.File != "" {
+			text[i].File = b.File.Location.Resolve(part.File)
+			if !slices.Contains(b.Hidden, text[i].File) {
+				b.Hidden = append(b.Hidden, text[i].File)
+			}
+		}
+		// Masked from the start, in case another tool prints it before its own tool is called.
+		b.OnLive = append(b.OnLive, func() { _, _ = b.Secrets.Resolve(text[i : i+1]) })
+	}
+	return text
+}
+
+// Fields reads a mapping like input:. With wire, its fields may have as, join and slash.
+func (b *Build) Fields(node *config.Node, wire bool) []*schema.Field {
+	return schema.Fields(node, schema.Options{Folders: b.folders, Wire: wire}, b.Report)
+}
+
+func (b *Build) folders(within []config.String) *schema.Folders {
+	folders := &schema.Folders{Base: b.File.Location.Dir, Hidden: func() []string { return b.Hidden }}
+	for _, folder := range within {
+		folders.Within = append(folders.Within, b.Path(folder))
+	}
+	if len(within) == 0 {
+		folders.Within = []string{folders.Base}
+	}
+	return folders
+}

@@ -1,0 +1,184 @@
+package command
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/mcptool/mcptool/exec"
+	"github.com/mcptool/mcptool/internal/clients"
+	"github.com/mcptool/mcptool/internal/config"
+)
+
+// A program is the fixed part of what a command tool or an upstream starts.
+type program struct {
+	argv      []string
+	dir       string
+	sandboxed bool
+}
+
+var scriptExtensions = strings.Fields(".sh .bash .zsh .py .js .mjs .cjs .ts .mts .rb .pl .php .lua .awk .jq .go .jar .ps1 .bat .cmd")
+
+// files returns the program and the scripts among its arguments.
+func (p program) files(resolve func(string) string) (files []string) {
+	if path, err := (exec.Command{Argv: p.argv[:1]}).LookPath(); exec.IsBare(p.argv[0]) && err == nil {
+		files = append(files, path)
+	} else if !exec.IsBare(p.argv[0]) {
+		files = append(files, resolve(p.argv[0]))
+	}
+	for _, path := range p.argv[1:] {
+		if !filepath.IsAbs(path) {
+			path = filepath.Join(p.dir, path)
+		}
+		info, err := os.Stat(path)
+		if slices.Contains(scriptExtensions, filepath.Ext(path)) || err == nil && info.Mode().IsRegular() && info.Mode()&0o111 != 0 {
+			files = append(files, path)
+		}
+	}
+	// A command may build a program that is not there yet, if that only ever runs in the sandbox.
+	return slices.DeleteFunc(files, func(path string) bool {
+		_, err := os.Lstat(path)
+		return err != nil && p.sandboxed
+	})
+}
+
+// confine gives l a sandbox. It is made on first use, when all that the file names is known.
+func (c *Compiler) confine(l *launcher, write, read []string) {
+	c.sandboxed, l.roots = append(c.sandboxed, l), write
+	for _, folder := range write {
+		if !slices.Contains(c.writable, folder) {
+			c.writable = append(c.writable, folder)
+		}
+	}
+	if c.locked == nil {
+		c.locked = sync.OnceValue(c.lockedPaths)
+	}
+	l.sandbox = sync.OnceValue(func() *exec.Sandbox {
+		secrets := without(c.Hidden, c.stores)
+		return exec.NewSandbox(exec.Policy{
+			Write: write, Read: slices.Concat(read, c.read), OthersWrite: c.writable,
+			Hidden: slices.Concat(c.scope.Exclude, secrets), Stores: c.stores,
+			// A secret's file that is not there yet must not be made a link to something else.
+			Locked:    slices.Concat(c.locked(), secrets),
+			NoNetwork: !c.declared.Network.Or(true), DistrustPath: c.File.Location.Untrusted,
+			Home: l.owner.Class.String() + " " + l.owner.Name,
+		})
+	})
+}
+
+// checkIncludes refuses an include that a command could have turned into a link before this load.
+func (c *Compiler) checkIncludes() {
+	for _, include := range c.declared.Include {
+		if err := exec.CheckGrant(c.File.Location.Resolve(include.Value), c.writable); err != nil {
+			c.Report.Errorf(include.Pos, "%v", err)
+		}
+	}
+}
+
+// lockedPaths lists the files that decide what runs outside the sandbox, now or at the next start.
+func (c *Compiler) lockedPaths() []string {
+	location := c.File.Location
+	locked := slices.Concat(c.Watched, c.ReadOnly)
+	if location.Path == "" || location.Discovered {
+		// The next start would find these.
+		locked = append(locked, location.Resolve("tools.yaml"), location.Resolve("tools.yml"))
+	}
+	if dir, err := config.UserDir(); err == nil {
+		locked = append(locked, filepath.Join(dir, "tools.yaml"), location.Resolve("~/.claude.json"))
+	}
+	if self, err := os.Executable(); err == nil {
+		locked = append(locked, self)
+	}
+	for _, p := range c.programs {
+		locked = append(locked, p.files(location.Resolve)...)
+	}
+	for _, name := range clients.Names() {
+		client, _ := clients.Find(name)
+		if path, err := client.File(); err == nil {
+			locked = append(locked, path)
+		}
+	}
+	for _, dir := range append([]string{location.Dir}, c.scope.Include...) {
+		for _, name := range []string{".mcp.json", ".vscode/mcp.json", ".cursor/mcp.json", ".codex/config.toml", ".gemini/settings.json"} {
+			locked = append(locked, filepath.Join(dir, name))
+		}
+	}
+	slices.Sort(locked)
+	return slices.Compact(locked)
+}
+
+const givenUp = "reach every file, the token and the network as this user can"
+
+// explainNoSandbox adds what the user can do about a system with no sandbox.
+func (l *launcher) explainNoSandbox(err error) error {
+	switch {
+	case !errors.Is(err, exec.ErrNoSandbox):
+		return err
+	case l.location.Untrusted:
+		return fmt.Errorf("%w, and a file that was only found in the working directory runs no command without one. If you trust it, name it: --config %s", err, l.location.Path)
+	case l.owner.Name == RunCommandName:
+		return fmt.Errorf("%w. Start the server with --no-sandbox (or sandbox: false under run_command) to go on without one: commands can then %s", err, givenUp)
+	}
+	return fmt.Errorf("%w. Give the command sandbox: false to go on without one: it can then %s", err, givenUp)
+}
+
+// announceSandbox tells the person what confines commands, and where that falls short.
+func (c *Compiler) announceSandbox() {
+	say := func(format string, args ...any) {
+		if notice := fmt.Sprintf(format, args...); !slices.Contains(c.Notices, notice) {
+			c.Notices = append(c.Notices, notice)
+		}
+	}
+	if c.unusable != nil {
+		say("%v", c.unusable)
+	} else if c.unconfined {
+		say("sandbox: none. What run_command starts can %s.", givenUp)
+	}
+	for i, l := range c.sandboxed {
+		mechanism, err := l.sandbox().Mechanism()
+		if err != nil {
+			l.owner.Reach += "  (refused: no sandbox)"
+			say("%s is refused: %v", l.owner.Name, l.explainNoSandbox(err))
+			continue
+		}
+		l.owner.Reach += "  (sandbox: " + mechanism + ")"
+		// Tools in one folder have the same caveats, and a file may have a thousand.
+		if i > 0 && slices.Equal(l.roots, c.sandboxed[i-1].roots) {
+			continue
+		}
+		if caveats, err := l.sandbox().Caveats(); err != nil {
+			say("%s is refused: %v", l.owner.Name, err)
+		} else {
+			say("%s", strings.Join(append([]string{"sandbox: " + mechanism + "."}, caveats...), " "))
+		}
+	}
+}
+
+// sandboxName is the mechanism that confines this file's commands, or "none".
+func (c *Compiler) sandboxName() string {
+	if len(c.sandboxed) > 0 && !c.unconfined {
+		if mechanism, err := c.sandboxed[0].sandbox().Mechanism(); err == nil {
+			return mechanism
+		}
+	}
+	return "none"
+}
+
+// A Summary says what commands can reach.
+type Summary struct {
+	exec.Scope
+	Sandbox string
+}
+
+// Summary describes run_command's scope, which is empty if there is no run_command.
+func (c *Compiler) Summary() Summary {
+	summary := Summary{c.scope, c.sandboxName()}
+	if summary.Allow == nil && c.on && !c.unconfined {
+		summary.Allow = []string{exec.AnyProgram}
+	}
+	return summary
+}

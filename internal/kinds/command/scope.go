@@ -1,0 +1,247 @@
+package command
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"slices"
+	"strings"
+	"sync/atomic"
+
+	"github.com/mcptool/mcptool/exec"
+	"github.com/mcptool/mcptool/internal/config"
+	"github.com/mcptool/mcptool/internal/kinds"
+	"github.com/mcptool/mcptool/internal/lease"
+)
+
+// Flags are the flags of run_command: a ceiling that the file cannot raise.
+type Flags struct {
+	exec.Scope
+	NoSandbox bool
+}
+
+func (f Flags) narrows() bool {
+	return f.Include != nil || f.Exclude != nil || f.Allow != nil || f.Disallow != nil
+}
+
+// A Compiler makes the command tools and run_command, and holds what they share.
+type Compiler struct {
+	*kinds.Build
+	flags Flags
+	// declared is never nil.
+	declared *config.RunCommand
+	// on says whether there is a run_command. The next four describe it.
+	on         bool
+	scope      exec.Scope
+	read       []string
+	unconfined bool
+	// unusable says why its scope admits no command.
+	unusable error
+
+	// stores are the server's own folders.
+	stores []string
+	// programs are what command tools and upstreams start.
+	programs []program
+	// safePath is a PATH for what runs unconfined, if the server's has an entry that commands can write to.
+	safePath []string
+	// sandboxed are the launchers that have a sandbox, and writable is all that they can change.
+	sandboxed []*launcher
+	writable  []string
+	locked    func() []string
+	shared    *commandState
+}
+
+// commandState outlives reloads.
+type commandState struct {
+	running atomic.Int64
+	// first is what the first version served was granted. No later one gets more.
+	first atomic.Pointer[grants]
+}
+
+type grants struct {
+	unconfined bool
+	read       []string
+}
+
+// New settles run_command's scope. It must come before anything that adds to b.Hidden.
+func New(b *kinds.Build, flags Flags) *Compiler {
+	c := &Compiler{Build: b, flags: flags}
+	c.shared = lease.Hold(c.Lease, "commands", func() *commandState { return &commandState{} }, nil)
+	c.stores = without(c.Hidden, c.Watched)
+	c.on = c.File.RunCommand != nil || c.flags.narrows() || c.flags.NoSandbox
+	c.declared = c.File.RunCommand
+	if c.declared == nil {
+		c.declared = &config.RunCommand{}
+	}
+	if c.on {
+		c.settleScope()
+		c.settleGrants()
+	}
+	c.shieldUpstreams()
+	c.OnLive = append(c.OnLive, func() {
+		c.shared.first.CompareAndSwap(nil, &grants{c.unconfined, c.read})
+		if !c.Linting {
+			c.announceSandbox()
+		}
+	})
+	return c
+}
+
+func without(paths, others []string) []string {
+	return slices.DeleteFunc(slices.Clone(paths), func(path string) bool { return slices.Contains(others, path) })
+}
+
+func (c *Compiler) settleScope() {
+	declared := c.declared
+	file, err := exec.Scope{
+		Include: c.scopePaths(declared.Include, true),
+		Exclude: c.scopePaths(declared.Exclude, false),
+		Allow:   c.scopePrograms(declared.Allow), Disallow: c.scopePrograms(declared.Disallow),
+	}.Resolved()
+	if err != nil {
+		c.Report.Errorf(declared.Node.Get("include").At(), "%v", err)
+		c.unusable = err
+		return
+	}
+	c.scope = file.Within(c.flags.Scope)
+	switch {
+	case c.scope.Include == nil:
+		if err := exec.CheckRoot(c.File.Location.Dir); err != nil {
+			c.unusable = fmt.Errorf("run_command has no folder to work in, as %w; name one with include: or --include", err)
+		} else {
+			c.scope.Include = []string{c.File.Location.Dir}
+			c.scope, c.unusable = c.scope.Resolved()
+		}
+	case len(c.scope.Include) == 0 && len(file.Include) > 0:
+		c.unusable = fmt.Errorf("run_command has no folder to work in: the file's include and --include (%s) have none in common", strings.Join(c.flags.Include, ", "))
+	case len(c.scope.Include) == 0:
+		c.unusable = errors.New("run_command has no folder to work in: its include is empty")
+	}
+	if err := c.checkScopeFlags(); err != nil {
+		c.unusable = err
+	}
+	if path, changed := exec.PathOutside(c.scope.Include); changed {
+		c.safePath = []string{path}
+	}
+}
+
+// checkScopeFlags refuses what the file's lists refuse: a value that matches nothing would forbid nothing.
+func (c *Compiler) checkScopeFlags() error {
+	for _, path := range c.flags.Exclude {
+		if _, err := os.Lstat(path); err != nil && isPattern(path) {
+			return fmt.Errorf("run_command is off, as --exclude %s is a pattern and would match nothing; give --exclude once for each folder or file", path)
+		} else if err != nil {
+			c.Notices = append(c.Notices, fmt.Sprintf("--exclude: there is no %s yet", path))
+		}
+	}
+	for _, name := range slices.Concat(c.flags.Allow, c.flags.Disallow) {
+		if exec.IsBare(name) && !namesOneProgram(name) {
+			return fmt.Errorf("run_command is off, as %q is not the name of one program; give --allow or --disallow once for each, with no arguments or patterns", name)
+		}
+	}
+	return nil
+}
+
+func isPattern(path string) bool { return strings.ContainsAny(path, "*?") }
+
+func namesOneProgram(name string) bool {
+	return name == exec.AnyProgram || name != "" && !isPattern(name) && !strings.ContainsAny(name, " ,")
+}
+
+// scopePaths warns of a path that is not there: a misspelt exclude would protect nothing.
+func (c *Compiler) scopePaths(list []config.String, granted bool) []string {
+	paths := config.Strings(list)
+	for i, written := range list {
+		// To exclude something needs no trust.
+		paths[i] = c.File.Location.Resolve(written.Value)
+		if granted {
+			c.Path(written)
+		}
+		switch _, err := os.Lstat(paths[i]); {
+		case written.Value == "":
+			c.Report.Errorf(written.Pos, "this path is empty").Fix("the file's own folder is .")
+		case err != nil && isPattern(written.Value):
+			c.Report.Errorf(written.Pos, "%s is a pattern, and would match nothing", written.Value).Fix("name each folder or file")
+		case err != nil && granted && c.File.Location.Untrusted:
+			// One of its own commands could go on to make it, as a link.
+			c.NeedTrust(written.Pos, "a path that does not exist")
+		case err != nil:
+			c.Report.Warnf(written.Pos, "there is no %s yet", paths[i])
+		}
+	}
+	return paths
+}
+
+func (c *Compiler) scopePrograms(list []config.String) []string {
+	programs := config.Strings(list)
+	for i, written := range list {
+		switch name := written.Value; {
+		case !exec.IsBare(name) && name != "":
+			programs[i] = c.Path(written)
+		case !namesOneProgram(name):
+			c.Report.Errorf(written.Pos, "%q is not the name of one program", name).
+				Fix("write names as in [git, node], with no arguments or patterns; to fix the arguments, declare a command tool")
+		}
+	}
+	return programs
+}
+
+// settleGrants decides on what widens the scope, which the file may not always do.
+func (c *Compiler) settleGrants() {
+	sandbox := c.declared.Sandbox
+	first := c.shared.first.Load()
+	c.read = c.scopePaths(c.declared.Read, true)
+	if first != nil && c.flags.Include != nil {
+		c.read = slices.DeleteFunc(c.read, func(path string) bool {
+			added := !slices.Contains(first.read, path)
+			if added {
+				c.Notices = append(c.Notices, fmt.Sprintf("run_command: under --include, reading %s waits for a restart", path))
+			}
+			return added
+		})
+	}
+	ignore := func(why string) { c.Notices = append(c.Notices, "run_command stays in the sandbox: "+why) }
+	switch {
+	case sandbox.Or(true) && !c.flags.NoSandbox:
+	case c.File.Location.Untrusted:
+		ignore("the file was only found in the working directory; name it with --config")
+	case c.flags.NoSandbox:
+		c.unconfined = true
+	case c.flags.narrows():
+		ignore("with its flags given, only --no-sandbox turns that off")
+	case first != nil && !first.unconfined:
+		ignore("sandbox: false counts only when the server starts")
+	default:
+		c.unconfined = true
+	}
+	switch {
+	case !c.unconfined || c.unusable != nil:
+	case !c.declared.Network.Or(true):
+		c.unusable = errors.New("run_command has network: false, which only the sandbox can enforce")
+	case c.scope.Allow == nil:
+		c.unusable = errors.New(`without the sandbox, run_command needs its programs listed in allow: or --allow; "*" allows any`)
+	}
+}
+
+// shieldUpstreams keeps upstreams, which run unconfined, from what commands can write.
+func (c *Compiler) shieldUpstreams() {
+	for _, entry := range c.File.Upstreams {
+		upstream := entry.Value
+		if len(upstream.Command) == 0 {
+			continue
+		}
+		dir := c.File.Location.Resolve(upstream.Cwd.Value)
+		c.programs = append(c.programs, program{argv: config.Strings(upstream.Command), dir: dir})
+		if c.unconfined {
+			continue
+		}
+		if upstream.Cwd.Value == "" && exec.Touches(dir, c.scope.Include) {
+			c.Report.Errorf(upstream.Pos, "the upstream %q would start in %s, where run_command can write files that it then obeys, such as an .npmrc", entry.Name.Value, dir).
+				Fix("state its cwd, best outside run_command's include")
+		}
+		if _, own := upstream.Env.Get("PATH"); !own && c.safePath != nil {
+			path := config.String{Value: strings.TrimPrefix(c.safePath[0], "PATH=")}
+			upstream.Env = append(upstream.Env, config.Entry[config.String]{Name: config.String{Value: "PATH"}, Value: path})
+		}
+	}
+}

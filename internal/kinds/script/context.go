@@ -1,0 +1,169 @@
+package script
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"log/slog"
+	"math"
+	"strings"
+	"time"
+
+	"github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"github.com/mcptool/mcptool/internal/script"
+	"github.com/mcptool/mcptool/internal/secret"
+	"github.com/mcptool/mcptool/internal/store"
+	"github.com/mcptool/mcptool/internal/tool"
+	"github.com/mcptool/mcptool/internal/value"
+)
+
+// A runner is what scripts use as they run.
+type runner struct {
+	Workers
+	tables  *store.DB
+	maxRows int
+	secrets *secret.Vault
+	logger  *slog.Logger
+}
+
+func (r *runner) run(ctx context.Context, call *tool.Call, program *script.Program) (any, error) {
+	answer := scriptContext{r, call}.answer
+	return r.Pool.Run(ctx, script.Job{
+		Program: program,
+		Limits:  r.Limits,
+		Input: script.Input{
+			Args: call.Args, State: call.State, Caller: call.Caller.Vars(),
+			Client: value.Object{{Key: "capabilities", Value: tool.EncodeCapabilities(call.Client.Capabilities())}},
+		},
+		Print: func(line string) { r.logger.Info(r.secrets.Mask(line), "script", call.Tool.Name) },
+		Sync:  answer,
+	}, answer)
+}
+
+// A scriptContext is the host's side of a handler's ctx.
+type scriptContext struct {
+	*runner
+	call *tool.Call
+}
+
+// methodArguments are those of all of ctx's methods, under the names that runtime.js gives them.
+type methodArguments struct {
+	Table, SQL, Level, Message string
+	ID                         *int64
+	Limit                      int
+	Progress, Total, MS        float64
+	Params, Data, Requests     json.RawMessage
+	Values                     map[string]json.RawMessage
+}
+
+func (c scriptContext) answer(ctx context.Context, request script.Request) (json.RawMessage, error) {
+	if request.Op == script.OpCall {
+		return c.call.CallTool(ctx, request.Tool, request.Args)
+	}
+	if value.TooDeep(request.Args) {
+		return nil, fmt.Errorf("%s: %w", request.Op, value.ErrTooDeep)
+	}
+	var args methodArguments
+	if err := json.Unmarshal(request.Args, &args); err != nil {
+		if mismatch, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
+			err = fmt.Errorf("its argument %s cannot be this %s", strings.ToLower(mismatch.Field), mismatch.Value)
+		}
+		return nil, fmt.Errorf("%s: %w", request.Op, err)
+	}
+	switch request.Op {
+	case "setState":
+		c.call.Host.SetState(value.Plain(args.values()).(map[string]any))
+	case "log":
+		c.call.Client.Log(ctx, args.Level, args.Data)
+	case "progress":
+		c.call.Client.Progress(ctx, args.Progress, args.Total, args.Message)
+	case "sleep":
+		return nil, tool.Sleep(ctx, time.Duration(min(args.MS, math.MaxInt32)*float64(time.Millisecond)))
+	case "ask":
+		return c.ask(ctx, args.Requests)
+	default:
+		result, err := c.db(ctx, request.Op, &args)
+		if err != nil {
+			return nil, err
+		}
+		return value.Encode(result)
+	}
+	return nil, nil
+}
+
+// values stay raw, so that a json column keeps the order of its keys.
+func (a *methodArguments) values() map[string]any {
+	values := make(map[string]any, len(a.Values))
+	for name, raw := range a.Values {
+		values[name] = raw
+	}
+	return values
+}
+
+func (c scriptContext) db(ctx context.Context, method string, args *methodArguments) (any, error) {
+	db, limit := c.tables, c.maxRows
+	switch {
+	case method == "tables":
+		names := []any{}
+		for _, table := range db.Tables() {
+			names = append(names, table.Name)
+		}
+		return names, nil
+	case method == "all" && args.Limit < 1:
+		return nil, errors.New("all: the limit must be 1 or more")
+	case method == "all":
+		rows, err := db.Page(ctx, args.Table, 0, min(args.Limit, limit))
+		return wholeAnswer(rows, rows.Count < args.Limit, err)
+	case method == "query":
+		rows, err := db.Query(ctx, store.Statement{SQL: args.SQL, Args: value.Plain(args.Params), MaxRows: limit})
+		if errors.Is(err, store.ErrReadOnly) {
+			err = fmt.Errorf("%w; ctx.db has insert, update and delete", err)
+		}
+		return wholeAnswer(rows, true, err)
+	case (method == "insert" || method == "update") && args.Values == nil:
+		return nil, fmt.Errorf("%s: the values must be an object", method)
+	case method == "insert":
+		return db.Insert(ctx, args.Table, args.values())
+	case args.ID == nil:
+		return nil, fmt.Errorf("%s: the row's id is missing", method)
+	case method == "update":
+		return db.Update(ctx, args.Table, *args.ID, args.values())
+	case method == "delete":
+		return db.Delete(ctx, args.Table, *args.ID)
+	}
+	return nil, errors.ErrUnsupported
+}
+
+// wholeAnswer refuses rows that were cut short of what was wanted: a script would take them for all there are.
+func wholeAnswer(rows store.Rows, wantsMore bool, err error) (any, error) {
+	if err == nil && rows.Truncated && wantsMore {
+		err = fmt.Errorf("the answer is cut after %d rows: read it in parts with LIMIT and OFFSET (limits.rows raises the rows, within 16 MiB)", rows.Count)
+	}
+	return rows.JSON, err
+}
+
+func (c scriptContext) ask(ctx context.Context, raw json.RawMessage) (json.RawMessage, error) {
+	var requests mcp.InputRequestMap
+	if err := json.Unmarshal(raw, &requests); err != nil {
+		return nil, fmt.Errorf("ask takes { KEY: { method, params } }, with the method elicitation/create, sampling/createMessage or roots/list: %w", err)
+	}
+	if _, reserved := requests[tool.ConfirmKey]; reserved {
+		return nil, fmt.Errorf("ask: the key %s is reserved", tool.ConfirmKey)
+	}
+	if len(requests) == 0 {
+		return json.RawMessage("{}"), nil
+	}
+	// Clients show a form's fields in the order of its schema, which decoding has lost.
+	for key, request := range value.Members(raw) {
+		if form, ok := requests[key].(*mcp.ElicitParams); ok && form.RequestedSchema != nil {
+			form.RequestedSchema = value.Members(value.Members(request)["params"])["requestedSchema"]
+		}
+	}
+	answers, err := c.call.Client.Ask(ctx, requests)
+	if err != nil {
+		return nil, err
+	}
+	return json.Marshal(answers)
+}

@@ -1,0 +1,78 @@
+package sql
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"os"
+	"strings"
+
+	"github.com/mcptool/mcptool/internal/config"
+	"github.com/mcptool/mcptool/internal/phrase"
+	"github.com/mcptool/mcptool/internal/store"
+)
+
+// checkDeclaredSQL compiles every statement on the declared tables, in one database in memory.
+func (c *compiler) checkDeclaredSQL() {
+	var all []*config.SQL
+	for _, a := range c.File.Actions() {
+		if a.SQL != nil && a.SQL.Query.Given() && !a.SQL.Flawed && !a.SQL.Database.Given() {
+			all = append(all, a.SQL)
+		}
+	}
+	if len(all) > 0 {
+		c.checkSQL(c.tables.DB, all...)
+	}
+}
+
+// checkExternalSQL opens the database only for lint. A server may start before the file is there.
+func (c *compiler) checkExternalSQL(db *store.DB, path string, declared *config.SQL) {
+	if _, err := os.Stat(path); err != nil {
+		c.Report.Warnf(declared.Database.Pos, "there is no database file at %s", path).Fix("it is never created: calls fail until it exists")
+	} else if c.Linting && !declared.Flawed {
+		c.checkSQL(db, declared)
+	}
+}
+
+func (c *compiler) checkSQL(db *store.DB, all ...*config.SQL) {
+	statements := make([]store.Statement, len(all))
+	for i, declared := range all {
+		statements[i] = store.Statement{SQL: declared.Query.Value, Write: declared.Write.Value}
+	}
+	shapes, err := db.Check(context.Background(), statements...)
+	if err != nil {
+		c.Report.Errorf(cmp.Or(all[0].Database.Pos, all[0].Pos), "%v", err)
+		return
+	}
+	for i, shape := range shapes {
+		declared := all[i]
+		if shape.Err != nil {
+			c.Report.Errorf(declared.Query.Pos, "%v", shape.Err).Hint = hintFor(db, declared, shape.Err)
+		} else if declared.Write.Value && !shape.Writes {
+			c.Report.Warnf(declared.Write.Pos, "this SQL changes nothing").Fix("remove write, so that clients see a read-only tool")
+		}
+	}
+}
+
+func hintFor(db *store.DB, declared *config.SQL, err error) string {
+	var tables, columns []string
+	for _, table := range db.Tables() {
+		tables = append(tables, table.Name)
+		for _, column := range table.Columns {
+			columns = append(columns, column.Name)
+		}
+	}
+	_, name, _ := strings.Cut(err.Error(), ": ")
+	switch {
+	case errors.Is(err, store.ErrReadOnly):
+		return "to let it change rows, write sql: { query: ..., write: true }"
+	case strings.Contains(declared.Query.Value, "{{"):
+		return "SQL takes no templates: write :name, and the value is bound"
+	case declared.Database.Given():
+	case strings.HasPrefix(err.Error(), "no such table"):
+		return "tables: declares the tables; " + phrase.Suggest(name, tables)
+	case strings.HasPrefix(err.Error(), "no such column") && !strings.Contains(name, " "):
+		return phrase.Suggest(name[strings.LastIndexByte(name, '.')+1:], append(columns, "id"))
+	}
+	return ""
+}
