@@ -22,7 +22,18 @@ import (
 	"github.com/mcptool/mcptool/internal/value"
 )
 
+type callOptions struct {
+	loadOptions
+	tool   string
+	pairs  []string // each KEY=VALUE
+	args   string
+	json   bool
+	dryRun bool
+	yes    bool
+}
+
 func (a *app) callCommand() *cli.Command {
+	var opts callOptions
 	return &cli.Command{
 		Name:      "call",
 		Usage:     "call one tool, with no client",
@@ -31,36 +42,37 @@ func (a *app) callCommand() *cli.Command {
 mcptool call tag labels=bug labels=urgent      a list: repeat the key, or give JSON
 mcptool call add --args '{"a": 2, "b": 3}'
 mcptool call --dry-run history count=5`,
-		Flags: toolFlags(
-			&cli.StringFlag{Name: "args", Usage: "the arguments as a `JSON` object, or - to read it from standard input"},
-			&cli.BoolFlag{Name: "json", Usage: "print the whole MCP result"},
-			&cli.BoolFlag{Name: "dry-run", Usage: "print the argv, request or SQL, and run nothing"},
-			&cli.BoolFlag{Name: "yes", Aliases: []string{"y"}, Usage: "accept what needs confirming"},
-			noCallLogFlag(),
+		Flags: opts.flags(
+			&cli.StringFlag{Name: "args", Destination: &opts.args, Usage: "the arguments as a `JSON` object, or - to read it from standard input"},
+			&cli.BoolFlag{Name: "json", Destination: &opts.json, Usage: "print the whole MCP result"},
+			&cli.BoolFlag{Name: "dry-run", Destination: &opts.dryRun, Usage: "print the argv, request or SQL, and run nothing"},
+			&cli.BoolFlag{Name: "yes", Aliases: []string{"y"}, Destination: &opts.yes, Usage: "accept what needs confirming"},
+			opts.noCallLogFlag(),
 		),
 		Action: func(ctx context.Context, c *cli.Command) error {
 			if !c.Args().Present() {
-				return usageError(c, "name the tool to call: mcptool list shows them")
+				return usageErrorf("name the tool to call: mcptool list shows them")
 			}
-			return a.withTools(ctx, c, purpose{logsCalls: true}, func(o *opened) error { return a.call(ctx, c, o) })
+			opts.tool, opts.pairs = c.Args().First(), c.Args().Tail()
+			return a.withTools(ctx, &opts.loadOptions, purpose{logsCalls: true}, func(e *loadedEngine) error { return a.call(ctx, &opts, e) })
 		},
 	}
 }
 
-func (a *app) call(ctx context.Context, c *cli.Command, o *opened) (err error) {
+func (a *app) call(ctx context.Context, opts *callOptions, e *loadedEngine) (err error) {
 	call := &tool.Call{
-		View: o.view, Name: c.Args().First(), DryRun: c.Bool("dry-run"), Confirmed: c.Bool("yes"),
-		Client: &terminal{Silent: "mcptool call", app: a},
+		View: e.view, Name: opts.tool, DryRun: opts.dryRun, Confirmed: opts.yes,
+		Client: &terminalClient{Silent: "mcptool call", app: a},
 	}
-	if call.Raw, err = a.arguments(ctx, c, o); err != nil {
+	if call.Raw, err = a.arguments(ctx, opts, e); err != nil {
 		return err
 	}
-	result := o.Call(ctx, call)
+	result := e.Call(ctx, call)
 	switch {
 	case result.IsError && result.Err.Code == tool.NotFound:
-		o.sayWhyMissing(call.Name)
+		e.sayWhyMissing(call.Name)
 		return result.Err
-	case c.Bool("json"):
+	case opts.json:
 		err = a.printJSON(result)
 	case result.IsError:
 		a.say("%s", strings.TrimRight(result.Err.Message, "\n"))
@@ -73,21 +85,21 @@ func (a *app) call(ctx context.Context, c *cli.Command, o *opened) (err error) {
 	return err
 }
 
-func (o *opened) sayWhyMissing(name string) {
-	for _, t := range o.Now().Items {
+func (e *loadedEngine) sayWhyMissing(name string) {
+	for _, t := range e.Now().Items {
 		if t.Class == tool.Tools && t.Name == name {
-			o.say("%s %s", name, whyMissing(t, o.view.Group))
+			e.say("%s %s", name, whyMissing(t, e.view.Group))
 		} else if t.Name == name || t.URI == name && name != "" {
-			o.say("%s is a %s, and call runs only tools: ask for it from a client", name, t.Class)
+			e.say("%s is a %s, and call runs only tools: ask for it from a client", name, t.Class)
 		}
 	}
 }
 
-func (a *app) arguments(ctx context.Context, c *cli.Command, o *opened) (json.RawMessage, error) {
-	given := c.String("args")
+func (a *app) arguments(ctx context.Context, opts *callOptions, e *loadedEngine) (json.RawMessage, error) {
+	given := opts.args
 	if given == "-" {
-		data, err := interruptible(ctx, func() ([]byte, error) { return io.ReadAll(io.LimitReader(a.stdin, int64(o.Now().Limits.Request)+1)) })
-		if err != nil || len(data) > o.Now().Limits.Request {
+		data, err := interruptible(ctx, func() ([]byte, error) { return io.ReadAll(io.LimitReader(a.stdin, int64(e.Now().Limits.Request)+1)) })
+		if err != nil || len(data) > e.Now().Limits.Request {
 			return data, err
 		}
 		if given, err = config.DecodeText(data); err != nil {
@@ -97,20 +109,20 @@ func (a *app) arguments(ctx context.Context, c *cli.Command, o *opened) (json.Ra
 	raw := []byte(cmp.Or(strings.TrimSpace(given), "{}"))
 	arguments, err := value.DecodeObject(raw)
 	if err != nil {
-		return nil, usageError(c, "--args takes a JSON object: %v", err)
+		return nil, usageErrorf("--args takes a JSON object: %v", err)
 	}
-	if c.NArg() == 1 {
+	if len(opts.pairs) == 0 {
 		return raw, nil
 	}
-	t, _ := o.Now().Find(ctx, o.view, tool.Tools, c.Args().First())
+	t, _ := e.Now().Find(ctx, e.view, tool.Tools, opts.tool)
 	if t == nil {
-		t, _ = o.Settled(ctx).Find(ctx, o.view, tool.Tools, c.Args().First())
+		t, _ = e.Settled(ctx).Find(ctx, e.view, tool.Tools, opts.tool)
 	}
 	texts := map[string][]string{}
-	for _, pair := range c.Args().Tail() {
+	for _, pair := range opts.pairs {
 		key, text, ok := strings.Cut(pair, "=")
 		if !ok {
-			return nil, usageError(c, "an argument is written KEY=VALUE, got %q", pair)
+			return nil, usageErrorf("an argument is written KEY=VALUE, got %q", pair)
 		}
 		texts[key] = append(texts[key], text)
 	}
@@ -119,14 +131,15 @@ func (a *app) arguments(ctx context.Context, c *cli.Command, o *opened) (json.Ra
 		if t != nil {
 			field = t.Input.Root.Property(key)
 		}
-		if arguments[key], err = typed(field, texts[key]); err != nil {
-			return nil, usageError(c, "%s %v", key, err)
+		if arguments[key], err = typedValue(field, texts[key]); err != nil {
+			return nil, usageErrorf("%s %v", key, err)
 		}
 	}
 	return value.Encode(arguments)
 }
 
-func typed(field *schema.Field, texts []string) (any, error) {
+// typedValue converts the texts that were given for one key to the type of its field, which may be nil.
+func typedValue(field *schema.Field, texts []string) (any, error) {
 	first := field.FromText(texts[0])
 	_, isList := first.([]any)
 	if field == nil || !slices.Contains(field.Types, "array") || len(texts) == 1 && (isList || len(field.Types) > 1) {
@@ -162,19 +175,19 @@ func (a *app) printResult(result *tool.Result) error {
 	return nil
 }
 
-// A terminal is the person who ran mcptool call, as a client.
-type terminal struct {
+// A terminalClient lets a tool log to, and ask, the person who ran mcptool call.
+type terminalClient struct {
 	tool.Silent
 	app    *app
 	asking sync.Mutex
 }
 
-func (t *terminal) Log(_ context.Context, level string, data any) {
+func (t *terminalClient) Log(_ context.Context, level string, data any) {
 	text, _ := value.Text(data)
 	t.app.say("%s: %s", level, text)
 }
 
-func (t *terminal) Ask(ctx context.Context, requests mcp.InputRequestMap) (mcp.InputResponseMap, error) {
+func (t *terminalClient) Ask(ctx context.Context, requests mcp.InputRequestMap) (mcp.InputResponseMap, error) {
 	question, ok := requests[tool.ConfirmKey].(*mcp.ElicitParams)
 	if !ok {
 		return t.Silent.Ask(ctx, requests)

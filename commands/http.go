@@ -5,115 +5,90 @@ import (
 	"errors"
 	"log/slog"
 	"net"
-	"net/http"
-	"net/url"
 	"time"
 
 	"github.com/urfave/cli/v3"
 
 	"github.com/mcptool/mcptool/auth"
 	"github.com/mcptool/mcptool/exec"
-	"github.com/mcptool/mcptool/internal/engine"
+	"github.com/mcptool/mcptool/internal/control"
 	"github.com/mcptool/mcptool/internal/server"
+	"github.com/mcptool/mcptool/internal/workbench"
+	"github.com/mcptool/mcptool/internal/workspace"
 	"github.com/mcptool/mcptool/tunnel"
 )
 
-// startPatience is how long a starting server waits for the keyring.
-const startPatience = 3 * time.Second
+// keyringTimeout is how long a starting server waits for the keyring.
+const keyringTimeout = 3 * time.Second
 
-func httpFlags() []cli.Flag {
+type httpOptions struct {
+	enabled   bool
+	listen    string
+	publicURL string
+	noAuth    bool
+	stateless bool
+	tunnel    bool
+	tunnelURL optional[string]
+}
+
+func (opts *httpOptions) flags() []cli.Flag {
 	return []cli.Flag{
-		&cli.BoolFlag{Name: "http", Usage: "serve over HTTP, behind a token"},
-		&cli.StringFlag{Name: "listen", Value: "127.0.0.1:3000", Usage: "listen on `ADDR`"},
-		&cli.StringFlag{Name: "public-url", Usage: "the `URL` at which your proxy exposes this server; turns OAuth on"},
-		&cli.BoolFlag{Name: "no-auth", Usage: "ask for no token (on loopback only)"},
-		&cli.BoolFlag{Name: "stateless", Usage: "keep no sessions, for replicas"},
-		&cli.BoolFlag{Name: "tunnel", Usage: "also serve on a public ngrok URL; turns OAuth on"},
-		&cli.StringFlag{Name: "tunnel-url", Usage: "the ngrok domain or `URL` to use (default: your account's)"},
+		&cli.BoolFlag{Name: "http", Destination: &opts.enabled, Usage: "serve over HTTP, behind a token"},
+		&cli.StringFlag{Name: "listen", Destination: &opts.listen, Value: "127.0.0.1:3000", Usage: "listen on `ADDR`"},
+		&cli.StringFlag{Name: "public-url", Destination: &opts.publicURL, Usage: "the `URL` at which your proxy exposes this server; turns OAuth on"},
+		&cli.BoolFlag{Name: "no-auth", Destination: &opts.noAuth, Usage: "ask for no token (on loopback only)"},
+		&cli.BoolFlag{Name: "stateless", Destination: &opts.stateless, Usage: "keep no sessions, for replicas"},
+		&cli.BoolFlag{Name: "tunnel", Destination: &opts.tunnel, Usage: "also serve on a public ngrok URL; turns OAuth on"},
+		&cli.StringFlag{Name: "tunnel-url", Action: opts.tunnelURL.set, Usage: "the ngrok domain or `URL` to use (default: your account's)"},
 	}
 }
 
-func wantsTunnel(c *cli.Command) bool { return c.Bool("tunnel") || c.IsSet("tunnel-url") }
+func (opts *httpOptions) wantsTunnel() bool { return opts.tunnel || opts.tunnelURL.given }
 
-func wantsHTTP(c *cli.Command) (bool, error) {
-	wanted := c.Bool("http") || wantsTunnel(c)
-	if wanted && c.Bool("stdio") {
-		return false, usageError(c, "--stdio does not go with --http or --tunnel: run one server for each")
-	}
-	for _, flag := range []string{"listen", "public-url", "no-auth", "stateless"} {
-		if c.IsSet(flag) && !wanted {
-			return false, usageError(c, "--%s is for HTTP: add --http", flag)
-		}
-	}
-	return wanted, nil
-}
-
-// httpExtras are what a verb adds to serve --http. All are optional.
-type httpExtras struct {
-	adjust func(*engine.Options)
-	// usable replaces (*opened).ready, for a verb that can serve a broken file.
-	usable func(*opened) error
-	// ui answers at /ui, and checks who is asking itself.
-	ui func(*opened, *auth.Authenticator) http.Handler
-	// control is served at /mcp/_control, and closed afterwards.
-	control func(*opened) *engine.Engine
-	// ready runs once requests are answered. public is "" when there is no such URL.
-	ready func(o *opened, local, public string)
-}
-
-func (a *app) serveHTTP(ctx context.Context, c *cli.Command) error {
-	return a.serveHTTPWith(ctx, c, new(editing).extras(c))
-}
-
-func (a *app) serveHTTPWith(ctx context.Context, c *cli.Command, extras httpExtras) error {
-	options, err := httpOptions(c, extras)
+func (a *app) serveHTTP(ctx context.Context, opts *serveOptions) error {
+	options, err := opts.serverOptions()
 	if err != nil {
 		return err
 	}
-	o, err := a.open(ctx, c, purpose{serving: true, logsCalls: true, adjust: func(options *engine.Options) {
-		options.AuthEnabled = !c.Bool("no-auth")
-		if extras.adjust != nil {
-			extras.adjust(options)
-		}
-	}})
+	e, err := a.load(ctx, &opts.loadOptions, purpose{serving: true, logsCalls: true, authEnabled: !opts.http.noAuth, editable: opts.editable()})
 	if err != nil {
 		return err
 	}
-	defer o.close()
-	if extras.usable == nil {
-		extras.usable = (*opened).ready
+	defer e.close()
+	// The workbench starts on a broken file too, since that is where it can be mended.
+	if !opts.workbench {
+		if err := e.ready(); err != nil {
+			return err
+		}
 	}
-	if err := extras.usable(o); err != nil {
-		return err
-	}
-	listener, err := server.Listen(c.String("listen"))
+	listener, err := server.Listen(opts.http.listen)
 	if err != nil {
 		return err
 	}
 	defer listener.Close()
 
-	// Tokens are followed until the last call has drained, which is after ctx ends.
+	// Calls drain after ctx ends, and the authenticator must see revocations until they have.
 	authenticating, stop := context.WithCancel(context.WithoutCancel(ctx))
 	defer stop()
-	start := &summary{opened: o, listener: listener, onTerminal: isTerminal(a.stderr)}
-	if !c.Bool("no-auth") {
-		if start.store, err = auth.DefaultStore(startPatience); err != nil {
+	start := &summary{loadedEngine: e, listener: listener, onTerminal: isTerminal(a.stderr)}
+	if !opts.http.noAuth {
+		if start.store, err = auth.DefaultStore(keyringTimeout); err != nil {
 			return err
 		}
 		if start.made, err = start.store.EnsureOwner(ctx); err != nil {
 			return err
 		}
-		if options.Authenticator, err = start.store.Authenticator(authenticating, o.Options().Location.Path, o.logger); err != nil {
+		if options.Authenticator, err = start.store.Authenticator(authenticating, e.Options().Location.Path, e.logger); err != nil {
 			return err
 		}
 	} else if !server.IsLoopback(listener) {
-		return usageError(c, "--no-auth works only on a loopback address, and other machines can reach %s", c.String("listen"))
+		return usageErrorf("--no-auth works only on a loopback address, and other machines can reach %s", opts.http.listen)
 	}
 
 	var visitors net.Listener
-	if wantsTunnel(c) {
-		slog.SetDefault(o.logger) // The ngrok SDK sends its advisories there.
-		public, err := tunnel.Open(ctx, tunnel.Options{URL: c.String("tunnel-url"), Vault: start.store, Terminal: a.terminal(), Log: o.logger})
+	if opts.http.wantsTunnel() {
+		slog.SetDefault(e.logger) // The ngrok SDK sends its advisories there.
+		public, err := tunnel.Open(ctx, tunnel.Options{URL: opts.http.tunnelURL.value, Vault: start.store, Terminal: a.terminal(), Log: e.logger})
 		if errors.Is(err, context.Canceled) {
 			return nil
 		} else if err != nil {
@@ -123,44 +98,56 @@ func (a *app) serveHTTPWith(ctx context.Context, c *cli.Command, extras httpExtr
 		visitors, options.PublicURL = public, public.URL()
 	}
 
-	options.Claims, options.Log = o.view.Caller.Claims, o.logger
-	if extras.ui != nil {
-		options.UI = extras.ui(o, options.Authenticator)
+	options.Claims, options.Log = e.view.Caller.Claims, e.logger
+	var space *workspace.Workspace
+	if opts.editable() {
+		space = workspace.New(e.Engine, e.view.Caller)
 	}
-	if extras.control != nil {
-		options.Control = extras.control(o)
+	var page *workbench.Workbench
+	if opts.workbench {
+		page = workbench.New(space, options.Authenticator)
+		options.UI = page
+	}
+	if opts.control {
+		options.Control = control.New(space)
 		defer options.Control.Close()
 	}
-	defer o.goLive(ctx)()
+	stopReloading := e.startServing(ctx)
+	defer stopReloading()
 	start.options = options
 	go func() {
 		start.print(ctx)
-		if extras.ready != nil {
-			extras.ready(o, start.localURL(), start.publicURL())
+		if opts.editable() {
+			space.ServedAt(start.localURL(), start.publicURL())
+		}
+		if opts.workbench {
+			e.offerWorkbench(start.localURL()+page.LaunchPath(), !opts.noOpen)
 		}
 	}()
-	return server.NewHTTP(o.Engine, options).Serve(ctx, listener, visitors)
+	return server.NewHTTP(e.Engine, options).Serve(ctx, listener, visitors)
 }
 
-func httpOptions(c *cli.Command, extras httpExtras) (options server.HTTPOptions, err error) {
-	public := c.String("public-url")
+func (opts *serveOptions) editable() bool { return opts.workbench || opts.control }
+
+func (opts *serveOptions) serverOptions() (options server.HTTPOptions, err error) {
+	public := opts.http.publicURL
 	switch {
-	case c.IsSet("group"):
-		return options, usageError(c, "over HTTP every group is served, at /mcp/GROUP; to keep a client to one, give it a token from: mcptool token create NAME --group %s", c.String("group"))
-	case public != "" && wantsTunnel(c):
-		return options, usageError(c, "a tunnel has its own public URL: choose it with --tunnel-url, not --public-url")
-	case c.Bool("no-auth") && (public != "" || wantsTunnel(c)):
-		return options, usageError(c, "--no-auth cannot go with a tunnel or --public-url: anyone could call the tools")
-	case c.Bool("no-auth") && (extras.ui != nil || extras.control != nil):
-		return options, usageError(c, "--no-auth cannot go with the workbench or --control: they are for the owner alone")
+	case opts.group.given:
+		return options, usageErrorf("over HTTP every group is served, at /mcp/GROUP; to keep a client to one, give it a token from: mcptool token create NAME --group %s", opts.group.value)
+	case public != "" && opts.http.wantsTunnel():
+		return options, usageErrorf("a tunnel has its own public URL: choose it with --tunnel-url, not --public-url")
+	case opts.http.noAuth && (public != "" || opts.http.wantsTunnel()):
+		return options, usageErrorf("--no-auth cannot go with a tunnel or --public-url: anyone could call the tools")
+	case opts.http.noAuth && opts.editable():
+		return options, usageErrorf("--no-auth cannot go with the workbench or --control: they are for the owner alone")
 	}
-	var publicURL *url.URL
+	options.Stateless = opts.http.stateless
 	if public != "" {
-		if publicURL, err = server.ParsePublicURL(public); err != nil {
-			return options, usageError(c, "--public-url: %v", err)
+		if options.PublicURL, err = server.ParsePublicURL(public); err != nil {
+			return options, usageErrorf("--public-url: %v", err)
 		}
 	}
-	return server.HTTPOptions{PublicURL: publicURL, Stateless: c.Bool("stateless")}, nil
+	return options, nil
 }
 
 // terminal is nil when nobody is there to be asked.

@@ -29,6 +29,7 @@ mcptool import calls > mocks.yaml`,
 }
 
 func (a *app) importOpenAPICommand() *cli.Command {
+	var opts importer.OpenAPIOptions
 	return &cli.Command{
 		Name:      "openapi",
 		Usage:     "print the operations of an OpenAPI 3 or Swagger 2 document as http tools",
@@ -37,24 +38,24 @@ func (a *app) importOpenAPICommand() *cli.Command {
 mcptool import openapi openapi.yaml --tag issues --all
 mcptool import openapi https://example.com/openapi.json --operation 'list_*' --operation 'POST /issues'`,
 		Flags: []cli.Flag{
-			&cli.StringSliceFlag{Name: "operation", Usage: "take the operations whose id, tool name or METHOD /path matches `GLOB`"},
-			&cli.BoolFlag{Name: "all", Usage: "take every method, not only GET"},
-			&cli.StringSliceFlag{Name: "tag", Usage: "take only operations with this `TAG`"},
-			&cli.StringFlag{Name: "base-url", Usage: "use this `URL` in place of the document's servers"},
+			&cli.StringSliceFlag{Name: "operation", Destination: &opts.Operations, Usage: "take the operations whose id, tool name or METHOD /path matches `GLOB`"},
+			&cli.BoolFlag{Name: "all", Destination: &opts.All, Usage: "take every method, not only GET"},
+			&cli.StringSliceFlag{Name: "tag", Destination: &opts.Tags, Usage: "take only operations with this `TAG`"},
+			&cli.StringFlag{Name: "base-url", Destination: &opts.BaseURL, Usage: "use this `URL` in place of the document's servers"},
 		},
-		Action: a.importOpenAPI,
+		Action: func(ctx context.Context, c *cli.Command) error {
+			if c.NArg() != 1 {
+				return usageErrorf("name one document: a file, a URL, or - for standard input")
+			}
+			return a.importOpenAPI(ctx, c.Args().First(), opts)
+		},
 	}
 }
 
-func (a *app) importOpenAPI(ctx context.Context, c *cli.Command) error {
-	options := importer.OpenAPIOptions{All: c.Bool("all"), Operations: c.StringSlice("operation"), Tags: c.StringSlice("tag"), BaseURL: c.String("base-url")}
-	if c.NArg() != 1 {
-		return usageError(c, "name one document: a file, a URL, or - for standard input")
+func (a *app) importOpenAPI(ctx context.Context, name string, opts importer.OpenAPIOptions) error {
+	if opts.All && len(opts.Operations) > 0 {
+		return usageErrorf("--all takes every operation, and --operation only some: give one of them")
 	}
-	if options.All && len(options.Operations) > 0 {
-		return usageError(c, "--all takes every operation, and --operation only some: give one of them")
-	}
-	name := c.Args().First()
 	var source importer.Source
 	var err error
 	switch {
@@ -72,7 +73,7 @@ func (a *app) importOpenAPI(ctx context.Context, c *cli.Command) error {
 	}
 	var result *importer.OpenAPIResult
 	if err == nil {
-		result, err = importer.OpenAPI(source, options)
+		result, err = importer.OpenAPI(source, opts)
 	}
 	if err != nil {
 		return fmt.Errorf("cannot import %s: %w", name, err)
@@ -95,7 +96,7 @@ func (a *app) importOpenAPI(ctx context.Context, c *cli.Command) error {
 	return nil
 }
 
-// openDocument also opens the document's folder, which not even a link can lead out of.
+// openDocument also opens the document's folder as a root, so that no reference or link can lead outside it.
 func openDocument(path string) (importer.Source, *os.Root, error) {
 	file, err := os.Open(path)
 	if err != nil {

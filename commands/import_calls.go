@@ -12,27 +12,28 @@ import (
 )
 
 func (a *app) importCallsCommand() *cli.Command {
+	var opts callLogOptions
 	return &cli.Command{
 		Name:  "calls",
 		Usage: "print the logged calls as mocks with tests: an offline stand-in for whatever answered",
 		Description: `mcptool import calls > mocks.yaml
 mcptool import calls --tool 'fs__*' > mocks.yaml
 mcptool serve -c mocks.yaml`,
-		Flags:  append([]cli.Flag{loggedToolFlag()}, fileFlags()...),
-		Action: a.importCalls,
+		Flags:  opts.flags(opts.toolFlag()),
+		Action: func(context.Context, *cli.Command) error { return a.importCalls(&opts) },
 	}
 }
 
-func (a *app) importCalls(_ context.Context, c *cli.Command) error {
-	location, dir, err := findLog(c)
+func (a *app) importCalls(opts *callLogOptions) error {
+	location, dir, err := opts.findLog()
 	if err != nil {
 		return err
 	}
-	entries, err := calllog.Read(dir, calllog.Query{Tools: c.StringSlice("tool")})
+	entries, err := calllog.Read(dir, calllog.Query{Tools: opts.tools})
 	if err != nil {
 		return err
 	}
-	// The file only lends its descriptions, so one that is gone or broken is no obstacle.
+	// Only descriptions come from the file, so the import goes on if it is missing or broken.
 	data, _ := config.ReadFile(location.Path)
 	file, report := config.Parse(location, data)
 	if report.Err() != nil {

@@ -15,13 +15,14 @@ import (
 )
 
 func (a *app) initCommand() *cli.Command {
+	var opts fileOptions
 	return &cli.Command{
 		Name:  "init",
 		Usage: "write a starter tools.yaml, and a schema for your editor",
 		Description: `mcptool init
 mcptool init -c mocks/shop.yaml`,
-		Flags:  []cli.Flag{configFlag()},
-		Action: func(_ context.Context, c *cli.Command) error { return a.writeStarter(c.String("config")) },
+		Flags:  []cli.Flag{opts.configFlag()},
+		Action: func(context.Context, *cli.Command) error { return a.writeStarter(opts.config) },
 	}
 }
 

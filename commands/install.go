@@ -16,7 +16,14 @@ import (
 	"github.com/mcptool/mcptool/internal/secret"
 )
 
+type installOptions struct {
+	loadOptions
+	name, url     optional[string]
+	print, remove bool
+}
+
 func (a *app) installCommand() *cli.Command {
+	var opts installOptions
 	return &cli.Command{
 		Name:      "install",
 		Usage:     "add this server to a client's configuration",
@@ -26,11 +33,11 @@ mcptool install cursor -c shop.yaml --name shop
 mcptool install codex --url https://tools.example.com/mcp
 mcptool install vscode --remove`,
 		Flags: []cli.Flag{
-			configFlag(),
-			&cli.StringFlag{Name: "name", Usage: "the entry's `NAME` (default: the name in the file, or its folder's)"},
-			&cli.StringFlag{Name: "url", Usage: "connect to the running server at `URL`, in place of launching one"},
-			&cli.BoolFlag{Name: "print", Usage: "print the entry and change nothing"},
-			&cli.BoolFlag{Name: "remove", Usage: "take the entry out"},
+			opts.configFlag(),
+			&cli.StringFlag{Name: "name", Action: opts.name.set, Usage: "the entry's `NAME` (default: the name in the file, or its folder's)"},
+			&cli.StringFlag{Name: "url", Action: opts.url.set, Usage: "connect to the running server at `URL`, in place of launching one"},
+			&cli.BoolFlag{Name: "print", Destination: &opts.print, Usage: "print the entry and change nothing"},
+			&cli.BoolFlag{Name: "remove", Destination: &opts.remove, Usage: "take the entry out"},
 		},
 		ShellComplete: func(ctx context.Context, c *cli.Command) {
 			if c.Args().Present() {
@@ -41,55 +48,59 @@ mcptool install vscode --remove`,
 		},
 		Action: func(ctx context.Context, c *cli.Command) error {
 			if c.NArg() != 1 {
-				return usageError(c, "name one client: %s", strings.Join(clients.Names(), ", "))
+				return usageErrorf("name one client: %s", strings.Join(clients.Names(), ", "))
 			}
-			if c.Bool("print") && c.Bool("remove") {
-				return usageError(c, "give --print or --remove, not both")
-			}
-			client, err := clients.Find(c.Args().First())
-			if err != nil {
-				return err
-			}
-			server, err := a.serverToInstall(ctx, c)
-			switch {
-			case err != nil:
-				return err
-			case c.Bool("print"):
-				return a.printEntry(client, server)
-			case c.Bool("remove"):
-				return a.removeEntry(client, server)
-			}
-			return a.addEntry(client, server)
+			return a.install(ctx, c.Args().First(), &opts)
 		},
 	}
 }
 
-func (a *app) serverToInstall(ctx context.Context, c *cli.Command) (server clients.Server, err error) {
-	server = clients.Server{Name: c.String("name"), Chosen: c.IsSet("name")}
+func (a *app) install(ctx context.Context, clientName string, opts *installOptions) error {
+	if opts.print && opts.remove {
+		return usageErrorf("give --print or --remove, not both")
+	}
+	client, err := clients.Find(clientName)
+	if err != nil {
+		return err
+	}
+	server, err := a.serverToInstall(ctx, opts)
+	switch {
+	case err != nil:
+		return err
+	case opts.print:
+		return a.printEntry(client, server)
+	case opts.remove:
+		return a.removeEntry(client, server)
+	}
+	return a.addEntry(client, server)
+}
+
+func (a *app) serverToInstall(ctx context.Context, opts *installOptions) (server clients.Server, err error) {
+	server = clients.Server{Name: opts.name.value, Chosen: opts.name.given}
 	if slug := clients.Slug(server.Name); server.Chosen && slug != server.Name {
-		return server, usageError(c, "--name takes up to 64 letters, digits, - and _, such as %s", slug)
+		return server, usageErrorf("--name takes up to 64 letters, digits, - and _, such as %s", slug)
 	}
 	switch {
-	case c.IsSet("url"):
+	case opts.url.given:
 		server.Name = cmp.Or(server.Name, "mcptool")
-		server.URL, err = clients.Endpoint(c.String("url"))
+		server.URL, err = clients.Endpoint(opts.url.value)
 		return server, err
-	case server.Chosen && c.Bool("remove"):
+	case server.Chosen && opts.remove:
 		return server, nil // its file may be gone
 	}
-	o, err := a.open(ctx, c, purpose{})
+	e, err := a.load(ctx, &opts.loadOptions, purpose{})
 	if err != nil {
 		return server, err
 	}
-	defer o.close()
-	// Clients hide why a server did not start, so this is the place to hear it.
-	if err := o.Report().Err(); err != nil {
-		if c.Bool("remove") {
-			return server, usageError(c, "%s cannot be loaded, so say which entry to remove with --name", o.Options().Location.Name)
+	defer e.close()
+	// Clients do not show why a server failed to start, so the file's mistakes are reported now.
+	if err := e.Report().Err(); err != nil {
+		if opts.remove {
+			return server, usageErrorf("%s cannot be loaded, so say which entry to remove with --name", e.Options().Location.Name)
 		}
 		return server, err
 	}
-	file := o.Now().File
+	file := e.Now().File
 	server.Config = file.Location.Path
 	if server.Config == "" {
 		return server, errors.New(noFileHint)

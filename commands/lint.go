@@ -7,36 +7,40 @@ import (
 	"os"
 
 	"github.com/urfave/cli/v3"
-
-	"github.com/mcptool/mcptool/internal/engine"
 )
 
+type lintOptions struct {
+	loadOptions
+	connect bool
+}
+
 func (a *app) lintCommand() *cli.Command {
+	var opts lintOptions
 	return &cli.Command{
 		Name:  "lint",
 		Usage: "report every mistake in the file, without running anything",
 		Description: `mcptool lint
 mcptool lint --connect      also check each upstream's allowlist against the live server`,
-		Flags:  toolFlags(&cli.BoolFlag{Name: "connect", Usage: "connect to the upstreams, and check their allowlists"}),
-		Action: a.lint,
+		Flags:  opts.flags(&cli.BoolFlag{Name: "connect", Destination: &opts.connect, Usage: "connect to the upstreams, and check their allowlists"}),
+		Action: func(ctx context.Context, _ *cli.Command) error { return a.lint(ctx, &opts) },
 	}
 }
 
-func (a *app) lint(ctx context.Context, c *cli.Command) error {
-	o, err := a.open(ctx, c, purpose{adjust: func(options *engine.Options) { options.Linting = true }})
+func (a *app) lint(ctx context.Context, opts *lintOptions) error {
+	e, err := a.load(ctx, &opts.loadOptions, purpose{linting: true})
 	if err != nil {
 		return err
 	}
-	defer o.close()
-	location, report := o.Options().Location, o.Report()
-	if location.Path == "" && report.Err() == nil && len(o.Now().Items) <= 1 && len(o.Now().Sources) == 0 {
+	defer e.close()
+	location, report := e.Options().Location, e.Report()
+	if location.Path == "" && report.Err() == nil && len(e.Now().Items) <= 1 && len(e.Now().Sources) == 0 {
 		return errors.New(noFileHint)
 	}
 	if _, err := os.Stat(location.Path); err != nil && location.Path != "" {
 		return report
 	}
-	if c.Bool("connect") && report.Err() == nil {
-		o.CheckUpstreams(ctx) // adds to report
+	if opts.connect && report.Err() == nil {
+		e.CheckUpstreams(ctx) // adds to report
 	}
 	mistakes, warnings := 0, 0
 	for _, problem := range report.Problems() {

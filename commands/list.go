@@ -15,27 +15,35 @@ import (
 	"github.com/mcptool/mcptool/internal/tool"
 )
 
+type listOptions struct {
+	loadOptions
+	json bool
+}
+
 func (a *app) listCommand() *cli.Command {
+	var opts listOptions
 	return &cli.Command{
 		Name:  "list",
 		Usage: "show each tool with its kind, its groups and what it reaches",
 		Description: `mcptool list
 mcptool list --group writers --claim tier=paid
 mcptool list --json`,
-		Flags: toolFlags(&cli.BoolFlag{Name: "json", Usage: "print JSON, with each definition as clients get it"}),
-		Action: func(ctx context.Context, c *cli.Command) error {
-			return a.withTools(ctx, c, purpose{}, func(o *opened) error {
-				w := o.Settled(ctx)
-				o.sayNotices(nil, w)
-				described := w.Describe(ctx, o.view)
-				o.sayWhatIsMissing(w, described)
-				if c.Bool("json") {
-					return a.printJSON(described)
-				}
-				return a.printList(described)
-			})
+		Flags: opts.flags(&cli.BoolFlag{Name: "json", Destination: &opts.json, Usage: "print JSON, with each definition as clients get it"}),
+		Action: func(ctx context.Context, _ *cli.Command) error {
+			return a.withTools(ctx, &opts.loadOptions, purpose{}, func(e *loadedEngine) error { return a.list(ctx, &opts, e) })
 		},
 	}
+}
+
+func (a *app) list(ctx context.Context, opts *listOptions, e *loadedEngine) error {
+	snapshot := e.Settled(ctx)
+	e.sayNotices(nil, snapshot)
+	described := snapshot.Describe(ctx, e.view)
+	e.sayWhatIsMissing(snapshot, described)
+	if opts.json {
+		return a.printJSON(described)
+	}
+	return a.printList(described)
 }
 
 func (a *app) printList(described engine.Description) error {
@@ -50,7 +58,7 @@ func (a *app) printList(described engine.Description) error {
 		fmt.Fprintf(table, "%s\tKIND\tGROUPS\tREACHES\n", strings.ToUpper(tool.Class(class).String()))
 		for _, item := range items {
 			reach := oneLine(item.Reach)
-			// What a tool can touch is shown whole. What it computes is only a reminder.
+			// An expression or a text touches nothing, so it may be shortened. Any other reach is shown whole.
 			if item.Kind == "expr" || item.Kind == "text" {
 				reach = phrase.Shorten(reach, 60)
 			}
@@ -71,16 +79,16 @@ func (a *app) printList(described engine.Description) error {
 
 func oneLine(text string) string { return phrase.Printable(strings.Join(strings.Fields(text), " ")) }
 
-// sayWhatIsMissing keeps an audit honest: a tool that is hidden now may not be later.
-func (o *opened) sayWhatIsMissing(w *engine.Snapshot, described engine.Description) {
+// sayWhatIsMissing names the tools that are hidden now. An audit needs them, since they may appear later.
+func (e *loadedEngine) sayWhatIsMissing(snapshot *engine.Snapshot, described engine.Description) {
 	shown := map[string]bool{}
 	for _, item := range described.Tools {
 		shown[item.Name] = true
 	}
-	for _, t := range w.Items {
-		inGroup := o.view.Group == tool.AllGroups || slices.Contains(t.Groups, o.view.Group)
+	for _, t := range snapshot.Items {
+		inGroup := e.view.Group == tool.AllGroups || slices.Contains(t.Groups, e.view.Group)
 		if t.Class == tool.Tools && !shown[t.Name] && inGroup && !t.Disabled {
-			o.say("%s (%s) %s", t.Name, t.Kind.Name, whyMissing(t, o.view.Group))
+			e.say("%s (%s) %s", t.Name, t.Kind.Name, whyMissing(t, e.view.Group))
 		}
 	}
 }

@@ -24,20 +24,36 @@ import (
 
 const callsShown = 20
 
-func loggedToolFlag() cli.Flag {
-	return &cli.StringSliceFlag{Name: "tool", Usage: "only calls of the tool `NAME`, which may be a glob"}
+// callLogOptions choose a call log, and the tools whose calls are read from it.
+type callLogOptions struct {
+	fileOptions
+	tools []string
+}
+
+func (opts *callLogOptions) toolFlag() cli.Flag {
+	return &cli.StringSliceFlag{Name: "tool", Destination: &opts.tools, Usage: "only calls of the tool `NAME`, which may be a glob"}
+}
+
+type logsOptions struct {
+	callLogOptions
+	last   optional[int]
+	follow bool
+	errors bool
+	full   bool
+	json   bool
 }
 
 func (a *app) logsCommand() *cli.Command {
+	var opts logsOptions
 	return &cli.Command{
 		Name:  "logs",
 		Usage: "show the latest calls, with what was sent and answered",
 		Description: `mcptool logs -f                    watch what a client sends
 mcptool logs --errors --full       the failures, uncut
 mcptool logs --json --tool 'fs_*'  one JSON object a line`,
-		Flags: append([]cli.Flag{
+		Flags: opts.flags(
 			&cli.IntFlag{
-				Name: "last", Aliases: []string{"n"}, Usage: "show the latest `N` calls", DefaultText: "20, or all with --json",
+				Name: "last", Aliases: []string{"n"}, Action: opts.last.set, Usage: "show the latest `N` calls", DefaultText: "20, or all with --json",
 				Validator: func(n int) error {
 					if n < 0 {
 						return errors.New("it cannot be negative")
@@ -45,52 +61,52 @@ mcptool logs --json --tool 'fs_*'  one JSON object a line`,
 					return nil
 				},
 			},
-			&cli.BoolFlag{Name: "follow", Aliases: []string{"f"}, Usage: "go on showing calls as they end"},
-			loggedToolFlag(),
-			&cli.BoolFlag{Name: "errors", Usage: "only calls that failed"},
-			&cli.BoolFlag{Name: "full", Usage: "do not shorten arguments and results to the terminal's width"},
-			&cli.BoolFlag{Name: "json", Usage: "print one JSON object a line, oldest first"},
-		}, fileFlags()...),
-		Action: a.logs,
+			&cli.BoolFlag{Name: "follow", Aliases: []string{"f"}, Destination: &opts.follow, Usage: "go on showing calls as they end"},
+			opts.toolFlag(),
+			&cli.BoolFlag{Name: "errors", Destination: &opts.errors, Usage: "only calls that failed"},
+			&cli.BoolFlag{Name: "full", Destination: &opts.full, Usage: "do not shorten arguments and results to the terminal's width"},
+			&cli.BoolFlag{Name: "json", Destination: &opts.json, Usage: "print one JSON object a line, oldest first"},
+		),
+		Action: func(ctx context.Context, _ *cli.Command) error { return a.logs(ctx, &opts) },
 	}
 }
 
 // findLog returns the file and the data folder that the flags name.
-func findLog(c *cli.Command) (config.Location, string, error) {
-	location, err := locate(c, true)
+func (opts *callLogOptions) findLog() (config.Location, string, error) {
+	location, err := opts.locate(true)
 	if err != nil {
 		return location, "", err
 	}
-	dir, err := dataDir(c, location)
+	dir, err := opts.dataDirFor(location)
 	if err == nil && dir == "" {
-		err = usageError(c, "there is no tools.yaml here: name one with --config, or its data with --data-dir")
+		err = usageErrorf("there is no tools.yaml here: name one with --config, or its data with --data-dir")
 	}
 	return location, dir, err
 }
 
-func (a *app) logs(ctx context.Context, c *cli.Command) error {
-	_, dir, err := findLog(c)
+func (a *app) logs(ctx context.Context, opts *logsOptions) error {
+	_, dir, err := opts.findLog()
 	if err != nil {
 		return err
 	}
 	limit := callsShown
-	if c.IsSet("last") {
-		limit = c.Int("last")
-	} else if c.Bool("json") {
+	if opts.last.given {
+		limit = opts.last.value
+	} else if opts.json {
 		limit = calllog.MaxEntries
 	}
-	// One more than is shown tells whether there are more.
-	query := calllog.Query{Limit: min(limit, calllog.MaxEntries) + 1, Tools: c.StringSlice("tool"), Errors: c.Bool("errors")}
+	// Reading one extra call tells whether there are more to show.
+	query := calllog.Query{Limit: min(limit, calllog.MaxEntries) + 1, Tools: opts.tools, Errors: opts.errors}
 	first := true
 	show := func(entries []calllog.Entry) error {
 		if first {
 			first = false
-			a.introduceLog(c, dir, len(entries), limit)
+			a.introduceLog(opts, dir, len(entries), limit)
 			entries = entries[max(len(entries)-limit, 0):]
 		}
-		return a.printCalls(c, entries)
+		return a.printCalls(opts, entries)
 	}
-	if c.Bool("follow") {
+	if opts.follow {
 		return calllog.Follow(ctx, dir, query, show)
 	}
 	entries, err := calllog.Read(dir, query)
@@ -100,29 +116,29 @@ func (a *app) logs(ctx context.Context, c *cli.Command) error {
 	return show(entries)
 }
 
-func (a *app) introduceLog(c *cli.Command, dir string, found, limit int) {
+func (a *app) introduceLog(opts *logsOptions, dir string, found, limit int) {
 	switch {
-	case c.Bool("follow"):
+	case opts.follow:
 		a.say("following the calls logged in %s; Ctrl-C stops", dir)
-	case found == 0 && (c.IsSet("tool") || c.Bool("errors")):
+	case found == 0 && (len(opts.tools) > 0 || opts.errors):
 		a.say("no such calls are logged in %s", dir)
 	case found == 0:
 		a.say("no calls are logged in %s; for another server's, give its --config or --data-dir", dir)
-	case found > limit && !c.IsSet("last"):
+	case found > limit && !opts.last.given:
 		a.say("the latest %d calls; -n shows more", limit)
 	}
 }
 
-func (a *app) printCalls(c *cli.Command, entries []calllog.Entry) error {
+func (a *app) printCalls(opts *logsOptions, entries []calllog.Entry) error {
 	p := callPrinter{out: bufio.NewWriter(a.stdout), paint: painter(a.stdout), tools: map[calllog.ID]string{}}
-	if !c.Bool("full") {
+	if !opts.full {
 		p.columns, _, _ = term.GetSize(int(a.stdout.Fd()))
 	}
 	for _, e := range entries {
 		p.tools[e.ID] = e.Tool
 	}
 	for _, e := range entries {
-		if !c.Bool("json") {
+		if !opts.json {
 			p.print(&e)
 			continue
 		}
@@ -130,7 +146,7 @@ func (a *app) printCalls(c *cli.Command, entries []calllog.Entry) error {
 		if err != nil {
 			return err
 		}
-		// JSON allows some controls as they are. Printable spells all but DEL as JSON does.
+		// JSON leaves some control characters unescaped. Printable escapes them in valid JSON, except for DEL.
 		fmt.Fprintln(p.out, phrase.Printable(string(bytes.ReplaceAll(line, []byte{0x7f}, []byte(`\u007f`)))))
 	}
 	return p.out.Flush()

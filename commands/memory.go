@@ -11,7 +11,7 @@ import (
 const (
 	// A server's live heap is so small that by default it would be collected every few hundred calls.
 	garbageAllowed = 16 << 20
-	// The runtime's least heap is 4 MB at 100.
+	// The runtime does not collect a heap smaller than 4 MB × GOGC/100.
 	smallHeapPercent = 100 * garbageAllowed / (4 << 20)
 
 	// A server is quiet when it allocates less than quietBytes in quietPeriod.
@@ -19,7 +19,7 @@ const (
 	quietBytes  = 256 << 10
 
 	worthReleasing = 2 << 20
-	// The first collection leaves records in the runtime that take this much for good.
+	// The first collection itself takes about this much memory, which the runtime never returns.
 	firstCollection = 3 << 20
 )
 
@@ -29,7 +29,7 @@ func tuneCollector() {
 	if os.Getenv("GOGC") != "" {
 		return
 	}
-	time.AfterFunc(quietPeriod, new(releaser).look)
+	time.AfterFunc(quietPeriod, new(releaser).check)
 	debug.SetGCPercent(smallHeapPercent)
 	afterEachCollection(func() {
 		debug.SetGCPercent(int(min(smallHeapPercent, max(100, 100*garbageAllowed/(1+readMetric("/gc/heap/live:bytes"))))))
@@ -43,13 +43,13 @@ func afterEachCollection(run func()) {
 	}, run)
 }
 
-// A releaser gives back what calls left behind. The runtime would keep garbageAllowed of it for ever.
+// A releaser returns a quiet server's garbage to the system. The runtime would hold up to garbageAllowed for ever.
 type releaser struct {
-	allocated uint64 // ever, at the last look
+	allocated uint64 // total bytes allocated, as of the last check
 	released  uint64 // what used returned after the last release
 }
 
-func (r *releaser) look() {
+func (r *releaser) check() {
 	allocated, worth := readMetric("/gc/heap/allocs:bytes"), uint64(worthReleasing)
 	if readMetric("/gc/cycles/total:gc-cycles") == 0 {
 		worth += firstCollection
@@ -60,7 +60,7 @@ func (r *releaser) look() {
 		r.released = used()
 	}
 	r.allocated = allocated
-	time.AfterFunc(quietPeriod, r.look)
+	time.AfterFunc(quietPeriod, r.check)
 }
 
 // used grows with each byte that is allocated, or freed and kept from the system.

@@ -52,15 +52,16 @@ func count(n int, noun string) string {
 	return fmt.Sprintf("%d %ss", n, noun)
 }
 
-// A patientWriter keeps a client that never reads stderr from stopping the server: lines that do not fit are dropped.
-type patientWriter struct {
+// A nonblockingWriter queues lines, and drops those that do not fit. A client that never reads stderr
+// would otherwise stop the server.
+type nonblockingWriter struct {
 	lines   chan []byte
 	dropped atomic.Int64
 	flushed chan struct{}
 }
 
-func newPatientWriter(out io.Writer) *patientWriter {
-	w := &patientWriter{lines: make(chan []byte, 1024), flushed: make(chan struct{})}
+func newNonblockingWriter(out io.Writer) *nonblockingWriter {
+	w := &nonblockingWriter{lines: make(chan []byte, 1024), flushed: make(chan struct{})}
 	go func() {
 		for line := range w.lines {
 			if line == nil {
@@ -76,7 +77,7 @@ func newPatientWriter(out io.Writer) *patientWriter {
 	return w
 }
 
-func (w *patientWriter) Write(line []byte) (int, error) {
+func (w *nonblockingWriter) Write(line []byte) (int, error) {
 	if len(line) == 0 {
 		return 0, nil
 	}
@@ -88,8 +89,8 @@ func (w *patientWriter) Write(line []byte) (int, error) {
 	return len(line), nil
 }
 
-// finish writes what is queued, unless nobody reads it.
-func (w *patientWriter) finish() {
+// flush ends the writer, and waits up to a second for the queue to be written.
+func (w *nonblockingWriter) flush() {
 	giveUp := time.After(time.Second)
 	select {
 	case w.lines <- nil:

@@ -11,31 +11,41 @@ import (
 	"github.com/mcptool/mcptool/internal/kinds/command"
 )
 
-func scopeFlags() []cli.Flag {
+// scopeOptions are the flags of run_command.
+type scopeOptions struct {
+	include, exclude []string
+	allow, disallow  []string
+	noSandbox        bool
+}
+
+func (opts *scopeOptions) flags() []cli.Flag {
 	return []cli.Flag{
-		&cli.StringSliceFlag{Name: "include", TakesFile: true, Usage: "add run_command, and let it work in `DIR`"},
-		&cli.StringSliceFlag{Name: "exclude", TakesFile: true, Usage: "keep `PATH` out of run_command's reach"},
-		&cli.StringSliceFlag{Name: "allow", Usage: "let run_command start only `PROGRAM` ('*' is any)"},
-		&cli.StringSliceFlag{Name: "disallow", Usage: "do not let run_command start `PROGRAM`"},
-		&cli.BoolFlag{Name: "no-sandbox", Usage: "let run_command's programs reach all that you can"},
+		&cli.StringSliceFlag{Name: "include", Destination: &opts.include, TakesFile: true, Usage: "add run_command, and let it work in `DIR`"},
+		&cli.StringSliceFlag{Name: "exclude", Destination: &opts.exclude, TakesFile: true, Usage: "keep `PATH` out of run_command's reach"},
+		&cli.StringSliceFlag{Name: "allow", Destination: &opts.allow, Usage: "let run_command start only `PROGRAM` ('*' is any)"},
+		&cli.StringSliceFlag{Name: "disallow", Destination: &opts.disallow, Usage: "do not let run_command start `PROGRAM`"},
+		&cli.BoolFlag{Name: "no-sandbox", Destination: &opts.noSandbox, Usage: "let run_command's programs reach all that you can"},
 	}
 }
 
-// scopeOptions reads the flags of run_command. Their paths start from the working directory.
-func scopeOptions(c *cli.Command) (flags command.Flags, err error) {
-	flags.NoSandbox = c.Bool("no-sandbox")
+// resolve checks the flags and makes their paths absolute, starting from the working directory.
+func (opts *scopeOptions) resolve() (flags command.Flags, err error) {
+	flags.NoSandbox = opts.noSandbox
 	for _, flag := range []struct {
 		name      string
+		values    []string
 		into      *[]string
 		isProgram bool
 	}{
-		{"include", &flags.Include, false}, {"exclude", &flags.Exclude, false},
-		{"allow", &flags.Allow, true}, {"disallow", &flags.Disallow, true},
+		{"include", opts.include, &flags.Include, false},
+		{"exclude", opts.exclude, &flags.Exclude, false},
+		{"allow", opts.allow, &flags.Allow, true},
+		{"disallow", opts.disallow, &flags.Disallow, true},
 	} {
-		for _, given := range c.StringSlice(flag.name) {
+		for _, given := range flag.values {
 			// An unset shell variable must not come to mean the working directory.
 			if given == "" {
-				return flags, usageError(c, "--%s was given an empty value", flag.name)
+				return flags, usageErrorf("--%s was given an empty value", flag.name)
 			}
 			if !flag.isProgram || !exec.IsBare(given) {
 				if given, err = filepath.Abs(config.ExpandHome(given)); err != nil {
@@ -47,7 +57,7 @@ func scopeOptions(c *cli.Command) (flags command.Flags, err error) {
 	}
 	for _, dir := range flags.Include {
 		if info, err := os.Stat(dir); err != nil || !info.IsDir() {
-			return flags, usageError(c, "--include takes one folder each time, and %s is not a folder", dir)
+			return flags, usageErrorf("--include takes one folder each time, and %s is not a folder", dir)
 		}
 	}
 	flags.Scope, err = flags.Resolved()

@@ -12,19 +12,29 @@ import (
 	"github.com/urfave/cli/v3"
 
 	"github.com/mcptool/mcptool/internal/config"
+	"github.com/mcptool/mcptool/internal/control"
 	"github.com/mcptool/mcptool/internal/engine"
 	"github.com/mcptool/mcptool/internal/server"
 	"github.com/mcptool/mcptool/internal/tool"
+	"github.com/mcptool/mcptool/internal/workspace"
 )
 
-func noCallLogFlag() cli.Flag {
-	return &cli.BoolFlag{Name: "no-call-log", Usage: "keep no log of calls"}
+// serveOptions are shared by serve and ui.
+type serveOptions struct {
+	loadOptions
+	http    httpOptions
+	stdio   bool
+	control bool
+
+	workbench bool // set by ui
+	noOpen    bool
 }
 
-func serveFlags(own ...cli.Flag) []cli.Flag {
-	return toolFlags(slices.Concat(own, httpFlags(), controlFlags(), []cli.Flag{
-		noCallLogFlag(),
-		&cli.StringFlag{Name: "log-format", Value: "text", Usage: "what stderr gets: `text|json`", Validator: func(format string) error {
+func (opts *serveOptions) flags(own cli.Flag) []cli.Flag {
+	return opts.loadOptions.flags(slices.Concat([]cli.Flag{own}, opts.http.flags(), []cli.Flag{
+		&cli.BoolFlag{Name: "control", Destination: &opts.control, Usage: "let an agent with the owner's token edit tools and tables, at /mcp/_control"},
+		opts.noCallLogFlag(),
+		&cli.StringFlag{Name: "log-format", Destination: &opts.logFormat, Value: "text", Usage: "what stderr gets: `text|json`", Validator: func(format string) error {
 			if format != "text" && format != "json" {
 				return errors.New("it is text or json")
 			}
@@ -34,78 +44,97 @@ func serveFlags(own ...cli.Flag) []cli.Flag {
 }
 
 func (a *app) serveCommand() *cli.Command {
+	var opts serveOptions
 	return &cli.Command{
 		Name:  "serve",
 		Usage: "serve the file to MCP clients, and reload it on save",
 		Description: `mcptool serve -c /path/to/tools.yaml     for a client that launches it
 mcptool serve --http                     on 127.0.0.1:3000, behind a token
 mcptool serve --tunnel                   and on a public URL`,
-		Flags: serveFlags(&cli.BoolFlag{Name: "stdio", Usage: "serve one client on standard input and output (the default)"}),
+		Flags: opts.flags(&cli.BoolFlag{Name: "stdio", Destination: &opts.stdio, Usage: "serve one client on standard input and output (the default)"}),
 		Action: func(ctx context.Context, c *cli.Command) error {
-			if wanted, err := wantsHTTP(c); err != nil {
-				return err
-			} else if wanted {
-				return a.serveHTTP(ctx, c)
+			overHTTP := opts.http.enabled || opts.http.wantsTunnel()
+			switch {
+			case overHTTP && opts.stdio:
+				return usageErrorf("--stdio does not go with --http or --tunnel: run one server for each")
+			case overHTTP:
+				return a.serveHTTP(ctx, &opts)
+			case opts.control && opts.group.value != control.Group:
+				return usageErrorf("--control is for HTTP: add --http, or serve it on stdio with --group %s", control.Group)
 			}
-			return a.serveStdio(ctx, c)
+			for _, flag := range []string{"listen", "public-url", "no-auth", "stateless"} {
+				if c.IsSet(flag) {
+					return usageErrorf("--%s is for HTTP: add --http", flag)
+				}
+			}
+			return a.serveStdio(ctx, &opts)
 		},
 	}
 }
 
-func (a *app) serveStdio(ctx context.Context, c *cli.Command) error {
-	o, err := a.open(ctx, c, purpose{serving: true, overStdio: true, logsCalls: true, adjust: adjustForStdio(c)})
+// serveStdio serves one group of the file, or the control endpoint if the group is _control.
+func (a *app) serveStdio(ctx context.Context, opts *serveOptions) error {
+	controlling := opts.group.value == control.Group
+	e, err := a.load(ctx, &opts.loadOptions, purpose{serving: true, overStdio: true, logsCalls: true, editable: controlling})
 	if err != nil {
 		return err
 	}
-	defer o.close()
-	o.view.Group = cmp.Or(c.String("group"), tool.DefaultGroup)
-	served, view, err := stdioTarget(o)
-	if err != nil {
+	defer e.close()
+	e.view.Group = cmp.Or(opts.group.value, tool.DefaultGroup)
+	served := e.Engine
+	if controlling {
+		e.view.Group = tool.DefaultGroup
+		served = control.New(workspace.New(e.Engine, e.view.Caller))
+		e.closers = append(e.closers, served.Close)
+	}
+	if err := e.ready(); err != nil {
 		return err
 	}
-	defer o.goLive(ctx)()
-	o.say("mcptool %s serves %s on stdio", a.Version, o.served)
+	stopReloading := e.startServing(ctx)
+	defer stopReloading()
+	e.say("mcptool %s serves %s on stdio", a.Version, e.served)
 	if isTerminal(a.stdin) {
-		o.say("It waits for an MCP client: see mcptool install --help. To try a tool yourself, use mcptool call. Ctrl-C stops it.")
+		e.say("It waits for an MCP client: see mcptool install --help. To try a tool yourself, use mcptool call. Ctrl-C stops it.")
 	}
-	return server.ServeStdio(ctx, served, view, a.stdin, a.stdout)
+	return server.ServeStdio(ctx, served, e.view, a.stdin, a.stdout)
 }
 
-// goLive says what the person should know of the file, connects the upstreams and follows saves, until stop.
-func (o *opened) goLive(ctx context.Context) (stop func()) {
-	// Otherwise a client that closes its end would end the process before its children and its log.
+// startServing prints the file's warnings, connects the upstreams, and reloads on each save until stop is called.
+func (e *loadedEngine) startServing(ctx context.Context) (stop func()) {
+	// When a client closes the pipe, SIGPIPE must not kill us before children are stopped and the log is written.
 	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
-	o.sayProblems(o.Report())
-	said := o.sayNotices(nil, o.Now())
-	o.Start()
+	e.sayProblems(e.Report())
+	said := e.sayNotices(nil, e.Now())
+	e.Start()
 	ctx, stop = context.WithCancel(ctx)
-	go o.Follow(ctx, o.loaded, func(report *config.Report) {
-		o.sayProblems(report)
+	go e.Follow(ctx, e.loadedAt, func(report *config.Report) {
+		e.sayProblems(report)
 		if report.Err() != nil {
-			o.say("%s was not reloaded: its last good version goes on serving", o.Options().Location.Name)
+			e.say("%s was not reloaded: its last good version goes on serving", e.Options().Location.Name)
 			return
 		}
-		said = o.sayNotices(said, o.Now())
-		o.say("reloaded %s", o.Options().Location.Name)
+		said = e.sayNotices(said, e.Now())
+		e.say("reloaded %s", e.Options().Location.Name)
 	})
 	return stop
 }
 
-func (o *opened) sayProblems(report *config.Report) {
+func (e *loadedEngine) sayProblems(report *config.Report) {
 	for _, problem := range report.Problems() {
-		if o.jsonLogs {
-			o.logger.Warn(problem.Message, "file", problem.File, "line", problem.Line, "column", problem.Column, "hint", problem.Hint, "fatal", !problem.Warning)
+		if e.jsonLogs {
+			e.logger.Warn(problem.Message, "file", problem.File, "line", problem.Line, "column", problem.Column, "hint", problem.Hint, "fatal", !problem.Warning)
 		} else {
-			o.say("%s", problem)
+			e.say("%s", problem)
 		}
 	}
 }
 
-func (o *opened) sayNotices(said []string, w *engine.Snapshot) []string {
-	for _, notice := range w.Notices {
+// sayNotices prints the notices that are not among those already said, and returns all of them.
+func (e *loadedEngine) sayNotices(said []string, snapshot *engine.Snapshot) []string {
+	for _, notice := range snapshot.Notices {
 		if !slices.Contains(said, notice) {
-			o.say("%s", notice)
+			e.say("%s", notice)
 		}
 	}
-	return w.Notices
+	return snapshot.Notices
 }

@@ -17,7 +17,7 @@ import (
 
 // A summary is what serve --http says once it is ready.
 type summary struct {
-	*opened
+	*loadedEngine
 	listener   *net.TCPListener
 	options    server.HTTPOptions
 	store      *auth.Store // nil with --no-auth

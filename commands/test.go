@@ -9,12 +9,18 @@ import (
 
 	"github.com/urfave/cli/v3"
 
-	"github.com/mcptool/mcptool/internal/engine"
 	"github.com/mcptool/mcptool/internal/pattern"
 	"github.com/mcptool/mcptool/internal/phrase"
 )
 
+type testOptions struct {
+	loadOptions
+	globs []string
+	live  bool
+}
+
 func (a *app) testCommand() *cli.Command {
+	var opts testOptions
 	return &cli.Command{
 		Name:      "test",
 		Usage:     "run the tests: of each tool, on scratch tables",
@@ -22,36 +28,36 @@ func (a *app) testCommand() *cli.Command {
 		Description: `mcptool test
 mcptool test 'user_*'
 mcptool test --live`,
-		Flags: toolFlags(&cli.BoolFlag{Name: "live", Usage: "also run the tests that reach a command, API, SSM, upstream or database"}),
+		Flags: opts.flags(&cli.BoolFlag{Name: "live", Destination: &opts.live, Usage: "also run the tests that reach a command, API, SSM, upstream or database"}),
 		Action: func(ctx context.Context, c *cli.Command) error {
-			how := purpose{adjust: func(options *engine.Options) { options.Testing = true }}
-			return a.withTools(ctx, c, how, func(o *opened) error { return a.test(ctx, c, o) })
+			opts.globs = c.Args().Slice()
+			return a.withTools(ctx, &opts.loadOptions, purpose{testing: true}, func(e *loadedEngine) error { return a.test(ctx, &opts, e) })
 		},
 	}
 }
 
-func (a *app) test(ctx context.Context, c *cli.Command, o *opened) error {
-	if o.Options().Location.Path == "" {
+func (a *app) test(ctx context.Context, opts *testOptions, e *loadedEngine) error {
+	if e.Options().Location.Path == "" {
 		return errors.New("there is no file to test")
 	}
-	globs, names := c.Args().Slice(), o.Now().File.Tools.Names()
-	for _, glob := range globs {
+	names := e.Now().File.Tools.Names()
+	for _, glob := range opts.globs {
 		if !slices.ContainsFunc(names, func(name string) bool { return pattern.MatchName(glob, name) }) {
 			return fmt.Errorf("no tool matches %q: %s", glob, phrase.Suggest(glob, names))
 		}
 	}
 	selected := func(name string) bool {
-		return len(globs) == 0 || slices.ContainsFunc(globs, func(glob string) bool { return pattern.MatchName(glob, name) })
+		return len(opts.globs) == 0 || slices.ContainsFunc(opts.globs, func(glob string) bool { return pattern.MatchName(glob, name) })
 	}
 	paint := painter(a.stdout)
 	passed, failed, skipped := 0, 0, 0
-	for outcome := range o.RunTests(ctx, o.view, c.Bool("live"), selected) {
+	for outcome := range e.RunTests(ctx, e.view, opts.live, selected) {
 		title := outcome.Tool + ": " + oneLine(outcome.Name)
 		switch {
 		case outcome.Failure != "":
 			failed++
 			detail := strings.ReplaceAll(phrase.Printable(strings.TrimSpace(outcome.Failure)), "\n", "\n      ")
-			fmt.Fprintf(a.stdout, "%s  %s (%s:%d)\n      %s\n", paint(red, "FAIL"), title, o.Options().Location.Name, outcome.At.Line, detail)
+			fmt.Fprintf(a.stdout, "%s  %s (%s:%d)\n      %s\n", paint(red, "FAIL"), title, e.Options().Location.Name, outcome.At.Line, detail)
 		case outcome.Skipped != "":
 			skipped++
 			fmt.Fprintf(a.stdout, "%s  %s %s\n", paint(yellow, "skip"), title, paint(dim, "("+oneLine(outcome.Skipped)+")"))

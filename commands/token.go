@@ -20,12 +20,25 @@ import (
 	"github.com/mcptool/mcptool/internal/value"
 )
 
-// unlockPatience gives a person time to answer the keyring's own prompt.
-const unlockPatience = time.Minute
+// keyringUnlockTimeout gives a person time to answer the keyring's own prompt.
+const keyringUnlockTimeout = time.Minute
+
+// tokenOptions are shared by the subcommands of token, each of which has flags for some of them.
+type tokenOptions struct {
+	fileOptions
+	name        string
+	configGiven bool
+	noFile      bool
+	groups      []string
+	claims      []string
+	expires     optional[string]
+	json        bool
+}
 
 func (a *app) tokenCommand() *cli.Command {
+	var opts tokenOptions
 	noFile := func() cli.Flag {
-		return &cli.BoolFlag{Name: "no-file", Usage: "for servers that have no file, such as those of --upstream"}
+		return &cli.BoolFlag{Name: "no-file", Destination: &opts.noFile, Usage: "for servers that have no file, such as those of --upstream"}
 	}
 	return &cli.Command{
 		Name:  "token",
@@ -33,54 +46,57 @@ func (a *app) tokenCommand() *cli.Command {
 		Description: `mcptool token show                                        the owner's token
 mcptool token create ci --group readers --expires 30d     a lesser one, for this file`,
 		Commands: []*cli.Command{
-			{Name: "show", Usage: "print the owner's token", Action: a.withStore(a.showToken)},
-			{Name: "refresh", Usage: "replace the owner's token, and print the new one", Action: a.withStore(a.refreshToken)},
+			{Name: "show", Usage: "print the owner's token", Action: a.tokenAction(&opts, a.showToken)},
+			{Name: "refresh", Usage: "replace the owner's token, and print the new one", Action: a.tokenAction(&opts, a.refreshToken)},
 			{
 				Name: "create", Usage: "print a new token that is limited to one file and some of its groups", ArgsUsage: "NAME",
 				Flags: []cli.Flag{
-					configFlag(), noFile(),
-					&cli.StringSliceFlag{Name: "group", Usage: "a group `NAME` that it may use (default: default)"},
-					&cli.StringSliceFlag{Name: "claim", Usage: "one of its $caller.claims, as `KEY=VALUE`"},
-					&cli.StringFlag{Name: "expires", Usage: "how long it lasts, as a `DURATION` such as 12h or 30d (default: for ever)"},
+					opts.configFlag(), noFile(),
+					&cli.StringSliceFlag{Name: "group", Destination: &opts.groups, Usage: "a group `NAME` that it may use (default: default)"},
+					&cli.StringSliceFlag{Name: "claim", Destination: &opts.claims, Usage: "one of its $caller.claims, as `KEY=VALUE`"},
+					&cli.StringFlag{Name: "expires", Action: opts.expires.set, Usage: "how long it lasts, as a `DURATION` such as 12h or 30d (default: for ever)"},
 				},
-				Action: a.withStore(a.createToken),
+				Action: a.tokenAction(&opts, a.createToken),
 			},
 			{
 				Name: "list", Usage: "list lesser tokens and OAuth grants",
-				Flags:  []cli.Flag{&cli.BoolFlag{Name: "json", Usage: "print JSON"}},
-				Action: a.withStore(a.listTokens),
+				Flags:  []cli.Flag{&cli.BoolFlag{Name: "json", Destination: &opts.json, Usage: "print JSON"}},
+				Action: a.tokenAction(&opts, a.listTokens),
 			},
 			{
 				Name: "revoke", Usage: "end a token or an OAuth grant, also in running servers", ArgsUsage: "NAME",
-				Flags:  []cli.Flag{configFlag(), noFile()},
-				Action: a.withStore(a.revokeToken),
+				Flags:  []cli.Flag{opts.configFlag(), noFile()},
+				Action: a.tokenAction(&opts, a.revokeToken),
 			},
 		},
 	}
 }
 
-func (a *app) withStore(action func(context.Context, *cli.Command, *auth.Store) error) cli.ActionFunc {
+// tokenAction completes opts from the command line, opens the token store, and calls run.
+func (a *app) tokenAction(opts *tokenOptions, run func(context.Context, *tokenOptions, *auth.Store) error) cli.ActionFunc {
 	return func(ctx context.Context, c *cli.Command) error {
 		if c.ArgsUsage != "" && c.Args().Len() != 1 {
-			return usageError(c, "%s takes one NAME", c.Name)
+			return usageErrorf("%s takes one NAME", c.Name)
 		}
-		patience := startPatience
+		opts.name = c.Args().First()
+		opts.configGiven = c.IsSet("config")
+		timeout := keyringTimeout
 		if isTerminal(a.stderr) {
-			patience = unlockPatience
+			timeout = keyringUnlockTimeout
 		}
-		store, err := auth.DefaultStore(patience)
+		store, err := auth.DefaultStore(timeout)
 		if err != nil {
 			return err
 		}
-		return action(ctx, c, store)
+		return run(ctx, opts, store)
 	}
 }
 
-func (a *app) showToken(ctx context.Context, _ *cli.Command, store *auth.Store) error {
+func (a *app) showToken(ctx context.Context, _ *tokenOptions, store *auth.Store) error {
 	return a.printOwner(store.Owner(ctx))
 }
 
-func (a *app) refreshToken(ctx context.Context, _ *cli.Command, store *auth.Store) error {
+func (a *app) refreshToken(ctx context.Context, _ *tokenOptions, store *auth.Store) error {
 	if err := a.printOwner(store.Refresh(ctx)); err != nil {
 		return err
 	}
@@ -99,33 +115,33 @@ func (a *app) printOwner(owner *auth.Owner, err error) error {
 	return err
 }
 
-func tokenLocation(c *cli.Command) (config.Location, error) {
-	if c.Bool("no-file") {
+func (opts *tokenOptions) location() (config.Location, error) {
+	if opts.noFile {
 		return config.NoFile()
 	}
-	return locate(c, true)
+	return opts.locate(true)
 }
 
-func (a *app) createToken(ctx context.Context, c *cli.Command, store *auth.Store) error {
-	location, err := tokenLocation(c)
+func (a *app) createToken(ctx context.Context, opts *tokenOptions, store *auth.Store) error {
+	location, err := opts.location()
 	if err != nil {
 		return err
 	}
-	token := auth.Token{Name: c.Args().First(), File: location.Path, Groups: slices.Compact(slices.Sorted(slices.Values(c.StringSlice("group"))))}
+	token := auth.Token{Name: opts.name, File: location.Path, Groups: slices.Compact(slices.Sorted(slices.Values(opts.groups)))}
 	if token.Groups == nil {
 		token.Groups = []string{tool.DefaultGroup}
 	}
-	if token.Claims, err = keyValues(c, "claim"); err != nil {
+	if token.Claims, err = keyValues("claim", opts.claims); err != nil {
 		return err
 	}
-	if c.IsSet("expires") {
-		lifetime, err := config.ParseDuration(c.String("expires"))
+	if opts.expires.given {
+		lifetime, err := config.ParseDuration(opts.expires.value)
 		if err != nil || lifetime <= 0 {
-			return usageError(c, "--expires takes a length of time such as 12h or 30d, got %q", c.String("expires"))
+			return usageErrorf("--expires takes a length of time such as 12h or 30d, got %q", opts.expires.value)
 		}
 		token.Expires = time.Now().UTC().Add(lifetime)
 	}
-	if err := a.checkGroups(c, location, token.Groups); err != nil {
+	if err := a.checkGroups(location, token.Groups); err != nil {
 		return err
 	}
 	secret, err := store.Create(ctx, token)
@@ -146,8 +162,8 @@ func (a *app) createToken(ctx context.Context, c *cli.Command, store *auth.Store
 	return nil
 }
 
-// checkGroups only warns of a group that the file lacks, which may be about to be added.
-func (a *app) checkGroups(c *cli.Command, location config.Location, groups []string) error {
+// checkGroups refuses a malformed name. A group that the file lacks gets only a warning, as it may be added later.
+func (a *app) checkGroups(location config.Location, groups []string) error {
 	var data []byte
 	if location.Path != "" {
 		var err error
@@ -160,7 +176,7 @@ func (a *app) checkGroups(c *cli.Command, location config.Location, groups []str
 	known := e.Check(data, nil).Groups
 	for _, group := range groups {
 		if group == "" || group[0] == '_' || strings.ContainsAny(group, "*,/ ") {
-			return usageError(c, "%q cannot be a token's group; give --group once for each", group)
+			return usageErrorf("%q cannot be a token's group; give --group once for each", group)
 		}
 		if !slices.Contains(known, group) {
 			a.say("Warning: there is no group %q yet: %s", group, phrase.Suggest(group, known))
@@ -171,12 +187,12 @@ func (a *app) checkGroups(c *cli.Command, location config.Location, groups []str
 
 func tokenFile(name string) string { return cmp.Or(name, "servers with no file") }
 
-func (a *app) listTokens(_ context.Context, c *cli.Command, store *auth.Store) error {
+func (a *app) listTokens(_ context.Context, opts *tokenOptions, store *auth.Store) error {
 	tokens, err := store.List()
 	switch {
 	case err != nil:
 		return err
-	case c.Bool("json"):
+	case opts.json:
 		return a.printJSON(tokens)
 	case len(tokens) == 0:
 		a.say("There are no tokens but the owner's. mcptool token create NAME makes one.")
@@ -204,25 +220,24 @@ func (a *app) listTokens(_ context.Context, c *cli.Command, store *auth.Store) e
 	return table.Flush()
 }
 
-func (a *app) revokeToken(ctx context.Context, c *cli.Command, store *auth.Store) error {
-	location, err := tokenLocation(c)
+func (a *app) revokeToken(ctx context.Context, opts *tokenOptions, store *auth.Store) error {
+	location, err := opts.location()
 	if err != nil {
 		return err
 	}
-	name := c.Args().First()
-	if c.IsSet("config") || c.Bool("no-file") {
-		if err := checkNotElsewhere(store, name, location); err != nil {
+	if opts.configGiven || opts.noFile {
+		if err := checkNotElsewhere(store, opts.name, location); err != nil {
 			return err
 		}
 	}
-	revoked, err := store.Revoke(ctx, name, location.Path)
+	revoked, err := store.Revoke(ctx, opts.name, location.Path)
 	if err == nil {
 		a.say("Revoked %s, which worked for %s.", revoked.Name, tokenFile(revoked.File))
 	}
 	return err
 }
 
-// checkNotElsewhere keeps a revocation that names one file from ending another file's token of the same name.
+// checkNotElsewhere refuses to revoke a token of this name that belongs to another file than the one named.
 func checkNotElsewhere(store *auth.Store, name string, location config.Location) error {
 	tokens, err := store.List()
 	named := slices.DeleteFunc(tokens, func(t auth.Token) bool { return t.Name != name })

@@ -2,46 +2,31 @@ package commands
 
 import (
 	"context"
-	"net/http"
 
 	"github.com/urfave/cli/v3"
 
-	"github.com/mcptool/mcptool/auth"
 	"github.com/mcptool/mcptool/exec"
-	"github.com/mcptool/mcptool/internal/workbench"
 )
 
 func (a *app) uiCommand() *cli.Command {
+	opts := serveOptions{workbench: true}
 	return &cli.Command{
 		Name:  "ui",
 		Usage: "serve over HTTP, and open the workbench in a browser",
 		Description: `mcptool ui                 also in an empty folder
 mcptool ui --control       and let a coding agent edit too
 mcptool ui --no-open       only print the link`,
-		Flags:  serveFlags(&cli.BoolFlag{Name: "no-open", Usage: "do not open a browser"}),
-		Action: a.serveWorkbench,
+		Flags:  opts.flags(&cli.BoolFlag{Name: "no-open", Destination: &opts.noOpen, Usage: "do not open a browser"}),
+		Action: func(ctx context.Context, _ *cli.Command) error { return a.serveHTTP(ctx, &opts) },
 	}
 }
 
-func (a *app) serveWorkbench(ctx context.Context, c *cli.Command) error {
-	var edits editing
-	var bench *workbench.Workbench
-	extras := edits.extras(c)
-	extras.adjust = startAnywhere(c)
-	extras.usable = func(*opened) error { return nil } // the page can mend a broken file
-	extras.ui = func(o *opened, authenticator *auth.Authenticator) http.Handler {
-		bench = workbench.New(edits.of(o), authenticator)
-		return bench
+func (e *loadedEngine) offerWorkbench(link string, openBrowser bool) {
+	e.say("The workbench is at this link, which works once:\n  %s", link)
+	if !openBrowser {
+		return
 	}
-	extras.ready = func(o *opened, local, public string) {
-		edits.of(o).ServedAt(local, public)
-		link := local + bench.LaunchPath()
-		o.say("The workbench is at this link, which works once:\n  %s", link)
-		if !c.Bool("no-open") {
-			if err := exec.OpenBrowser(link); err != nil {
-				o.say("No browser was opened: %v", err)
-			}
-		}
+	if err := exec.OpenBrowser(link); err != nil {
+		e.say("No browser was opened: %v", err)
 	}
-	return a.serveHTTPWith(ctx, c, extras)
 }
