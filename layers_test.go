@@ -31,6 +31,7 @@ var layers = []string{
 	"internal/value",
 	"internal/lease internal/phrase internal/pattern",
 	"exec auth tunnel",
+	"internal/atomicfile",
 }
 
 // Each of these libraries has only these users.

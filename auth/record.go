@@ -17,6 +17,8 @@ import (
 
 	"github.com/gofrs/flock"
 	"github.com/rogpeppe/go-internal/robustio"
+
+	"github.com/mcptool/mcptool/internal/atomicfile"
 )
 
 const (
@@ -171,16 +173,7 @@ func (s *Store) makeDir() error {
 
 // writePrivate replaces path in one step with a file that only its owner can read.
 func writePrivate(path string, data []byte) error {
-	file, err := os.CreateTemp(filepath.Dir(path), ".saving-*")
-	if err == nil {
-		defer os.Remove(file.Name())
-		_, err = file.Write(data)
-		err = errors.Join(err, file.Sync(), file.Close())
-	}
-	if err == nil {
-		err = robustio.Rename(file.Name(), path)
-	}
-	if err != nil {
+	if err := atomicfile.Write(path, data, 0o600); err != nil {
 		return fmt.Errorf("cannot save %s: %w", path, err)
 	}
 	return nil

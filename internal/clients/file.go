@@ -11,10 +11,11 @@ import (
 	"github.com/gofrs/flock"
 
 	"github.com/mcptool/mcptool/exec"
+	"github.com/mcptool/mcptool/internal/atomicfile"
 	"github.com/mcptool/mcptool/internal/config"
 )
 
-// A file is a client's configuration, held against other runs of this program until it is closed.
+// A file is a client's configuration, locked against other runs of this program until it is closed.
 type file struct {
 	path    string // links resolved, so that a link into a folder of dotfiles stays a link
 	text    string
@@ -34,7 +35,7 @@ func open(path string, project bool) (*file, error) {
 	}
 	f := &file{path: path, mode: 0o600, backups: filepath.Dir(path), lock: flock.New(filepath.Join(own, "install.lock"))}
 	if project {
-		// A backup beside the file would not be ignored by git as the file may be, and can hold other servers' keys.
+		// A backup can hold other servers' keys. Beside the file it could be committed, even if git ignores the file.
 		f.mode, f.backups = 0o644, filepath.Join(own, "backups")
 	}
 	if err := f.lock.Lock(); err != nil {
@@ -82,36 +83,24 @@ func (f *file) save(text string, private bool) (backup string, err error) {
 	if private {
 		f.mode = 0o600
 	}
-	name := filepath.Base(f.path)
 	if f.saved != nil {
-		backup, err = writeNew(f.backups, name+time.Now().Format(".20060102-150405")+"-*.bak", f.saved, 0o600)
-		if err != nil {
+		if backup, err = f.backUp(); err != nil {
 			return "", fmt.Errorf("cannot back up %s, so it was left as it is: %w", f.path, err)
 		}
+	} else if err := os.MkdirAll(filepath.Dir(f.path), 0o755); err != nil {
+		return "", fmt.Errorf("cannot write %s: %w", f.path, err)
 	}
-	draft, err := writeNew(filepath.Dir(f.path), name+".*.tmp", []byte(text), f.mode)
+	draft, err := atomicfile.Draft(f.path, []byte(text), f.mode)
 	if err != nil {
 		return backup, fmt.Errorf("cannot write %s: %w", f.path, err)
 	}
-	if err = exec.ReplaceFile(draft, f.path); err != nil {
-		_ = os.Remove(draft)
-	}
-	return backup, err
+	defer os.Remove(draft)
+	return backup, exec.ReplaceFile(draft, f.path)
 }
 
-// writeNew writes data to a file that did not exist, named after pattern.
-func writeNew(folder, pattern string, data []byte, mode fs.FileMode) (string, error) {
-	if err := os.MkdirAll(folder, 0o755); err != nil {
+func (f *file) backUp() (string, error) {
+	if err := os.MkdirAll(f.backups, 0o755); err != nil {
 		return "", err
 	}
-	out, err := os.CreateTemp(folder, pattern)
-	if err != nil {
-		return "", err
-	}
-	_, err = out.Write(data)
-	if err = errors.Join(err, out.Chmod(mode), out.Sync(), out.Close()); err != nil {
-		_ = os.Remove(out.Name())
-		return "", err
-	}
-	return out.Name(), nil
+	return atomicfile.Create(f.backups, filepath.Base(f.path)+time.Now().Format(".20060102-150405")+"-*.bak", f.saved, 0o600)
 }

@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 
 	"github.com/mcptool/mcptool/exec"
+	"github.com/mcptool/mcptool/internal/atomicfile"
 	"github.com/mcptool/mcptool/internal/config"
 	"github.com/mcptool/mcptool/internal/workspace/splice"
 )
@@ -67,20 +68,16 @@ func (f diskFile) replace(data []byte) error {
 	} else if err := os.MkdirAll(filepath.Dir(target), 0o755); err != nil {
 		return err
 	}
-	draft, err := os.CreateTemp(filepath.Dir(target), "."+filepath.Base(target)+".*.tmp")
+	draft, err := atomicfile.Draft(target, data, mode)
 	if err != nil {
 		return fmt.Errorf("cannot write beside %s: %w", f.path, err)
 	}
-	defer os.Remove(draft.Name())
-	_, err = draft.Write(data)
-	if err := errors.Join(err, draft.Chmod(mode), draft.Sync(), draft.Close()); err != nil {
-		return err
-	}
-	// Text editors take no lock, so the last look comes as late as it can.
+	defer os.Remove(draft)
+	// Text editors take no lock, so check for their saves just before the rename.
 	if now, err := readDisk(f.path); err != nil || now.exists != f.exists || !bytes.Equal(now.data, f.data) {
 		return errOvertaken
 	}
-	return exec.ReplaceFile(draft.Name(), target)
+	return exec.ReplaceFile(draft, target)
 }
 
 // restore undoes replace(written).
