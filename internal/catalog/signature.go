@@ -8,6 +8,7 @@ import (
 	"strings"
 	"unicode"
 
+	"github.com/mcptool/mcptool/internal/schema"
 	"github.com/mcptool/mcptool/internal/value"
 )
 
@@ -29,21 +30,25 @@ func (e *Entry) Signature() string {
 	}
 	result := "any"
 	if e.Output != nil {
-		result = (&typer{root: e.Output}).of(e.Output, "")
+		result = typeScript(e.Output)
 	}
 	out.WriteString("function call_client_tool(name: " + literal(e.Name) + ", args: ")
-	out.WriteString((&typer{root: e.Input}).of(e.Input, ""))
+	out.WriteString(typeScript(e.Input))
 	out.WriteString("): Promise<" + result + ">;")
 	return out.String()
 }
 
-type typer struct {
-	root     value.Object
-	entering []string // the references being written out
-	types    int
+// A typeWriter writes one schema as a TypeScript type.
+type typeWriter struct {
+	walk  schema.Walk
+	types int // written so far
 }
 
-func (t *typer) of(given any, indent string) string {
+func typeScript(root value.Object) string {
+	return (&typeWriter{walk: schema.Walk{Root: root}}).of(root, "")
+}
+
+func (t *typeWriter) of(given any, indent string) string {
 	return strings.Join(t.union(given, indent), " | ")
 }
 
@@ -56,7 +61,7 @@ func operand(union []string) string {
 }
 
 // union returns the schema's alternatives, of which there is at least one.
-func (t *typer) union(given any, indent string) []string {
+func (t *typeWriter) union(given any, indent string) []string {
 	schema, _ := given.(value.Object)
 	t.types++
 	if given == false {
@@ -65,12 +70,7 @@ func (t *typer) union(given any, indent string) []string {
 		return []string{"any"}
 	}
 	parts := [][]string{t.own(schema, indent)}
-	if ref, ok := schema.Get("$ref").(string); ok && ref != "#" && !slices.Contains(t.entering, ref) {
-		t.entering = append(t.entering, ref)
-		parts = append(parts, t.union(value.Pointer(t.root, ref), indent))
-		t.entering = t.entering[:len(t.entering)-1]
-	}
-	for _, branch := range list(schema, "allOf") {
+	for branch := range t.walk.Included(schema) {
 		parts = append(parts, t.union(branch, indent))
 	}
 	var choices []string
@@ -95,7 +95,7 @@ func (t *typer) union(given any, indent string) []string {
 }
 
 // own returns what const, enum or type says.
-func (t *typer) own(schema value.Object, indent string) (union []string) {
+func (t *typeWriter) own(schema value.Object, indent string) (union []string) {
 	choices := list(schema, "enum")
 	if only := schema.Get("const"); only != nil {
 		choices = []any{only}
@@ -134,7 +134,7 @@ func (t *typer) own(schema value.Object, indent string) (union []string) {
 	return union
 }
 
-func (t *typer) array(schema value.Object, indent string) string {
+func (t *typeWriter) array(schema value.Object, indent string) string {
 	positions := slices.Concat(list(schema, "prefixItems"), list(schema, "items"))
 	if positions == nil {
 		return operand(t.union(schema.Get("items"), indent)) + "[]"
@@ -148,7 +148,7 @@ func (t *typer) array(schema value.Object, indent string) string {
 
 const anyObject = "Record<string, any>"
 
-func (t *typer) object(schema value.Object, indent string) string {
+func (t *typeWriter) object(schema value.Object, indent string) string {
 	properties, listed := schema.Get("properties").(value.Object)
 	others := schema.Get("additionalProperties")
 	if len(properties) == 0 {

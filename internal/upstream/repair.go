@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/mcptool/mcptool/internal/schema"
 	"github.com/mcptool/mcptool/internal/value"
 )
 
@@ -11,29 +12,25 @@ import (
 // narrow a schema; arguments are still validated against the original.
 
 // repairRoot makes an input schema a plain object, with the properties of all its alternatives.
-func repairRoot(schema value.Object) value.Object {
-	flat := flatten(schema, schema, map[string]bool{})
+func repairRoot(root value.Object) value.Object {
+	flat := flatten(root, &schema.Walk{Root: root, Once: true})
 	return repair(with(without(flat, "not", "enum", "const"), "type", "object"))
 }
 
-// flatten folds $ref, allOf, anyOf and oneOf into one object schema. Each reference is followed once.
-func flatten(schema, root value.Object, followed map[string]bool) value.Object {
+// flatten folds $ref, allOf, anyOf and oneOf into one object schema.
+func flatten(schema value.Object, walk *schema.Walk) value.Object {
 	flat := without(schema, "$ref", "allOf", "anyOf", "oneOf")
 	properties, required := slices.Clone(objectAt(schema, "properties")), requiredOf(schema)
 	// absorb takes a branch's properties, and returns those that it requires.
 	absorb := func(branch any) []string {
 		object, _ := branch.(value.Object)
-		object = flatten(object, root, followed)
+		object = flatten(object, walk)
 		for _, property := range objectAt(object, "properties") {
 			properties = with(properties, property.Key, either(properties.Get(property.Key), property.Value))
 		}
 		return requiredOf(object)
 	}
-	if ref, ok := schema.Get("$ref").(string); ok && !followed[ref] {
-		followed[ref] = true
-		required = append(required, absorb(value.Pointer(root, ref))...)
-	}
-	for _, branch := range listAt(schema, "allOf") {
+	for branch := range walk.Included(schema) {
 		required = append(required, absorb(branch)...)
 	}
 	for _, keyword := range []string{"anyOf", "oneOf"} {
@@ -156,10 +153,10 @@ func mendReferences(repaired, original value.Object) value.Object {
 	var mend func(value.Object) value.Object
 	mend = func(object value.Object) value.Object {
 		ref, _ := object.Get("$ref").(string)
-		if ref != "#" && !strings.HasPrefix(ref, "#/") || value.Pointer(repaired, ref) != nil {
+		if ref != "#" && !strings.HasPrefix(ref, "#/") || schema.Pointer(repaired, ref) != nil {
 			return object
 		}
-		target := value.Pointer(original, ref)
+		target := schema.Pointer(original, ref)
 		if target == nil {
 			return without(object, "$ref")
 		}
