@@ -11,7 +11,7 @@ import (
 
 	"github.com/creack/pty"
 
-	"github.com/mcptool/mcptool/tunnel/tunneltest"
+	"github.com/mcptool/mcptool/internal/testkit/tunneltest"
 )
 
 // paste answers each prompt on a real terminal with the next line.

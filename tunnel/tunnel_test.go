@@ -15,7 +15,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/mcptool/mcptool/tunnel/tunneltest"
+	"github.com/mcptool/mcptool/internal/testkit/tunneltest"
 )
 
 const badAuthtoken = "2wrong_authtokenThatMustNeverBePrinted"

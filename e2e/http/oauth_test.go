@@ -15,7 +15,7 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/oauthex"
 
 	"github.com/mcptool/mcptool/internal/testkit"
-	"github.com/mcptool/mcptool/tunnel/tunneltest"
+	"github.com/mcptool/mcptool/internal/testkit/tunneltest"
 )
 
 // approve connects the official Go client through the tunnel by OAuth, and returns its access token.

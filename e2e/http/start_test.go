@@ -9,7 +9,7 @@ import (
 	"testing"
 
 	"github.com/mcptool/mcptool/internal/testkit"
-	"github.com/mcptool/mcptool/tunnel/tunneltest"
+	"github.com/mcptool/mcptool/internal/testkit/tunneltest"
 )
 
 func TestAStrayWordIsNotSentToAFlagThatIsMissing(t *testing.T) {

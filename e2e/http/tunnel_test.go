@@ -10,7 +10,7 @@ import (
 	"testing"
 
 	"github.com/mcptool/mcptool/internal/testkit"
-	"github.com/mcptool/mcptool/tunnel/tunneltest"
+	"github.com/mcptool/mcptool/internal/testkit/tunneltest"
 )
 
 const badAuthtoken = "2wrong_authtokenThatMustNeverBePrinted"
