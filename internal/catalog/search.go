@@ -10,8 +10,8 @@ import (
 	"github.com/mcptool/mcptool/internal/value"
 )
 
-// A word counts for more the more it says of what the tool is. A query's word that only begins
-// one of the tool's, or the other way round (dir and directory), counts for a part.
+// These weigh a match by where it is, against 1 for the description. prefixWeight is for
+// two words of which one only begins the other, such as dir and directory.
 const (
 	nameWeight     = 4
 	titleWeight    = 2
@@ -144,7 +144,7 @@ func isFiller(word string) bool {
 	return false
 }
 
-// stem lets files meet file, and creating meet create.
+// stem cuts endings, so that "files" matches "file" and "creating" matches "create".
 func stem(word string) string {
 	for _, ending := range []string{"ies", "ing", "es", "ed", "s", "e", "y"} {
 		if root, ok := strings.CutSuffix(word, ending); ok && len(root) >= 3 && !strings.HasSuffix(word, "ss") {

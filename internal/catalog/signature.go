@@ -52,7 +52,7 @@ func (t *typeWriter) of(given any, indent string) string {
 	return strings.Join(t.union(given, indent), " | ")
 }
 
-// operand is the type in a form that [] or & can follow.
+// operand joins a union so that [] or & can follow it.
 func operand(union []string) string {
 	if len(union) > 1 {
 		return "(" + strings.Join(union, " | ") + ")"

@@ -44,7 +44,7 @@ type callsImport struct {
 	skipped map[[2]string]int // by tool and reason
 }
 
-// Calls turns logged calls, oldest first, into mocks that give the same answers, and tests that hold them to it.
+// Calls turns logged calls, oldest first, into mocks that give the same answers, and tests that check those answers.
 // Tools that file declares keep their descriptions.
 func Calls(entries []calllog.Entry, file *config.File) (*CallsResult, error) {
 	return callsWithin(config.MaxFileSize, entries, file)
@@ -74,7 +74,7 @@ func (im *callsImport) skip(tool, why string) { im.skipped[[2]string{tool, why}]
 
 // read returns the latest calls that may fit into a file, oldest first.
 func (im *callsImport) read(entries []calllog.Entry, budget int) (recordings []*recording) {
-	// A call that answered as the next one like it did mostly adds nothing to the file.
+	// A call with the same arguments and result as a later one adds little to the file, so it is not counted.
 	laterResult := map[[2]string][]byte{}
 	for _, e := range slices.Backward(entries) {
 		if call := [2]string{e.Tool, string(e.Arguments)}; !e.Cut() && !bytes.Equal(laterResult[call], e.Result) {
@@ -195,7 +195,7 @@ func (im *callsImport) mock(calls []*recording) (mock mapping, testCount int) {
 
 // answersInTurn returns what calls with the same arguments got. A mock repeats its last answer by itself.
 func answersInTurn(alike []*recording) (answers []answer) {
-	// A mocked script calls nothing, so the turns that it took would go to the client.
+	// A mocked script makes no calls. If the answers to its calls stayed in, the client would get them in place of its own.
 	hasDirect := slices.ContainsFunc(alike, func(r *recording) bool { return !r.nested })
 	for _, r := range alike {
 		if !r.nested || !hasDirect {

@@ -28,7 +28,7 @@ type inferredArgument struct {
 	types, itemTypes []string
 }
 
-// inferInput also looks at the input that the file declares, if any: a price may only happen to have been whole.
+// inferInput also looks at the input that the file declares, if any. A number is not an integer just because every logged one was whole.
 func inferInput(calls []*recording, declared *config.Node) *inferredInput {
 	in := &inferredInput{byName: map[string]*inferredArgument{}}
 	for _, r := range calls {

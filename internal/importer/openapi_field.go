@@ -20,8 +20,8 @@ const (
 	asMember             // an array's items, where some clients reject a list of types
 )
 
-// keywords prints a shape in the notation of input. The API's default is only described:
-// as a default: it would be sent, and an update would overwrite what the caller left out.
+// keywords prints a shape in the notation of input. The API's default goes into the description.
+// Declared as a default, it would be sent, and an update would overwrite what the caller left out.
 func (s *shape) keywords(required bool, in role) mapping {
 	var field mapping
 	nullable := s.nullable && in == asJSON
@@ -97,8 +97,8 @@ func (s *shape) printProperties(in role) (properties mapping, unnamed []string) 
 
 func (s *shape) describe(unnamed []string) string {
 	description := summarize(strings.Join(strings.Fields(s.description), " "), maxFieldDescription)
-	if fallback, _ := s.fallback.literal(); fallback != nil && fallback != "" {
-		description = sentence(description) + " Default: " + value.Brief(fallback) + "."
+	if given, _ := s.apiDefault.literal(); given != nil && given != "" {
+		description = sentence(description) + " Default: " + value.Brief(given) + "."
 	}
 	if unnamed != nil {
 		description = sentence(description) + " Also takes " + strings.Join(unnamed, ", ") + "."

@@ -23,7 +23,7 @@ type shape struct {
 	nullable    bool
 	description string
 	enum        []node
-	fallback    node // the API's default
+	apiDefault  node
 	constraints map[string]node
 	items       *shape
 	properties  []property
@@ -64,7 +64,7 @@ func (s *shape) size() int {
 	return size
 }
 
-// shapeOf works out a schema, as deep as a person can still read it.
+// shapeOf works out a schema to the greatest depth that stays within maxSchemaFields.
 func (d *document) shapeOf(schema node) (*shape, error) {
 	var best *shape
 	for depth := 1; depth <= maxSchemaDepth; depth++ {
@@ -126,7 +126,7 @@ func (w *schemaWalk) read(schemas []node, depth int) (s *shape, err error) {
 	for _, part := range parts {
 		s.take(part)
 	}
-	// Only the first schema that says more than "see there" counts as recurring: a shared base does not.
+	// Recursion is judged by the first part that is more than a reference. A shared base may appear again without it.
 	own := slices.IndexFunc(parts, hasStructure)
 	if own < 0 {
 		return s, nil
@@ -183,7 +183,7 @@ func (s *shape) take(schema node) {
 		case "description":
 			s.description = cmp.Or(s.description, n.text())
 		case "default":
-			s.fallback = cmp.Or(s.fallback, n)
+			s.apiDefault = cmp.Or(s.apiDefault, n)
 		case "const":
 			s.enum = []node{n}
 		case "enum":

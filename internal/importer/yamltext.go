@@ -153,7 +153,7 @@ func commentLines(text string) string {
 	return strings.Join(lines, "\n")
 }
 
-// isUnseen is true of more than a terminal obeys: YAML ends a comment at a line separator, and refuses some other characters.
+// isUnseen covers more than control characters, because YAML ends a comment at a line separator and refuses some others.
 func isUnseen(r rune) bool { return r != '\n' && !unicode.IsPrint(r) }
 
 // literal makes text stand for itself where templates are expanded.

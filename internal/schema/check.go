@@ -76,7 +76,7 @@ func (c *checker) check(f *Field, v any) any {
 		c.fail("must be one of %s, got %s", phrase.Shorten(string(choices), 400), value.Brief(v))
 	}
 	if f.limits != nil {
-		c.within(f.limits, v)
+		c.checkLimits(f.limits, v)
 	}
 	switch v := v.(type) {
 	case string:
@@ -93,7 +93,7 @@ func (c *checker) check(f *Field, v any) any {
 	return v
 }
 
-func (c *checker) within(l *limits, v any) {
+func (c *checker) checkLimits(l *limits, v any) {
 	switch v := v.(type) {
 	case string:
 		if l.minLength.given || l.maxLength.given {
@@ -159,7 +159,7 @@ func (c *checker) object(f *Field, members map[string]any) {
 	}
 }
 
-// finish adds defaults and resolves paths. It follows validation, which is of what the caller sent.
+// finish adds defaults and resolves paths. It runs last, so that validation sees only what the caller sent.
 func (c *checker) finish(f *Field, v any) any {
 	switch v := v.(type) {
 	case string:

@@ -10,29 +10,30 @@ import (
 // maxRepeats is about how many values the library may check over again inside a recursive schema.
 const maxRepeats = 50_000
 
-// A rehearsal takes every path that the library could take through a value, and stops where that is too many.
-// The library cannot be stopped, and checks a value once for each branch above it that leads there:
-// in a recursive union, that can double with each level.
-type rehearsal struct {
+// A dryRun takes every path that the library could take through a value, and counts the repeated work.
+// The library cannot be interrupted, and checks a value once for each branch above it that leads there.
+// In a recursive union, that can double with each level.
+type dryRun struct {
 	*validator
 	open       map[*jsonschema.Schema]bool // the targets of the references being followed
 	recursions int                         // how many of those are being followed again
 	depth      int
-	entered    map[uintptr]bool
+	entered    map[uintptr]bool // the arrays and objects that have been visited
 	repeats    int
 }
 
+// canAfford reports whether the library would check instance in good time.
 func (v *validator) canAfford(instance any) bool {
 	if len(v.targets) == 0 {
 		return true
 	}
-	r := rehearsal{validator: v, open: map[*jsonschema.Schema]bool{}, entered: map[uintptr]bool{}}
+	r := dryRun{validator: v, open: map[*jsonschema.Schema]bool{}, entered: map[uintptr]bool{}}
 	r.visit(v.Schema(), instance)
 	return r.repeats <= maxRepeats
 }
 
 // visit follows the order of the library's checks. It returns false only if they are sure to fail.
-func (r *rehearsal) visit(s *jsonschema.Schema, v any) (mayFit bool) {
+func (r *dryRun) visit(s *jsonschema.Schema, v any) (mayFit bool) {
 	if s == nil || r.repeats > maxRepeats {
 		return true
 	}
@@ -64,7 +65,7 @@ func (r *rehearsal) visit(s *jsonschema.Schema, v any) (mayFit bool) {
 	visit(s.Else)
 	switch v := v.(type) {
 	case longText:
-		// A complaint about it quotes it whole, and is copied at each level on the way out.
+		// The library's error quotes the whole text, and each level above copies that error.
 		if r.recursions > 0 && (s.Pattern != "" || s.MinLength != nil || s.MaxLength != nil) {
 			r.repeats += len(v) * r.depth >> 11
 		}
@@ -93,7 +94,7 @@ func mayFitItself(s *jsonschema.Schema, v any) bool {
 	return true
 }
 
-func (r *rehearsal) follow(from *jsonschema.Schema, ref string, v any) bool {
+func (r *dryRun) follow(from *jsonschema.Schema, ref string, v any) bool {
 	target := r.targets[reference{from, ref}]
 	switch {
 	case target == nil:
@@ -108,7 +109,7 @@ func (r *rehearsal) follow(from *jsonschema.Schema, ref string, v any) bool {
 }
 
 // enter visits an item or a member.
-func (r *rehearsal) enter(s *jsonschema.Schema, v any) bool {
+func (r *dryRun) enter(s *jsonschema.Schema, v any) bool {
 	if part := reflect.ValueOf(v); s != nil && r.recursions > 0 && (part.Kind() == reflect.Map || part.Kind() == reflect.Slice) && part.Len() > 0 {
 		if r.entered[part.Pointer()] {
 			r.repeats += 1 + part.Len()
@@ -118,7 +119,7 @@ func (r *rehearsal) enter(s *jsonschema.Schema, v any) bool {
 	return r.visit(s, v)
 }
 
-func (r *rehearsal) items(s *jsonschema.Schema, items array) {
+func (r *dryRun) items(s *jsonschema.Schema, items array) {
 	first, rest := s.PrefixItems, s.Items
 	if isDraft7(r.Schema().Schema) {
 		first = s.ItemsArray
@@ -139,7 +140,7 @@ func (r *rehearsal) items(s *jsonschema.Schema, items array) {
 	}
 }
 
-func (r *rehearsal) members(s *jsonschema.Schema, members object) (mayFit bool) {
+func (r *dryRun) members(s *jsonschema.Schema, members object) (mayFit bool) {
 	mayFit = true
 	for name, member := range members {
 		property, declared := s.Properties[name]

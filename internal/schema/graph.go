@@ -16,11 +16,11 @@ import (
 // A graph is the parts of one schema, and the references between them.
 type graph struct {
 	all      []*jsonschema.Schema
-	named    map[string]*jsonschema.Schema // by what a reference to it resolves to
+	named    map[string]*jsonschema.Schema // by each address that a reference can give
 	bases    map[*jsonschema.Schema]*url.URL
 	targets  map[reference]*jsonschema.Schema
 	referred map[*jsonschema.Schema]bool
-	ends     map[*jsonschema.Schema]bool // false while it is being followed
+	ends     map[*jsonschema.Schema]bool // true once it is known not to loop, and false while it is being followed
 	lastRef  string
 }
 

@@ -7,8 +7,8 @@ import (
 	"github.com/mcptool/mcptool/internal/value"
 )
 
-// few is how many properties or choices are searched faster than they are looked up.
-const few = 16
+// Up to maxUnindexed properties or choices, a search of the list is faster than a map.
+const maxUnindexed = 16
 
 // An index keeps the cost of a check in proportion to the value, however wide its schema is.
 type index struct {
@@ -19,7 +19,7 @@ type index struct {
 
 func (f *Field) setProperties(fields []*Field) {
 	f.Properties = fields
-	if len(fields) <= few {
+	if len(fields) <= maxUnindexed {
 		return
 	}
 	f.index.places = make(map[string]int, len(fields))
@@ -54,11 +54,6 @@ func (f *Field) propertiesFor(members map[string]any) []*Field {
 	if f.index.places == nil || len(f.Properties) <= 4*(len(members)+len(f.index.expected())) {
 		return f.Properties
 	}
-	return f.lookUpProperties(members)
-}
-
-// lookUpProperties is apart because its frame would make every call's goroutine grow its stack.
-func (f *Field) lookUpProperties(members map[string]any) []*Field {
 	places := slices.Clone(f.index.expected())
 	for name := range members {
 		if place, declared := f.index.places[name]; declared {
@@ -74,7 +69,7 @@ func (f *Field) lookUpProperties(members map[string]any) []*Field {
 }
 
 func (f *Field) indexChoices() {
-	if len(f.Enum) <= few {
+	if len(f.Enum) <= maxUnindexed {
 		return
 	}
 	f.index.choices = make(map[any]bool, len(f.Enum))
@@ -88,7 +83,7 @@ func (f *Field) isChoice(v any) bool {
 	return f.index.choices[choiceKey(v)] || slices.ContainsFunc(f.Enum, func(choice any) bool { return value.Equal(choice, v) })
 }
 
-// choiceKey returns nil for what is not looked up.
+// choiceKey returns nil for a value that is not indexed.
 func choiceKey(v any) any {
 	switch v.(type) {
 	case string, int, float64:

@@ -15,7 +15,8 @@ import (
 	"github.com/mcptool/mcptool/internal/phrase"
 )
 
-// A validator is the library's, which cannot be interrupted and so must be sure to end soon.
+// A validator wraps the library's. That cannot be interrupted, so schemas that loop and values that
+// would take long are refused before it runs.
 type validator struct {
 	*jsonschema.Resolved
 	targets  map[reference]*jsonschema.Schema
@@ -23,7 +24,7 @@ type validator struct {
 	steps    []float64 // each fractional multipleOf that is left to the library
 }
 
-// newValidator makes one for any value, or with corrections for the value that they were made for.
+// newValidator returns a validator for any value. With corrections, it is good only for the value that they were made for.
 func (s *Schema) newValidator(corrections map[float64]correction) (_ *validator, err error) {
 	var root jsonschema.Schema
 	if err := json.Unmarshal(s.JSON(), &root); err != nil {
@@ -48,7 +49,7 @@ func (s *Schema) newValidator(corrections map[float64]correction) (_ *validator,
 		switch step := part.MultipleOf; {
 		case step == nil || *step == math.Trunc(*step):
 		case s.foreign:
-			part.MultipleOf = nil // whoever wrote the schema judges this better
+			part.MultipleOf = nil // The library misjudges fractions, so this is left to the upstream.
 		case corrections != nil:
 			corrections[*step].apply(part)
 		case !slices.Contains(v.steps, *step):

@@ -56,13 +56,13 @@ func (r reader) checkAnnotation(pair config.Pair) {
 	}
 }
 
-func (r reader) warnOfRawTraps(f *Field, node *config.Node) {
+func (r reader) checkArrayHasItems(f *Field, node *config.Node) {
 	if slices.Contains(f.Types, "array") && node.Get("items") == nil {
 		r.clientRule(node.Pos, "an array needs items, or some clients reject the tool").Fix("items: {} allows anything")
 	}
 }
 
-// checkOwnValues holds a field's default and choices to the field's other keywords.
+// checkOwnValues reports a default or a choice that does not fit the field's other keywords.
 func (r reader) checkOwnValues(f *Field, node *config.Node) {
 	if f.Items != nil && len(f.Items.Types) > 1 {
 		r.report.Warnf(f.Items.At, "some clients reject several types in items").Fix("use anyOf, or one type")

@@ -10,7 +10,7 @@ import (
 	"github.com/mcptool/mcptool/internal/value"
 )
 
-// withholdMultiples takes out each multipleOf that f checks itself, unless a reference leads there too.
+// withholdMultiples takes out of s each multipleOf that f checks itself, unless a reference leads there too.
 // The library divides floats, and so finds that 19.99 is no multiple of 0.01.
 func withholdMultiples(f *Field, s *jsonschema.Schema, referred map[*jsonschema.Schema]bool) {
 	if f == nil || s == nil || referred[s] {
@@ -25,14 +25,14 @@ func withholdMultiples(f *Field, s *jsonschema.Schema, referred map[*jsonschema.
 	}
 }
 
-// maxComparisons bounds the numbers in a value times those that its corrections list: the library searches a list in turn.
+// maxComparisons bounds the cost of corrections. The library compares each number in a value with each that they list.
 const maxComparisons = 1_000_000
 
-// A correction makes the library judge one value's numbers against one step as decimals, wherever in a schema the step stands.
+// A correction replaces one fractional multipleOf with a check that is exact for the numbers of one value.
 // Either list is enough for that, so the shorter is used.
 type correction struct {
-	misjudged []any // by the library, either way
-	strays    []any // no multiples
+	misjudged    []any // the numbers that the library gets wrong, either way
+	nonMultiples []any
 }
 
 func (c correction) apply(part *jsonschema.Schema) {
@@ -42,12 +42,12 @@ func (c correction) apply(part *jsonschema.Schema) {
 	}
 	// No number equals this text, so the library's complaint names the number and the step.
 	complaint := any("a multiple of " + value.Brief(*step))
-	check := &jsonschema.Schema{If: &jsonschema.Schema{Enum: c.strays}, Then: &jsonschema.Schema{Const: &complaint}}
-	if len(c.misjudged) < len(c.strays) {
+	check := &jsonschema.Schema{If: &jsonschema.Schema{Enum: c.nonMultiples}, Then: &jsonschema.Schema{Const: &complaint}}
+	if len(c.misjudged) < len(c.nonMultiples) {
 		check.If = &jsonschema.Schema{Not: &jsonschema.Schema{OneOf: []*jsonschema.Schema{{MultipleOf: step}, {Enum: c.misjudged}}}}
 	}
 	part.MultipleOf = nil
-	if len(c.strays) > 0 {
+	if len(c.nonMultiples) > 0 {
 		part.AllOf = append(part.AllOf, check)
 	}
 }
@@ -67,7 +67,7 @@ func (s *Schema) correctedFor(v *validator, plain any, noun string) (*validator,
 			_, remainder := math.Modf(rounded / step)
 			multiple := isMultiple(number, step)
 			if !multiple {
-				c.strays = append(c.strays, forLibrary(number))
+				c.nonMultiples = append(c.nonMultiples, forLibrary(number))
 			}
 			if multiple != (remainder == 0) {
 				c.misjudged = append(c.misjudged, forLibrary(number))
@@ -76,7 +76,7 @@ func (s *Schema) correctedFor(v *validator, plain any, noun string) (*validator,
 		if len(c.misjudged) > 0 {
 			corrections[step] = c
 		}
-		listed += min(len(c.misjudged), len(c.strays))
+		listed += min(len(c.misjudged), len(c.nonMultiples))
 		if listed > maxComparisons/max(count, 1) {
 			return nil, fmt.Errorf("the %ss hold too many numbers that are and are not multiples of %s to check them against this schema", noun, value.Brief(step))
 		}

@@ -33,14 +33,14 @@ func Fields(node *config.Node, options Options, report *config.Report) []*Field 
 	return reader{Options: options, report: report}.fields(node)
 }
 
-// A reader reads fields as input: spells them, or with raw as JSON Schema does.
+// A reader reads fields in the notation of input:, or in that of JSON Schema if raw is set.
 type reader struct {
 	Options
 	report *config.Report
 	raw    bool
 }
 
-// These say something to clients and demand nothing of a value.
+// These keywords inform clients, and put no limit on a value.
 const annotations = " title examples format deprecated readOnly writeOnly contentEncoding contentMediaType $comment $schema "
 
 // These are left to the library.
@@ -273,7 +273,7 @@ func (r reader) finish(f *Field, node *config.Node, published value.Object, isPa
 	}
 	extra := node.Get("additionalProperties")
 	if node.Get("properties") != nil {
-		published = f.close(f.Properties, published)
+		published = f.closeWith(f.Properties, published)
 		if (extra == nil || extra.Value() == false) && node.Get("patternProperties") == nil {
 			return published
 		}
@@ -316,7 +316,7 @@ func (r reader) finishRaw(f *Field, node *config.Node) {
 	for _, property := range f.Properties {
 		f.needsLibrary = f.needsLibrary || property.needsLibrary
 	}
-	r.warnOfRawTraps(f, node)
+	r.checkArrayHasItems(f, node)
 }
 
 // literal reads a default or a choice. Under input:, what is typed for a string is that string: 1.10, not 1.1.

@@ -19,8 +19,8 @@ import (
 // A Schema describes a tool's arguments or its result.
 type Schema struct {
 	Root *Field
-	// complete is the library's validator, or nil if Root checks everything.
-	complete func() (*validator, error)
+	// libraryValidator is nil if Root checks everything.
+	libraryValidator func() (*validator, error)
 	// foreign is set if the file's author did not write it.
 	foreign bool
 }
@@ -82,12 +82,12 @@ func StringField(name string, at config.Pos) *Field {
 // Object returns the schema of an object with exactly these fields.
 func Object(fields []*Field) *Schema {
 	root := &Field{Types: []string{"object"}}
-	root.Published = root.close(fields, value.Object{{Key: "type", Value: "object"}})
+	root.Published = root.closeWith(fields, value.Object{{Key: "type", Value: "object"}})
 	return newSchema(root)
 }
 
-// close makes fields the only properties of f, and appends the keywords that say so.
-func (f *Field) close(fields []*Field, published value.Object) value.Object {
+// closeWith makes fields the only properties of f, and appends the keywords that say so.
+func (f *Field) closeWith(fields []*Field, published value.Object) value.Object {
 	f.Closed = true
 	f.setProperties(fields)
 	properties := make(value.Object, len(fields))
@@ -129,8 +129,8 @@ func raw(node *config.Node, atRoot bool, report *config.Report) *Schema {
 
 // Report records what the library finds wrong with the keywords that were left to it.
 func (s *Schema) Report(at config.Pos, report *config.Report) {
-	if s.complete != nil {
-		// What the library makes of it is large, so it is kept only from the first call on.
+	if s.libraryValidator != nil {
+		// A validator takes much memory, so this one is dropped. The first call makes another.
 		if _, err := s.newValidator(nil); err != nil {
 			report.Errorf(at, "the schema is not valid: %v", err)
 		}
@@ -157,7 +157,7 @@ func readRaw(node *config.Node, report *config.Report) *Schema {
 func newSchema(root *Field) *Schema {
 	s := &Schema{Root: root}
 	if root.needsLibrary {
-		s.complete = sync.OnceValues(func() (*validator, error) { return s.newValidator(nil) })
+		s.libraryValidator = sync.OnceValues(func() (*validator, error) { return s.newValidator(nil) })
 	}
 	return s
 }
@@ -205,15 +205,15 @@ func (f *Field) FromText(text string) any {
 }
 
 // Check validates a plain value. It fills in defaults and resolves paths in place.
-// Its error lists what to change, calling a top-level property a noun, such as "argument".
+// Its error lists what to change. noun is the error's word for a property, such as "argument".
 func (s *Schema) Check(v any, noun string) error {
 	c := checker{noun: noun}
 	c.check(s.Root, v)
 	if len(c.problems) > 0 {
 		return errors.Join(c.problems...)
 	}
-	if s.complete != nil {
-		if library, err := s.complete(); err == nil {
+	if s.libraryValidator != nil {
+		if library, err := s.libraryValidator(); err == nil {
 			if library, err = s.correctedFor(library, v, noun); err != nil {
 				return err
 			}

@@ -16,8 +16,8 @@ const (
 type backoff struct {
 	pause   time.Duration
 	lastTry time.Time
-	// hurry, if set, cuts a pause down to the shortest.
-	hurry <-chan struct{}
+	// retryNow, if set, cuts a pause down to the shortest.
+	retryNow <-chan struct{}
 }
 
 // wait sleeps until the next try is due, and reports whether to make it.
@@ -30,7 +30,7 @@ func (b *backoff) wait(ctx context.Context) bool {
 	b.pause = min(max(2*b.pause, shortestPause), longestPause)
 	for {
 		select {
-		case <-b.hurry:
+		case <-b.retryNow:
 			timer.Reset(time.Until(b.lastTry.Add(shortestPause)))
 		case <-timer.C:
 			b.lastTry = time.Now()

@@ -20,7 +20,7 @@ import (
 // Its first run often downloads it, and would never finish if it were killed each time.
 const slowStart = 2 * time.Minute
 
-// relistEvery serves remote servers that are redeployed and have no way to say so.
+// relistEvery is how often a remote server is listed unasked, since one that is redeployed has no way to say so.
 const relistEvery = 10 * time.Minute
 
 // Settings say how to reach one server. Exactly one of Command and Endpoint is set.
@@ -56,11 +56,11 @@ type Client struct {
 	settings Settings
 	lifetime context.Context
 	stop     context.CancelCauseFunc
-	start    func()
+	start    func() // runs once
 	running  sync.WaitGroup
-	hurry    chan struct{}
+	retryNow chan struct{}
 	first    *attempt
-	output   lastWords
+	output   outputTail
 
 	mu        sync.Mutex
 	startedAt time.Time
@@ -73,7 +73,7 @@ type Client struct {
 
 // New returns a client that has not started or dialled anything yet.
 func New(settings Settings) *Client {
-	c := &Client{settings: settings, hurry: make(chan struct{}, 1), next: &attempt{done: make(chan struct{})}}
+	c := &Client{settings: settings, retryNow: make(chan struct{}, 1), next: &attempt{done: make(chan struct{})}}
 	c.first = c.next
 	c.lifetime, c.stop = context.WithCancelCause(context.Background())
 	c.start = sync.OnceFunc(func() {
@@ -134,7 +134,7 @@ func (c *Client) Call(ctx context.Context, call Call) (result json.RawMessage, e
 		if s, err = c.session(ctx); err != nil {
 			return nil, err
 		}
-		if result, err = s.callTool(ctx, call); !undelivered(err) {
+		if result, err = s.callTool(ctx, call); !isNotDelivered(err) {
 			break
 		}
 	}
@@ -145,7 +145,7 @@ func (c *Client) Call(ctx context.Context, call Call) (result json.RawMessage, e
 func (c *Client) Close() {
 	c.mu.Lock()
 	if c.live != nil {
-		c.live.farewells.Wait()
+		c.live.cancellations.Wait()
 	}
 	c.stop(errors.New("it is being shut down"))
 	c.mu.Unlock()
@@ -161,7 +161,7 @@ func (c *Client) session(ctx context.Context) (*session, error) {
 		return live, nil
 	}
 	select {
-	case c.hurry <- struct{}{}:
+	case c.retryNow <- struct{}{}:
 	default:
 	}
 	return c.await(ctx, next, time.Now())
@@ -191,7 +191,7 @@ func (c *Client) tooSlow() error {
 
 func (c *Client) supervise() {
 	reported := ""
-	for pause := (backoff{hurry: c.hurry}); pause.wait(c.lifetime); {
+	for pause := (backoff{retryNow: c.retryNow}); pause.wait(c.lifetime); {
 		s, err := c.connect()
 		c.mu.Lock()
 		finished := c.next
@@ -200,7 +200,7 @@ func (c *Client) supervise() {
 		finished.session, finished.err = s, err
 		close(finished.done)
 		if err == nil {
-			reported, err = "", c.follow(s)
+			reported, err = "", c.watchTools(s)
 		} else if finished == c.first {
 			c.settings.OnChange()
 		}
@@ -212,11 +212,11 @@ func (c *Client) supervise() {
 }
 
 func (c *Client) connect() (*session, error) {
-	open, patience := c.dial, c.settings.ConnectTimeout
+	open, timeout := c.dial, c.settings.ConnectTimeout
 	if c.settings.Command != nil {
-		open, patience = c.spawn, max(patience, slowStart)
+		open, timeout = c.spawn, max(timeout, slowStart)
 	}
-	ctx, cancel := context.WithTimeout(c.lifetime, patience)
+	ctx, cancel := context.WithTimeout(c.lifetime, timeout)
 	defer cancel()
 	s, err := open(ctx)
 	if s == nil {
@@ -239,8 +239,9 @@ func (c *Client) connect() (*session, error) {
 	return nil, err
 }
 
-// follow keeps the listing fresh for as long as the session can be used, and returns why it no longer can.
-func (c *Client) follow(s *session) error {
+// watchTools lists the tools again whenever they may have changed, for as long as the session can be used.
+// It returns why the session no longer can.
+func (c *Client) watchTools(s *session) error {
 	var stale <-chan time.Time
 	if c.settings.Endpoint != nil {
 		stale = time.Tick(relistEvery)
@@ -261,7 +262,7 @@ func (c *Client) follow(s *session) error {
 			continue
 		}
 		retry = backoff{}
-		// This keeps a server that announces a change on every listing from taking a core.
+		// Without a pause, a server that announces a change on every listing would take a whole core.
 		select {
 		case <-s.usable.Done():
 		case <-time.After(shortestPause / 5):

@@ -16,7 +16,7 @@ import (
 	"strconv"
 	"strings"
 
-	guarded "github.com/mcptool/mcptool/internal/request"
+	"github.com/mcptool/mcptool/internal/request"
 	"github.com/mcptool/mcptool/internal/value"
 )
 
@@ -34,7 +34,7 @@ type remote struct {
 }
 
 func newRemote(endpoint Endpoint, limit int) *remote {
-	return &remote{endpoint, &http.Client{Transport: guarded.NewTransport(), CheckRedirect: stayOnOrigin}, limit}
+	return &remote{endpoint, &http.Client{Transport: request.NewTransport(), CheckRedirect: stayOnOrigin}, limit}
 }
 
 // stayOnOrigin follows a redirect that repeats the request, on the same server.
@@ -42,7 +42,7 @@ func stayOnOrigin(next *http.Request, via []*http.Request) error {
 	if next.Method != via[0].Method {
 		return http.ErrUseLastResponse
 	}
-	return guarded.FollowWithinOrigin(next, via)
+	return request.FollowWithinOrigin(next, via)
 }
 
 // A statusError is an answer outside 2xx.
@@ -69,18 +69,18 @@ func (r *remote) do(ctx context.Context, method, address string, headers http.He
 	if err != nil {
 		return nil, err
 	}
-	request, err := http.NewRequestWithContext(ctx, method, cmp.Or(address, base), bytes.NewReader(body))
+	req, err := http.NewRequestWithContext(ctx, method, cmp.Or(address, base), bytes.NewReader(body))
 	if err != nil {
 		return nil, errors.New("its url is not a valid address")
 	}
-	request.Header.Set("User-Agent", "mcptool")
-	maps.Copy(request.Header, configured)
-	maps.Copy(request.Header, headers)
-	request.Host = cmp.Or(configured.Get("Host"), request.Host)
+	req.Header.Set("User-Agent", "mcptool")
+	maps.Copy(req.Header, configured)
+	maps.Copy(req.Header, headers)
+	req.Host = cmp.Or(configured.Get("Host"), req.Host)
 	if body != nil {
-		request.Header.Set("Content-Type", "application/json")
+		req.Header.Set("Content-Type", "application/json")
 	}
-	response, err := r.client.Do(request)
+	response, err := r.client.Do(req)
 	if wrapped, ok := errors.AsType[*url.Error](err); ok {
 		if dial, ok := errors.AsType[*net.OpError](err); ok && dial.Op == "dial" {
 			return nil, notDelivered{dial}
@@ -94,21 +94,21 @@ func (r *remote) do(ctx context.Context, method, address string, headers http.He
 		return response, nil
 	}
 	defer response.Body.Close()
-	return nil, explain(response)
+	return nil, readStatusError(response)
 }
 
-func explain(response *http.Response) *statusError {
+func readStatusError(response *http.Response) *statusError {
 	e := &statusError{code: response.StatusCode}
 	if to, err := response.Location(); err == nil {
 		e.detail = "it redirects to " + to.Scheme + "://" + to.Host + to.Path + ", which is not followed"
 		return e
 	}
 	// A long body is left out rather than cut: half of an echoed secret would not be masked.
-	body, _ := io.ReadAll(io.LimitReader(response.Body, keptOutput))
+	body, _ := io.ReadAll(io.LimitReader(response.Body, maxQuoted))
 	if refusal := value.Members(value.Members(body)["error"]); refusal["message"] != nil {
 		e.detail, _ = value.Text(value.Plain(refusal["message"]))
 		e.rpcCode, _ = strconv.ParseInt(string(refusal["code"]), 10, 64)
-	} else if mediaType(response) != "text/html" && len(body) < keptOutput {
+	} else if mediaType(response) != "text/html" && len(body) < maxQuoted {
 		e.detail = strings.TrimSpace(string(body))
 	}
 	if e.code == http.StatusUnauthorized {

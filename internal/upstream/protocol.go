@@ -30,7 +30,7 @@ const (
 	maxRounds = 10
 )
 
-func (s *session) speak(protocol string) {
+func (s *session) setRevision(protocol string) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.protocol = protocol
@@ -45,11 +45,11 @@ func (s *session) revision() string {
 func (s *session) stateless() bool { return s.revision() >= statelessRevision }
 
 func (s *session) clientInfo() value.Object {
-	return value.Object{{Key: "name", Value: "mcptool"}, {Key: "version", Value: s.version}}
+	return value.Object{{Key: "name", Value: "mcptool"}, {Key: "version", Value: s.ownVersion}}
 }
 
-// introduction is what each request of the stateless revision carries in place of a handshake.
-func (s *session) introduction() value.Object {
+// clientMeta is what each request of the stateless revision carries in place of a handshake.
+func (s *session) clientMeta() value.Object {
 	return value.Object{
 		{Key: mcp.MetaKeyProtocolVersion, Value: statelessRevision},
 		{Key: mcp.MetaKeyClientInfo, Value: s.clientInfo()},
@@ -57,7 +57,8 @@ func (s *session) introduction() value.Object {
 	}
 }
 
-type greeting struct {
+// A serverOffer is the answer to initialize or server/discover.
+type serverOffer struct {
 	ProtocolVersion   string   `json:"protocolVersion"`
 	SupportedVersions []string `json:"supportedVersions"`
 	Capabilities      struct {
@@ -67,7 +68,7 @@ type greeting struct {
 	} `json:"capabilities"`
 }
 
-func (s *session) decode(ctx context.Context, r request, into any) error {
+func (s *session) decode(ctx context.Context, r rpcRequest, into any) error {
 	result, err := s.request(ctx, r)
 	if err == nil && json.Unmarshal(result, into) != nil {
 		return fmt.Errorf("its answer to %s is not MCP", r.method)
@@ -77,16 +78,16 @@ func (s *session) decode(ctx context.Context, r request, into any) error {
 
 // initialize opens a session of the revisions up to 2025-11-25.
 func (s *session) initialize(ctx context.Context) error {
-	s.speak("")
-	var hello greeting
-	if err := s.decode(ctx, request{method: methodInitialize, params: value.Object{
+	s.setRevision("")
+	var offer serverOffer
+	if err := s.decode(ctx, rpcRequest{method: methodInitialize, params: value.Object{
 		{Key: "protocolVersion", Value: sessionRevision},
 		{Key: "capabilities", Value: value.Object{}},
 		{Key: "clientInfo", Value: s.clientInfo()},
-	}}, &hello); err != nil {
+	}}, &offer); err != nil {
 		return err
 	}
-	s.speak(min(hello.ProtocolVersion, sessionRevision))
+	s.setRevision(min(offer.ProtocolVersion, sessionRevision))
 	return s.notify(ctx, "notifications/initialized", nil)
 }
 
@@ -94,26 +95,26 @@ var errOlderRevision = errors.New("it does not speak MCP " + statelessRevision)
 
 // discover opens a session of revision 2026-07-28.
 func (s *session) discover(ctx context.Context) error {
-	s.speak(statelessRevision)
-	var hello greeting
-	if err := s.decode(ctx, request{method: methodDiscover}, &hello); err != nil {
+	s.setRevision(statelessRevision)
+	var offer serverOffer
+	if err := s.decode(ctx, rpcRequest{method: methodDiscover}, &offer); err != nil {
 		return err
 	}
-	if !slices.Contains(hello.SupportedVersions, statelessRevision) {
+	if !slices.Contains(offer.SupportedVersions, statelessRevision) {
 		return errOlderRevision
 	}
-	if hello.Capabilities.Tools.ListChanged {
+	if offer.Capabilities.Tools.ListChanged {
 		go s.subscribe()
 	}
 	return nil
 }
 
-// subscribe keeps a request for list changes open. Its acknowledgement counts as a change,
+// subscribe holds a request for list changes open. Its acknowledgement counts as a change,
 // which covers whatever was missed while none was open.
 func (s *session) subscribe() {
 	wanted := value.Object{{Key: "notifications", Value: value.Object{{Key: "toolsListChanged", Value: true}}}}
 	for pause := (backoff{}); pause.wait(s.usable); {
-		_, err := s.request(s.usable, request{method: methodListen, params: wanted})
+		_, err := s.request(s.usable, rpcRequest{method: methodListen, params: wanted})
 		if refusal, ok := errors.AsType[*jsonrpc.Error](err); ok && refusal.Code == jsonrpc.CodeMethodNotFound {
 			return
 		}
@@ -124,7 +125,7 @@ func (s *session) subscribe() {
 func (s *session) listTools(ctx context.Context) ([]*Tool, error) {
 	var tools []*Tool
 	names, cursors := map[string]bool{}, map[string]bool{"": true}
-	for r := (request{method: methodList}); ; {
+	for r := (rpcRequest{method: methodList}); ; {
 		var page struct {
 			Tools      []json.RawMessage `json:"tools"`
 			NextCursor string            `json:"nextCursor"`
@@ -151,10 +152,10 @@ func (s *session) listTools(ctx context.Context) ([]*Tool, error) {
 	}
 }
 
-// callTool returns the result as the server wrote it, less what belongs to this hop alone.
+// callTool returns the result as the server wrote it, without the members that are meant for mcptool alone.
 func (s *session) callTool(ctx context.Context, call Call) (json.RawMessage, error) {
 	params := value.Object{{Key: "name", Value: call.Tool.Name}, {Key: "arguments", Value: call.Arguments}}
-	r := request{method: methodCall, params: params, onProgress: call.OnProgress}
+	r := rpcRequest{method: methodCall, params: params, onProgress: call.OnProgress}
 	for key, trace := range telemetry.Meta(ctx) {
 		r.meta = append(r.meta, value.Member{Key: key, Value: trace})
 	}
@@ -185,11 +186,11 @@ func withoutEnvelope(result map[string]json.RawMessage) (json.RawMessage, error)
 	meta := value.Members(result["_meta"])
 	delete(meta, mcp.MetaKeyServerInfo)
 	delete(result, "_meta")
-	kept := sortedObject(result)
+	object := sortedObject(result)
 	if len(meta) > 0 {
-		kept = append(kept, value.Member{Key: "_meta", Value: sortedObject(meta)})
+		object = append(object, value.Member{Key: "_meta", Value: sortedObject(meta)})
 	}
-	return value.Encode(kept)
+	return value.Encode(object)
 }
 
 func sortedObject(members map[string]json.RawMessage) (object value.Object) {

@@ -51,6 +51,7 @@ func flatten(schema value.Object, walk *schema.Walk) value.Object {
 	return with(with(flat, "properties", properties), "required", distinct(names))
 }
 
+// either returns a schema that admits what known or other does.
 func either(known, other any) any {
 	if known == nil {
 		return other
@@ -71,7 +72,7 @@ func repair(given any) value.Object {
 	schema, _ := given.(value.Object)
 	repaired := make(value.Object, 0, len(schema))
 	for _, member := range schema {
-		if member, keep := repairKeyword(member); keep {
+		if member, ok := repairKeyword(member); ok {
 			repaired = append(repaired, member)
 		}
 	}
@@ -81,7 +82,8 @@ func repair(given any) value.Object {
 	return repaired
 }
 
-func repairKeyword(m value.Member) (_ value.Member, keep bool) {
+// repairKeyword returns false for a keyword that is to be left out.
+func repairKeyword(m value.Member) (value.Member, bool) {
 	list, isList := m.Value.([]any)
 	object, isObject := m.Value.(value.Object)
 	switch m.Key {
@@ -149,7 +151,7 @@ func splitTypes(schema value.Object) value.Object {
 // A reference to nothing is dropped.
 func mendReferences(repaired, original value.Object) value.Object {
 	var moved value.Object
-	homes := map[string]string{}
+	movedTo := map[string]string{}
 	var mend func(value.Object) value.Object
 	mend = func(object value.Object) value.Object {
 		ref, _ := object.Get("$ref").(string)
@@ -160,12 +162,12 @@ func mendReferences(repaired, original value.Object) value.Object {
 		if target == nil {
 			return without(object, "$ref")
 		}
-		if homes[ref] == "" {
-			homes[ref] = withHash("moved", ref)
+		if movedTo[ref] == "" {
+			movedTo[ref] = withHash("moved", ref)
 			mended := rewrite(repair(target), mend)
-			moved = append(moved, value.Member{Key: homes[ref], Value: mended})
+			moved = append(moved, value.Member{Key: movedTo[ref], Value: mended})
 		}
-		return with(object, "$ref", "#/$defs/"+homes[ref])
+		return with(object, "$ref", "#/$defs/"+movedTo[ref])
 	}
 	mended := rewrite(repaired, mend).(value.Object)
 	if moved == nil {

@@ -1,27 +1,25 @@
 package upstream
 
 import (
-	"bytes"
 	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
-	"strconv"
 	"sync"
 	"sync/atomic"
 	"time"
-	"unicode/utf8"
-
-	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 
 	"github.com/mcptool/mcptool/internal/value"
-	"github.com/mcptool/mcptool/internal/wire"
 )
 
-// farewellTimeout bounds messages that nobody waits for, such as a cancellation.
-const farewellTimeout = 2 * time.Second
+// oneWayTimeout bounds the sending of messages that nobody waits for, such as a cancellation.
+const oneWayTimeout = 2 * time.Second
 
 // A link carries messages to one server, and hands what comes back to session.receive.
+//
+// The SDK's client transports cannot serve here. One line of a log on stdout, or one answer that is too
+// large or broken, ends their whole connection. They lose an error whose ID is null, and only the
+// SDK's own client can make them open the stream that carries list changes.
 type link interface {
 	// send delivers m. Its error is a notDelivered only if the server cannot have acted on m.
 	send(ctx context.Context, m *outgoing) error
@@ -34,7 +32,7 @@ type notDelivered struct{ error }
 
 func (e notDelivered) Unwrap() error { return e.error }
 
-func undelivered(err error) bool {
+func isNotDelivered(err error) bool {
 	_, ok := errors.AsType[notDelivered](err)
 	return ok
 }
@@ -50,11 +48,11 @@ func isTooLarge(err error) bool { return errors.As(err, &tooLargeError{}) }
 
 // An outgoing is one encoded message.
 type outgoing struct {
-	id      int // 0 unless it is a request
-	method  string
-	data    []byte
-	headers map[string]string // what revision 2026-07-28 repeats outside the body
-	hangUp  func()            // set by a link on which each request has a stream of its own
+	id          int // 0 unless it is a request
+	method      string
+	data        []byte
+	headers     map[string]string // what revision 2026-07-28 repeats outside the body
+	closeStream func()            // closes the request's own stream, if the link gives it one
 }
 
 // Progress is one report on a running call.
@@ -64,7 +62,7 @@ type Progress struct {
 	Message  string  `json:"message"`
 }
 
-type request struct {
+type rpcRequest struct {
 	method     string
 	params     value.Object
 	meta       value.Object
@@ -77,17 +75,18 @@ type answer struct {
 	err    error
 }
 
+// A waiter is a request that has been given an ID and no answer yet.
 type waiter struct {
-	answer   chan answer
-	progress chan Progress
-	lasting  bool // a subscription, which is not meant to be answered
+	answer       chan answer
+	progress     chan Progress
+	subscription bool // It stays open, and expects no answer.
 }
 
-// A session is one connection's JSON-RPC. The SDK's client is not used for it because that
+// A session matches requests with answers on one connection. The SDK's client is not used because it
 // decodes results into its own types, which rounds large integers and refuses unknown content.
 type session struct {
 	link         link
-	version      string // mcptool's own
+	ownVersion   string
 	toolsChanged chan struct{}
 	// ctx ends with the session, and its cause says why.
 	ctx context.Context
@@ -95,33 +94,36 @@ type session struct {
 	// usable ends when the session takes no more requests, though some may still be answered.
 	usable    context.Context
 	stopUsing context.CancelCauseFunc
-	farewells sync.WaitGroup
-	// refused is the method of the latest request that the server made in vain.
+	// cancellations counts those that are still being sent.
+	cancellations sync.WaitGroup
+	// refused is the method of the latest request from the server that was refused.
 	refused atomic.Pointer[string]
 
-	mu         sync.Mutex
-	protocol   string
-	lastID     int
-	waiting    map[int]waiter
-	unnumbered unnumbered
+	mu       sync.Mutex
+	protocol string // the revision in use
+	lastID   int
+	waiting  map[int]waiter
+	nullID   nullIDErrors
 }
 
 func newSession(lifetime context.Context, version string) *session {
-	s := &session{version: version, toolsChanged: make(chan struct{}, 1), waiting: map[int]waiter{}}
+	s := &session{ownVersion: version, toolsChanged: make(chan struct{}, 1), waiting: map[int]waiter{}}
 	s.ctx, s.end = context.WithCancelCause(lifetime)
 	s.usable, s.stopUsing = context.WithCancelCause(s.ctx)
 	return s
 }
 
-// retire ends the session once the requests under way have learnt their own fate.
+// retire refuses new requests, and ends the session when each open one has been answered or has failed.
 func (s *session) retire(why error) {
 	s.stopUsing(why)
-	s.settle(0, answer{})
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.endIfDrained()
 }
 
 // request sends r and waits for its result. An error that the server sent is a *jsonrpc.Error.
-func (s *session) request(ctx context.Context, r request) (json.RawMessage, error) {
-	w := waiter{answer: make(chan answer, 1), lasting: r.method == methodListen}
+func (s *session) request(ctx context.Context, r rpcRequest) (json.RawMessage, error) {
+	w := waiter{answer: make(chan answer, 1), subscription: r.method == methodListen}
 	if r.onProgress != nil {
 		w.progress = make(chan Progress, 256)
 	}
@@ -139,7 +141,7 @@ func (s *session) request(ctx context.Context, r request) (json.RawMessage, erro
 		return nil, err
 	}
 	if err := s.link.send(ctx, m); err != nil {
-		if statusOf(err) == 0 && !undelivered(err) {
+		if statusOf(err) == 0 && !isNotDelivered(err) {
 			s.abandon(m)
 		}
 		return nil, err
@@ -158,7 +160,7 @@ func (s *session) request(ctx context.Context, r request) (json.RawMessage, erro
 			return a.result, a.err
 		case <-s.ctx.Done():
 			if len(w.answer) == 0 {
-				// Not wrapped: whatever ended the session, this request was delivered.
+				// The cause may be a notDelivered. It is not wrapped, because this request was delivered.
 				return nil, errors.New(context.Cause(s.ctx).Error())
 			}
 		case <-ctx.Done():
@@ -168,12 +170,12 @@ func (s *session) request(ctx context.Context, r request) (json.RawMessage, erro
 	}
 }
 
-func (s *session) encode(id int, r request) (*outgoing, error) {
+func (s *session) encode(id int, r rpcRequest) (*outgoing, error) {
 	if r.onProgress != nil {
 		r.meta = append(r.meta, value.Member{Key: "progressToken", Value: id})
 	}
 	if s.stateless() {
-		r.meta = append(r.meta, s.introduction()...)
+		r.meta = append(r.meta, s.clientMeta()...)
 	}
 	if len(r.meta) > 0 {
 		r.params = append(r.params, value.Member{Key: "_meta", Value: r.meta})
@@ -188,42 +190,42 @@ func (s *session) encode(id int, r request) (*outgoing, error) {
 }
 
 func (s *session) notify(ctx context.Context, method string, params value.Object) error {
-	m, err := s.encode(0, request{method: method, params: params})
+	m, err := s.encode(0, rpcRequest{method: method, params: params})
 	if err != nil {
 		return err
 	}
-	return s.tell(ctx, m)
+	return s.sendOneWay(ctx, m)
 }
 
-// tell sends a message that expects no answer.
-func (s *session) tell(ctx context.Context, m *outgoing) error {
+// sendOneWay sends a message that expects no answer.
+func (s *session) sendOneWay(ctx context.Context, m *outgoing) error {
 	s.mu.Lock()
-	s.raiseDoubt()
+	s.ignoreNullIDErrors()
 	s.mu.Unlock()
 	return s.link.send(ctx, m)
 }
 
 // abandon tells the server to stop a call whose answer nobody will get.
 func (s *session) abandon(m *outgoing) {
-	if m.hangUp != nil {
-		m.hangUp()
+	if m.closeStream != nil {
+		m.closeStream()
 	}
 	if m.method != methodCall {
 		return
 	}
-	s.farewells.Go(func() {
-		ctx, cancel := context.WithTimeout(s.ctx, farewellTimeout)
+	s.cancellations.Go(func() {
+		ctx, cancel := context.WithTimeout(s.ctx, oneWayTimeout)
 		defer cancel()
 		_ = s.notify(ctx, methodCancelled, value.Object{{Key: "requestId", Value: m.id}})
 	})
 }
 
-// settle ends a request that the server has not answered, unless it has ended already.
+// settle ends a request without an answer from the server. It does nothing if the request has ended.
 func (s *session) settle(id int, a answer) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if _, open := s.waiting[id]; open {
-		s.raiseDoubt()
+		s.ignoreNullIDErrors()
 	}
 	s.deliver(id, a)
 }
@@ -234,6 +236,11 @@ func (s *session) deliver(id int, a answer) {
 		delete(s.waiting, id)
 		w.answer <- a
 	}
+	s.endIfDrained()
+}
+
+// endIfDrained ends a retired session that has no open request. The caller holds the lock.
+func (s *session) endIfDrained() {
 	if len(s.waiting) == 0 && s.usable.Err() != nil {
 		s.end(context.Cause(s.usable))
 	}
@@ -244,73 +251,4 @@ func (s *session) awaits(id int) bool {
 	defer s.mu.Unlock()
 	_, ok := s.waiting[id]
 	return ok
-}
-
-// receive takes one message, whose memory must not be used again. It reports whether that was JSON-RPC at all.
-func (s *session) receive(data []byte) bool {
-	if !utf8.Valid(data) {
-		data = bytes.ToValidUTF8(data, []byte("\uFFFD"))
-	}
-	m, err := wire.Decode(data)
-	var refusal *jsonrpc.Error
-	if m.Error != nil {
-		err = json.Unmarshal(m.Error, &refusal)
-	}
-	switch {
-	case errors.Is(err, value.ErrTooDeep):
-		return s.failUnreadable(wire.Identify(data), fmt.Errorf("its answer is nested more than %d deep", value.MaxDepth))
-	case err != nil:
-		return s.failUnreadable(wire.Identify(data), errors.New("its answer is not valid JSON-RPC"))
-	case m.Method == "" && refusal != nil:
-		s.answered(ownID(m.ID), answer{err: refusal})
-	case m.Method == "":
-		s.answered(ownID(m.ID), answer{result: m.Result})
-	case len(m.ID) > 0:
-		go s.reply(m)
-	case m.Method == "notifications/progress":
-		s.progress(m.Params)
-	case m.Method == "notifications/tools/list_changed", m.Method == "notifications/subscriptions/acknowledged":
-		s.relist()
-	}
-	return true
-}
-
-// ownID reads an ID or token that this session made. Some servers return it as a string.
-func ownID(raw []byte) int {
-	id, _ := strconv.Atoi(string(bytes.Trim(raw, `"`)))
-	return id
-}
-
-func (s *session) relist() {
-	select {
-	case s.toolsChanged <- struct{}{}:
-	default:
-	}
-}
-
-// progress drops what a slow caller has no room for, as waiting would hold up every other call.
-func (s *session) progress(params []byte) {
-	var report struct {
-		Progress
-		Token json.RawMessage `json:"progressToken"`
-	}
-	if json.Unmarshal(params, &report) != nil {
-		return
-	}
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	select {
-	case s.waiting[ownID(report.Token)].progress <- report.Progress:
-	default:
-	}
-}
-
-// failUnreadable fails the request that an unreadable message answers, and reports whether it answers one.
-func (s *session) failUnreadable(message wire.Identity, why error) bool {
-	id := ownID(fmt.Append(nil, message.ID.Raw()))
-	if !message.IsResponse || id == 0 {
-		return false
-	}
-	s.answered(id, answer{err: why})
-	return true
 }

@@ -6,7 +6,7 @@ import (
 	"io"
 	"net/http"
 
-	guarded "github.com/mcptool/mcptool/internal/request"
+	"github.com/mcptool/mcptool/internal/request"
 )
 
 // An sse is a link over the older HTTP+SSE transport: one stream down, and a POST for each message up.
@@ -26,17 +26,17 @@ func openSSE(ctx context.Context, s *session, r *remote) error {
 	}
 	l := &sse{remote: r, session: s}
 	s.link = l
-	addressed := make(chan struct{})
-	go l.read(response, addressed)
+	ready := make(chan struct{})
+	go l.read(response, ready)
 	select {
-	case <-addressed:
+	case <-ready:
 		return nil
 	case <-s.ctx.Done():
 		return context.Cause(s.ctx)
 	}
 }
 
-func (l *sse) read(response *http.Response, addressed chan<- struct{}) {
+func (l *sse) read(response *http.Response, ready chan<- struct{}) {
 	defer response.Body.Close()
 	events := eventStream{limit: l.limit}
 	err := events.read(response.Body, func(name string, data []byte) bool {
@@ -45,13 +45,13 @@ func (l *sse) read(response *http.Response, addressed chan<- struct{}) {
 			return true
 		}
 		address, err := response.Request.URL.Parse(string(data))
-		if name != "endpoint" || err != nil || !guarded.SameOrigin(address, response.Request.URL) {
+		if name != "endpoint" || err != nil || !request.SameOrigin(address, response.Request.URL) {
 			l.session.end(errForeignEndpoint)
 			return false
 		}
 		address.User = response.Request.URL.User
 		l.postTo = address.String()
-		close(addressed)
+		close(ready)
 		return true
 	})
 	if !isTooLarge(err) {
@@ -64,7 +64,7 @@ var errForeignEndpoint = errors.New("its event stream does not begin with an end
 
 func (l *sse) send(ctx context.Context, m *outgoing) error {
 	response, err := l.do(ctx, http.MethodPost, l.postTo, nil, m.data)
-	if undelivered(err) || statusOf(err) == http.StatusNotFound {
+	if isNotDelivered(err) || statusOf(err) == http.StatusNotFound {
 		l.session.retire(err)
 		return notDelivered{err}
 	} else if err != nil {

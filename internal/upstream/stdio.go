@@ -22,7 +22,7 @@ const exitGrace = 500 * time.Millisecond
 type stdio struct {
 	session *session
 	child   *exec.Child
-	output  *lastWords
+	output  *outputTail
 	// outbox has no buffer, so a call that gives up while the child is not reading is never sent.
 	outbox chan *outgoing
 }
@@ -68,7 +68,7 @@ func (l *stdio) write() {
 			return
 		case m := <-l.outbox:
 			if _, err := l.child.Stdin.Write(append(m.data, '\n')); err != nil {
-				why := l.obituary()
+				why := l.awaitExit()
 				l.session.retire(why)
 				l.session.settle(m.id, answer{err: notDelivered{why}})
 			}
@@ -90,9 +90,9 @@ func (l *stdio) read(limit int) {
 			fmt.Fprintf(l.output, "%s\n", line)
 		}
 	}
-	why := l.obituary()
+	why := l.awaitExit()
 	l.session.retire(why)
-	// A write that is failing just now gets to say that its call never arrived.
+	// Once the writer takes this empty message, it has marked any write that failed as not delivered.
 	select {
 	case l.outbox <- &outgoing{}:
 	case <-l.session.ctx.Done():
@@ -100,8 +100,8 @@ func (l *stdio) read(limit int) {
 	l.session.end(why)
 }
 
-// obituary ends a child that has closed a pipe, and says how it went.
-func (l *stdio) obituary() error {
+// awaitExit waits for a child that has closed a pipe, kills it if it stays, and returns why it ended.
+func (l *stdio) awaitExit() error {
 	select {
 	case <-l.child.Done():
 		return fmt.Errorf("it ended with %s%s", l.child.Wait(), l.output)
@@ -113,34 +113,35 @@ func (l *stdio) obituary() error {
 
 func (l *stdio) close() { l.child.Stop(exitGrace) }
 
-const keptOutput = 2048
+// maxQuoted is how many bytes of a server's own output an error may quote.
+const maxQuoted = 2048
 
-// lastWords keeps the end of a child's stderr, and of what it printed on stdout that was not MCP.
-type lastWords struct {
+// An outputTail holds the end of a child's stderr, and of what it printed on stdout that was not MCP.
+type outputTail struct {
 	mu   sync.Mutex
 	text []byte
 	cut  bool
 }
 
-func (w *lastWords) Write(p []byte) (int, error) {
+func (w *outputTail) Write(p []byte) (int, error) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	w.text = append(w.text, p...)
-	if len(w.text) > keptOutput {
-		w.text, w.cut = w.text[len(w.text)-keptOutput:], true
+	if len(w.text) > maxQuoted {
+		w.text, w.cut = w.text[len(w.text)-maxQuoted:], true
 	}
 	return len(p), nil
 }
 
-func (w *lastWords) reset() {
+func (w *outputTail) reset() {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	w.text, w.cut = nil, false
 }
 
-// String returns the end of a failure message. A line that was cut is left out:
+// String returns the output as the last part of an error message. A line that was cut is left out:
 // the rest of a secret in it could not be recognised and masked.
-func (w *lastWords) String() string {
+func (w *outputTail) String() string {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	text := string(w.text)

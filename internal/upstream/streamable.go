@@ -30,7 +30,7 @@ func (c *Client) dial(ctx context.Context) (*session, error) {
 	l := &streamable{remote: newRemote(c.settings.Endpoint, c.settings.MaxMessage), session: s}
 	s.link = l
 	err := s.discover(ctx)
-	if err == nil || undelivered(err) || ctx.Err() != nil {
+	if err == nil || isNotDelivered(err) || ctx.Err() != nil {
 		return s, err
 	}
 	if err = s.initialize(ctx); err == nil {
@@ -65,11 +65,12 @@ func (l *streamable) headers(accept string) http.Header {
 func (l *streamable) send(ctx context.Context, m *outgoing) error {
 	headers := l.headers("application/json, " + eventStreamType)
 	if m.method != methodCall {
-		headers["Idempotency-Key"] = nil // not sent: it lets net/http try again if a pooled connection has died
+		// A nil value is not sent, but lets net/http try again if a pooled connection has died.
+		headers["Idempotency-Key"] = nil
 	}
 	if l.session.stateless() {
 		if m.method == methodCancelled {
-			return nil // closing the request's stream has said so
+			return nil // In this revision, closing the request's stream cancels it.
 		}
 		headers.Set("Mcp-Method", m.method)
 		for name, text := range m.headers {
@@ -77,38 +78,38 @@ func (l *streamable) send(ctx context.Context, m *outgoing) error {
 		}
 	}
 	// The exchange outlasts the call: an answered stream is read out, so that its connection can be reused.
-	exchange, hangUp := context.WithCancel(l.session.ctx)
-	detach := context.AfterFunc(ctx, hangUp)
+	exchange, closeStream := context.WithCancel(l.session.ctx)
+	detach := context.AfterFunc(ctx, closeStream)
 	response, err := l.do(exchange, http.MethodPost, "", headers, m.data) //nolint:bodyclose // closed below
 	detach()
-	m.hangUp = hangUp
+	m.closeStream = closeStream
 	if err != nil {
-		hangUp()
-		return l.diagnose(ctx, m, err)
+		closeStream()
+		return l.retireIfLost(ctx, m, err)
 	}
 	if id := response.Header.Get(sessionHeader); id != "" && m.method == methodInitialize {
 		l.id.Store(&id)
 	}
 	go func() {
-		defer hangUp()
+		defer closeStream()
 		defer response.Body.Close()
 		if m.id != 0 {
 			l.session.settle(m.id, answer{err: l.readAnswer(exchange, m.id, response)})
 		}
-		defer time.AfterFunc(farewellTimeout, hangUp).Stop()
+		defer time.AfterFunc(oneWayTimeout, closeStream).Stop()
 		_, _ = io.CopyN(io.Discard, response.Body, 4096)
 	}()
 	return nil
 }
 
-// diagnose retires the session if err shows that the server is gone, has forgotten it, or now speaks
-// another revision. Many servers say that with 400, so a second request tells it from a bad one.
-func (l *streamable) diagnose(ctx context.Context, m *outgoing, err error) error {
-	gone, status := undelivered(err), statusOf(err)
+// retireIfLost retires the session if err shows that the server is gone, has forgotten it, or now speaks another
+// revision. Many servers say that with 400, so a probe tells a lost session from one bad request.
+func (l *streamable) retireIfLost(ctx context.Context, m *outgoing, err error) error {
+	gone, status := isNotDelivered(err), statusOf(err)
 	if status == http.StatusNotFound && l.id.Load() != nil {
 		gone = true
 	} else if status == http.StatusBadRequest && (m.method == methodCall || m.method == methodList) {
-		probe := request{method: "ping"}
+		probe := rpcRequest{method: "ping"}
 		if l.session.stateless() {
 			probe.method = methodDiscover
 		}
@@ -133,14 +134,14 @@ func (l *streamable) readAnswer(ctx context.Context, id int, response *http.Resp
 		l.session.receive(body)
 		return cmp.Or(err, errors.New("its answer is not MCP"))
 	case eventStreamType:
-		return l.follow(ctx, id, response.Body)
+		return l.readStream(ctx, id, response.Body)
 	default:
 		return fmt.Errorf("it answered with %s, which is not MCP (check its url)", cmp.Or(kind, "nothing"))
 	}
 }
 
-// follow reads a request's stream. A server may close it early and expect it to be resumed.
-func (l *streamable) follow(ctx context.Context, id int, body io.Reader) error {
+// readStream reads a request's stream. A server may close it early and expect it to be resumed.
+func (l *streamable) readStream(ctx context.Context, id int, body io.Reader) error {
 	events := eventStream{limit: l.limit}
 	handle := func(_ string, data []byte) bool {
 		l.session.receive(data)
@@ -182,14 +183,14 @@ func (l *streamable) open(ctx context.Context, lastEventID string) (io.ReadClose
 	return response.Body, nil
 }
 
-// listen keeps the session's own stream open, which carries list changes. Each time, it has the
-// tools listed again: that covers what was missed, and finds out whether the session still exists.
+// listen holds open the session's own stream, which carries list changes. The tools are listed again after
+// each try at opening it, which covers missed changes and finds out whether the session still exists.
 func (l *streamable) listen() {
 	opened := false
 	for pause := (backoff{}); pause.wait(l.session.usable); {
 		body, err := l.open(l.session.ctx, "")
 		if status := statusOf(err); !opened && status != 0 && status < http.StatusInternalServerError {
-			return // it offers none
+			return // The server offers no such stream.
 		}
 		l.session.relist()
 		if err == nil {
@@ -206,7 +207,7 @@ func (l *streamable) close() {
 	if l.id.Load() == nil {
 		return
 	}
-	ctx, cancel := context.WithTimeout(context.Background(), farewellTimeout)
+	ctx, cancel := context.WithTimeout(context.Background(), oneWayTimeout)
 	defer cancel()
 	if response, err := l.do(ctx, http.MethodDelete, "", l.headers("application/json"), nil); err == nil {
 		response.Body.Close()

@@ -44,7 +44,7 @@ const maxName = 64
 func SafePattern(pattern string) string { return replaceUnsafe(pattern, `*?[]^\`) }
 
 // SafeName returns name as every client accepts it. One that is too long, or not ASCII, ends in a hash of the whole.
-func SafeName(name string) string { return fit(name, "") }
+func SafeName(name string) string { return safeSpelling(name, "") }
 
 // DistinctName is SafeName for a name that another tool has taken: the hash is always there.
 func DistinctName(name, identity string) string { return withHash(replaceUnsafe(name, ""), identity) }
@@ -55,7 +55,8 @@ func IsHashed(name string) bool {
 	return len(hash) == 8 && strings.Trim(hash, "0123456789abcdef") == ""
 }
 
-func fit(name, alsoSafe string) string {
+// safeSpelling replaces each unsafe character, and adds a hash if the name is empty, too long or not ASCII.
+func safeSpelling(name, alsoSafe string) string {
 	safe := replaceUnsafe(name, alsoSafe)
 	if safe == "" || len(safe) > maxName || len(safe) != len(name) {
 		return withHash(safe, name)
@@ -147,7 +148,7 @@ func (f *Face) publish(input value.Object) value.Object {
 		if slices.Contains(f.pinned, property.Key) {
 			continue
 		}
-		name := fit(property.Key, ".")
+		name := safeSpelling(property.Key, ".")
 		if name != property.Key {
 			if _, taken := f.renamed[name]; taken || declared.Get(name) != nil {
 				name = withHash(name, property.Key)

@@ -25,14 +25,14 @@ func (s *session) reply(m wire.Envelope) {
 		s.refused.Store(&m.Method)
 		outcome = fmt.Sprintf(`"error":{"code":%d,"message":%q}`, jsonrpc.CodeMethodNotFound, notPassedOn)
 	}
-	ctx, cancel := context.WithTimeout(s.ctx, farewellTimeout)
+	ctx, cancel := context.WithTimeout(s.ctx, oneWayTimeout)
 	defer cancel()
-	_ = s.tell(ctx, &outgoing{data: fmt.Appendf(nil, `{"jsonrpc":"2.0","id":%s,%s}`, m.ID, outcome)})
+	_ = s.sendOneWay(ctx, &outgoing{data: fmt.Appendf(nil, `{"jsonrpc":"2.0","id":%s,%s}`, m.ID, outcome)})
 }
 
-// requestCall makes one request of tools/call, and says so if it failed for want of the client.
-// Servers' own words mislead here: they blame a client that could have answered, or a missing method.
-func (s *session) requestCall(ctx context.Context, r request) (json.RawMessage, error) {
+// requestCall makes one request of tools/call. If that fails because the server needed something from the client,
+// the error says that mcptool refused it. The server's own message would blame the client, or a missing method.
+func (s *session) requestCall(ctx context.Context, r rpcRequest) (json.RawMessage, error) {
 	before := s.refused.Load()
 	result, err := s.request(ctx, r)
 	if err == nil {
@@ -52,7 +52,7 @@ func (s *session) requestCall(ctx context.Context, r request) (json.RawMessage, 
 	return nil, err
 }
 
-// refuseInput is the failure of a call that revision 2026-07-28 answered with requests.
+// refuseInput returns the error for a call whose result, in revision 2026-07-28, asks the client for input.
 func refuseInput(requests map[string]json.RawMessage) error {
 	var methods []string
 	for _, request := range requests {
