@@ -19,19 +19,19 @@ import (
 // A proxy is one tool of an upstream.
 type proxy struct {
 	*source
-	own  *upstream.Tool
-	face *upstream.Face
+	own       *upstream.Tool
+	published *upstream.PublishedTool
 	// original is the schema as the upstream wrote it, which may be stricter than the repaired one.
 	original func() *schema.Schema
 }
 
 func (s *source) proxy(name string, own *upstream.Tool) *tool.Tool {
-	p := &proxy{source: s, own: own, face: own.Face(slices.Collect(maps.Keys(s.pins[own.Name])))}
+	p := &proxy{source: s, own: own, published: own.Publish(slices.Collect(maps.Keys(s.pins[own.Name])))}
 	p.original = sync.OnceValue(func() *schema.Schema { return foreignSchema(own.Schema()) })
-	definition := p.face.Definition(name)
+	definition := p.published.Definition(name)
 	t := s.newTool(name)
 	t.Title, t.Description, t.Aliases = own.Title, own.Description, []string{s.alias + "." + own.Name}
-	t.Input, t.Reach = foreignSchema(p.face.Input), own.Name+" of "+s.reach
+	t.Input, t.Reach = foreignSchema(p.published.Input), own.Name+" of "+s.reach
 	t.Verbatim, _ = value.Encode(definition)
 	hints, _ := value.Encode(definition.Get("annotations"))
 	_ = json.Unmarshal(hints, &t.Hints) // Definition has dropped hints of the wrong type
@@ -64,7 +64,7 @@ func (p *proxy) arguments(call *tool.Call) (map[string]any, error) {
 		return nil, err
 	}
 	pins := resolved.(map[string]any)
-	arguments, err := p.face.Translate(call.Args, pins)
+	arguments, err := p.published.Translate(call.Args, pins)
 	if err == nil {
 		if err = p.original().Check(arguments, "argument"); err != nil && len(pins) > 0 {
 			// The details could quote a pinned value.

@@ -78,8 +78,8 @@ func withHash(safe, identity string) string {
 	return fmt.Sprintf("%s_%x", safe[:min(len(safe), maxName-9)], sum[:4])
 }
 
-// A Face is a Tool as the gateway lists it.
-type Face struct {
+// A PublishedTool is a Tool as the gateway lists it.
+type PublishedTool struct {
 	// Input is the schema to publish: repaired, and without the pinned arguments.
 	Input value.Object
 
@@ -89,18 +89,18 @@ type Face struct {
 	renamed map[string]string // a published argument's own name, where they differ
 }
 
-// Face repairs the tool's schemas, and hides the pinned arguments.
-func (t *Tool) Face(pinned []string) *Face {
-	f := &Face{tool: t, pinned: pinned, renamed: map[string]string{}}
-	_, f.open = t.Arguments()
-	f.Input = mendReferences(f.publish(repairRoot(t.input)), t.input)
-	return f
+// Publish repairs the tool's schemas, and hides the pinned arguments.
+func (t *Tool) Publish(pinned []string) *PublishedTool {
+	p := &PublishedTool{tool: t, pinned: pinned, renamed: map[string]string{}}
+	_, p.open = t.Arguments()
+	p.Input = mendReferences(p.publishInput(repairRoot(t.input)), t.input)
+	return p
 }
 
 // Definition returns the tool's entry in tools/list, under name. It leaves out what a strict client
 // would refuse, and what promises things that are not passed on: tasks, and the resources of an app.
-func (f *Face) Definition(name string) value.Object {
-	t := f.tool
+func (p *PublishedTool) Definition(name string) value.Object {
+	t := p.tool
 	definition := value.Object{{Key: "name", Value: name}}
 	add := func(key string, v any, given bool) {
 		if given {
@@ -109,7 +109,7 @@ func (f *Face) Definition(name string) value.Object {
 	}
 	add("title", t.Title, t.Title != "")
 	add("description", t.Description, t.Description != "")
-	add("inputSchema", f.Input, true)
+	add("inputSchema", p.Input, true)
 	output := objectAt(t.members, "outputSchema")
 	add("outputSchema", mendReferences(repair(output), output), output.Get("type") == "object")
 	hints := annotations(objectAt(t.members, "annotations"))
@@ -141,25 +141,25 @@ func annotations(given value.Object) value.Object {
 	})
 }
 
-func (f *Face) publish(input value.Object) value.Object {
+func (p *PublishedTool) publishInput(input value.Object) value.Object {
 	declared := objectAt(input, "properties")
 	properties, published := value.Object{}, map[string]string{}
 	for _, property := range declared {
-		if slices.Contains(f.pinned, property.Key) {
+		if slices.Contains(p.pinned, property.Key) {
 			continue
 		}
 		name := safeSpelling(property.Key, ".")
 		if name != property.Key {
-			if _, taken := f.renamed[name]; taken || declared.Get(name) != nil {
+			if _, taken := p.renamed[name]; taken || declared.Get(name) != nil {
 				name = withHash(name, property.Key)
 			}
-			f.renamed[name], published[property.Key] = property.Key, name
+			p.renamed[name], published[property.Key] = property.Key, name
 		}
 		properties = append(properties, value.Member{Key: name, Value: property.Value})
 	}
 	var required []any
 	for _, name := range requiredOf(input) {
-		if slices.Contains(f.pinned, name) {
+		if slices.Contains(p.pinned, name) {
 			continue
 		} else if safe, ok := published[name]; ok {
 			name = safe
@@ -175,10 +175,10 @@ func (f *Face) publish(input value.Object) value.Object {
 
 // checkSpelling refuses an undeclared argument that is close to a declared one.
 // Most servers would ignore it, and a misspelt filter would filter nothing.
-func (f *Face) checkSpelling(arguments map[string]any) error {
-	declared := objectAt(f.Input, "properties")
+func (p *PublishedTool) checkSpelling(arguments map[string]any) error {
+	declared := objectAt(p.Input, "properties")
 	for given := range arguments {
-		if f.open || declared.Get(given) != nil {
+		if p.open || declared.Get(given) != nil {
 			continue
 		}
 		var unused []string
@@ -187,7 +187,7 @@ func (f *Face) checkSpelling(arguments map[string]any) error {
 				unused = append(unused, property.Key)
 			}
 		}
-		if meant := phrase.Nearest(given, unused); meant != "" && f.renamed[meant] != given {
+		if meant := phrase.Nearest(given, unused); meant != "" && p.renamed[meant] != given {
 			return fmt.Errorf("argument %s is unknown: did you mean %q?", value.Brief(given), meant)
 		}
 	}
@@ -195,17 +195,17 @@ func (f *Face) checkSpelling(arguments map[string]any) error {
 }
 
 // Translate returns a caller's arguments as the server is to receive them: under its own names, with the pins.
-func (f *Face) Translate(arguments, pins map[string]any) (map[string]any, error) {
-	if err := f.checkSpelling(arguments); err != nil {
+func (p *PublishedTool) Translate(arguments, pins map[string]any) (map[string]any, error) {
+	if err := p.checkSpelling(arguments); err != nil {
 		return nil, err
 	}
-	if len(pins)+len(f.renamed) == 0 {
+	if len(pins)+len(p.renamed) == 0 {
 		return arguments, nil
 	}
 	translated := make(map[string]any, len(arguments)+len(pins))
 	for given, argument := range arguments {
 		name := given
-		if own, ok := f.renamed[given]; ok {
+		if own, ok := p.renamed[given]; ok {
 			name = own
 		}
 		if _, twice := translated[name]; twice {

@@ -33,44 +33,44 @@ func TestInputSchemasAreRepaired(t *testing.T) {
 		`{"oneOf":[{"properties":{"k":{"const":1},"a":{}},"required":["k","a"]},{"properties":{"k":{"const":2}},"required":["k"]}]}`: `{"properties":{"k":{"anyOf":[{"const":1},{"const":2}]},"a":{}},"required":["k"],"type":"object"}`,
 		`{"allOf":[{"$ref":"#/$defs/x"},{"$ref":"#"}],"$defs":{"x":{"properties":{"a":{}},"required":["a"]}}}`:                       `{"$defs":{"x":{"properties":{"a":{}},"required":["a"]}},"properties":{"a":{}},"required":["a"],"type":"object"}`,
 	} {
-		face := parseTool([]byte(`{"name":"t","inputSchema":` + given + `}`)).Face(nil)
-		if got := encoded(t, face.Input); got != want {
+		published := parseTool([]byte(`{"name":"t","inputSchema":` + given + `}`)).Publish(nil)
+		if got := encoded(t, published.Input); got != want {
 			t.Errorf("%s\n got %s\nwant %s", given, got, want)
 		}
 	}
 }
 
 func TestOutputSchemasAndAnnotationsThatClientsRefuseAreDropped(t *testing.T) {
-	face := parseTool([]byte(`{"name":"t","outputSchema":{"type":"array"},"annotations":{"readOnlyHint":"yes","title":null,"idempotentHint":true}}`)).Face(nil)
-	if got := encoded(t, face.Definition("x")); got != `{"name":"x","inputSchema":{"properties":{},"type":"object"},"annotations":{"idempotentHint":true}}` {
+	published := parseTool([]byte(`{"name":"t","outputSchema":{"type":"array"},"annotations":{"readOnlyHint":"yes","title":null,"idempotentHint":true}}`)).Publish(nil)
+	if got := encoded(t, published.Definition("x")); got != `{"name":"x","inputSchema":{"properties":{},"type":"object"},"annotations":{"idempotentHint":true}}` {
 		t.Error(got)
 	}
 }
 
 func TestPinsAndRenamedArguments(t *testing.T) {
-	face := parseTool([]byte(`{"name":"t","inputSchema":{"type":"object",
-		"properties":{"owner":{},"page[size]":{},"$top":{},"_top":{}},"required":["owner","page[size]"]}}`)).Face([]string{"owner"})
+	published := parseTool([]byte(`{"name":"t","inputSchema":{"type":"object",
+		"properties":{"owner":{},"page[size]":{},"$top":{},"_top":{}},"required":["owner","page[size]"]}}`)).Publish([]string{"owner"})
 	pins := map[string]any{"owner": "ada"}
 	top := withHash("_top", "$top")
-	if got, want := encoded(t, face.Input), `{"type":"object","properties":{"page_size_":{},"`+top+`":{},"_top":{}},"required":["page_size_"]}`; got != want {
+	if got, want := encoded(t, published.Input), `{"type":"object","properties":{"page_size_":{},"`+top+`":{},"_top":{}},"required":["page_size_"]}`; got != want {
 		t.Errorf("got %s\nwant %s", got, want)
 	}
-	sent, err := face.Translate(map[string]any{"page_size_": 1, top: 2, "_top": 3}, pins)
+	sent, err := published.Translate(map[string]any{"page_size_": 1, top: 2, "_top": 3}, pins)
 	if diff := cmp.Diff(map[string]any{"owner": "ada", "page[size]": 1, "$top": 2, "_top": 3}, sent); diff != "" || err != nil {
 		t.Error(diff, err)
 	}
 	for _, arguments := range []map[string]any{{"owner": "eve"}, {"OWNER": "eve"}, {"page_size_": 1, "page[size]": 2}} {
-		if sent, err := face.Translate(arguments, pins); err == nil {
+		if sent, err := published.Translate(arguments, pins); err == nil {
 			t.Errorf("%v was sent as %v", arguments, sent)
 		}
 	}
 }
 
 func TestReferencesOutliveAPinnedProperty(t *testing.T) {
-	face := parseTool([]byte(`{"name":"t","inputSchema":{"type":"object","properties":{
-		"from":{"items":{"$ref":"#/properties/from"}},"to":{"$ref":"#/properties/from"},"lost":{"$ref":"#/nowhere"}}}}`)).Face([]string{"from"})
+	published := parseTool([]byte(`{"name":"t","inputSchema":{"type":"object","properties":{
+		"from":{"items":{"$ref":"#/properties/from"}},"to":{"$ref":"#/properties/from"},"lost":{"$ref":"#/nowhere"}}}}`)).Publish([]string{"from"})
 	want := `{"type":"object","properties":{"to":{"$ref":"#/$defs/HOME"},"lost":{}},"$defs":{"HOME":{"items":{"$ref":"#/$defs/HOME"}}}}`
-	if got := encoded(t, face.Input); got != strings.ReplaceAll(want, "HOME", withHash("moved", "#/properties/from")) {
+	if got := encoded(t, published.Input); got != strings.ReplaceAll(want, "HOME", withHash("moved", "#/properties/from")) {
 		t.Error(got)
 	}
 }
