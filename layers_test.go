@@ -16,6 +16,7 @@ var layers = []string{
 	"internal/workbench",
 	"internal/control",
 	"internal/workspace",
+	"internal/server/stdio internal/server/httpd",
 	"internal/server internal/workspace/splice",
 	"internal/engine",
 	"internal/compile",

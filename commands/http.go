@@ -12,7 +12,7 @@ import (
 	"github.com/mcptool/mcptool/auth"
 	"github.com/mcptool/mcptool/exec"
 	"github.com/mcptool/mcptool/internal/control"
-	"github.com/mcptool/mcptool/internal/server"
+	"github.com/mcptool/mcptool/internal/server/httpd"
 	"github.com/mcptool/mcptool/internal/workbench"
 	"github.com/mcptool/mcptool/internal/workspace"
 	"github.com/mcptool/mcptool/tunnel"
@@ -61,7 +61,7 @@ func (a *app) serveHTTP(ctx context.Context, opts *serveOptions) error {
 			return err
 		}
 	}
-	listener, err := server.Listen(opts.http.listen)
+	listener, err := httpd.Listen(opts.http.listen)
 	if err != nil {
 		return err
 	}
@@ -81,7 +81,7 @@ func (a *app) serveHTTP(ctx context.Context, opts *serveOptions) error {
 		if options.Authenticator, err = start.store.Authenticator(authenticating, e.Options().Location.Path, e.logger); err != nil {
 			return err
 		}
-	} else if !server.IsLoopback(listener) {
+	} else if !httpd.IsLoopback(listener) {
 		return usageErrorf("--no-auth works only on a loopback address, and other machines can reach %s", opts.http.listen)
 	}
 
@@ -124,12 +124,12 @@ func (a *app) serveHTTP(ctx context.Context, opts *serveOptions) error {
 			e.offerWorkbench(start.localURL()+page.LaunchPath(), !opts.noOpen)
 		}
 	}()
-	return server.NewHTTP(e.Engine, options).Serve(ctx, listener, visitors)
+	return httpd.New(e.Engine, options).Serve(ctx, listener, visitors)
 }
 
 func (opts *serveOptions) editable() bool { return opts.workbench || opts.control }
 
-func (opts *serveOptions) serverOptions() (options server.HTTPOptions, err error) {
+func (opts *serveOptions) serverOptions() (options httpd.Options, err error) {
 	public := opts.http.publicURL
 	switch {
 	case opts.group.given:
@@ -143,7 +143,7 @@ func (opts *serveOptions) serverOptions() (options server.HTTPOptions, err error
 	}
 	options.Stateless = opts.http.stateless
 	if public != "" {
-		if options.PublicURL, err = server.ParsePublicURL(public); err != nil {
+		if options.PublicURL, err = httpd.ParsePublicURL(public); err != nil {
 			return options, usageErrorf("--public-url: %v", err)
 		}
 	}

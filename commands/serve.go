@@ -14,7 +14,7 @@ import (
 	"github.com/mcptool/mcptool/internal/config"
 	"github.com/mcptool/mcptool/internal/control"
 	"github.com/mcptool/mcptool/internal/engine"
-	"github.com/mcptool/mcptool/internal/server"
+	"github.com/mcptool/mcptool/internal/server/stdio"
 	"github.com/mcptool/mcptool/internal/tool"
 	"github.com/mcptool/mcptool/internal/workspace"
 )
@@ -96,7 +96,7 @@ func (a *app) serveStdio(ctx context.Context, opts *serveOptions) error {
 	if isTerminal(a.stdin) {
 		e.say("It waits for an MCP client: see mcptool install --help. To try a tool yourself, use mcptool call. Ctrl-C stops it.")
 	}
-	return server.ServeStdio(ctx, served, e.view, a.stdin, a.stdout)
+	return stdio.Serve(ctx, served, e.view, a.stdin, a.stdout)
 }
 
 // startServing prints the file's warnings, connects the upstreams, and reloads on each save until stop is called.

@@ -10,7 +10,7 @@ import (
 
 	"github.com/mcptool/mcptool/auth"
 	"github.com/mcptool/mcptool/internal/phrase"
-	"github.com/mcptool/mcptool/internal/server"
+	"github.com/mcptool/mcptool/internal/server/httpd"
 	"github.com/mcptool/mcptool/internal/tool"
 	"github.com/mcptool/mcptool/internal/value"
 )
@@ -19,7 +19,7 @@ import (
 type summary struct {
 	*loadedEngine
 	listener   *net.TCPListener
-	options    server.HTTPOptions
+	options    httpd.Options
 	store      *auth.Store // nil with --no-auth
 	made       *auth.Owner // set when this start made the owner's token
 	onTerminal bool
@@ -117,7 +117,7 @@ func (s *summary) token(ctx context.Context) (token, about string) {
 
 func (s *summary) warnings() (warnings []string) {
 	public := s.options.PublicURL
-	if public == nil && !server.IsLoopback(s.listener) {
+	if public == nil && !httpd.IsLoopback(s.listener) {
 		warnings = append(warnings, fmt.Sprintf("other machines can reach %s, and plain HTTP does not hide the token from the network", s.listener.Addr()))
 	}
 	if public != nil && public.Scheme == "http" && !auth.IsLoopback(public.Hostname()) {

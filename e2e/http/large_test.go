@@ -82,7 +82,6 @@ func TestBatchesAreBounded(t *testing.T) {
 	}
 }
 
-// Arguments and results of more than a few hundred bytes are carried past the SDK.
 func TestCallsOfEverySizeArriveWhole(t *testing.T) {
 	p := testkit.Tools(t, "tools:\n  echo: { description: x, input: { s: string }, expr: 'map([s], #)[0]' }\n")
 	check := func(t *testing.T, c *testkit.Client) {

@@ -31,7 +31,7 @@ type client struct {
 func (c *client) session() *mcp.ServerSession { return c.request.GetSession().(*mcp.ServerSession) }
 
 func (c *client) Name() string {
-	// The SDK would encode and decode the whole of this for each call.
+	// A request without a session names its sender, and reading that here is cheaper than ClientInfo.
 	if info, ok := c.meta[mcp.MetaKeyClientInfo].(map[string]any); ok {
 		name, _ := info["name"].(string)
 		return name
@@ -83,7 +83,7 @@ func unlessEnded(ctx context.Context, send func()) bool {
 	}
 }
 
-// Ask sends requests of our own, which only a session allows.
+// Ask sends questions to the client as requests, which only a session allows.
 func (c *client) Ask(ctx context.Context, requests mcp.InputRequestMap) (mcp.InputResponseMap, error) {
 	if c.stateless {
 		return nil, tool.Errorf(tool.Failed, "the tool changed as the call began: call it again")
@@ -96,10 +96,10 @@ func (c *client) Ask(ctx context.Context, requests mcp.InputRequestMap) (mcp.Inp
 		return nil, err
 	}
 	defer resume()
-	ctx, cancel := context.WithTimeout(ctx, patience)
+	ctx, cancel := context.WithTimeout(ctx, answerTimeout)
 	defer cancel()
-	listening, overHTTP := ctx.Value(listeningKey{}).(context.Context)
-	if overHTTP {
+	listening := linkOf(ctx).Listening
+	if listening != nil {
 		defer context.AfterFunc(listening, cancel)()
 	}
 	var mu sync.Mutex
@@ -118,8 +118,9 @@ func (c *client) Ask(ctx context.Context, requests mcp.InputRequestMap) (mcp.Inp
 		})
 	}
 	var failure error
-	switch finished := unlessEnded(ctx, func() { failure = asking.Wait() }); {
-	case overHTTP && listening.Err() != nil && (!finished || failure != nil):
+	finished := unlessEnded(ctx, func() { failure = asking.Wait() })
+	switch {
+	case listening != nil && listening.Err() != nil && (!finished || failure != nil):
 		return nil, tool.Errorf(tool.Cancelled, "the server stopped before the client answered")
 	case !finished:
 		return nil, fmt.Errorf("the client did not answer: %w", ctx.Err())

@@ -18,13 +18,13 @@ type conversation struct {
 	cancel context.CancelFunc
 
 	asking sync.Mutex           // one round at a time
-	early  mcp.InputResponseMap // came with the first request, before any question
-	leg    *leg                 // nil once the call has its result
-	after  string               // the state of the round that leg follows
+	early  mcp.InputResponseMap // answers that came with the first request, before any question
+	leg    *leg                 // the running part of the call; nil once it has its result
+	after  string               // the requestState of the round before leg
 
 	mu      sync.Mutex
-	peer    *client         // of the latest request
-	request context.Context // of that request, which routes notices to it
+	peer    *client         // the sender of the latest request
+	request context.Context // that request's context, with which notices reach its stream
 }
 
 // await waits for the end of a leg. A client that gives up cancels the call.
@@ -64,7 +64,7 @@ func (c *conversation) Ask(ctx context.Context, questions mcp.InputRequestMap) (
 	if c.leg == nil || ctx.Err() != nil {
 		return nil, context.Canceled
 	}
-	r := &round{of: c, next: newLeg(), answered: make(chan struct{}), missing: mcp.InputRequestMap{}, answers: mcp.InputResponseMap{}}
+	r := &round{conversation: c, next: newLeg(), answered: make(chan struct{}), missing: mcp.InputRequestMap{}, answers: mcp.InputResponseMap{}}
 	for key, question := range questions {
 		// A client may answer before it is asked, but not for the person who has to confirm.
 		if answer := c.early[key]; answer != nil && key != tool.ConfirmKey && checkAnswer(question, answer) == nil {
@@ -89,8 +89,8 @@ func (c *conversation) Ask(ctx context.Context, questions mcp.InputRequestMap) (
 	select {
 	case <-r.answered:
 		return r.answers, nil
-	case <-time.After(patience):
-		return nil, tool.Errorf(tool.TimedOut, "the client did not answer within %s", patience)
+	case <-time.After(answerTimeout):
+		return nil, tool.Errorf(tool.TimedOut, "the client did not answer within %s", answerTimeout)
 	case <-ctx.Done():
 		return nil, ctx.Err()
 	}

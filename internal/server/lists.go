@@ -3,7 +3,6 @@ package server
 import (
 	"bytes"
 	"context"
-	"encoding/json"
 	"fmt"
 	"maps"
 	"slices"
@@ -32,14 +31,14 @@ var (
 )
 
 // list answers in one page, because some clients read no other.
-func (p *endpoint) list(ctx context.Context, w *engine.Snapshot, l list) *encoded {
+func (p *Endpoint) list(ctx context.Context, w *engine.Snapshot, l list) *encoded {
 	items := slices.DeleteFunc(w.Listed(ctx, p.view, l.class), func(t *tool.Tool) bool { return (t.URITemplate != nil) != l.templates })
 	body := append(make([]byte, 0, 128+256*len(items)), `{"`+l.key+`":`...)
 	return &encoded{body: append(w.Publish(ctx, body, p.view, items), private...)}
 }
 
-// settledForListing waits for the upstreams. Their arrival is no change to clients that waited for it.
-func (p *endpoint) settledForListing(ctx context.Context) *engine.Snapshot {
+// settledForListing waits for the upstreams. The first listing includes their tools, so no notice announces those.
+func (p *Endpoint) settledForListing(ctx context.Context) *engine.Snapshot {
 	w := p.engine.Settled(ctx)
 	p.mu.Lock()
 	defer p.mu.Unlock()
@@ -51,8 +50,7 @@ func (p *endpoint) settledForListing(ctx context.Context) *engine.Snapshot {
 }
 
 // announce compares what the view held with what it holds now, and tells the clients of each list that differs.
-// The SDK sends a notice, to both generations of client, whenever its own registry is touched.
-func (p *endpoint) announce() {
+func (p *Endpoint) announce() {
 	p.mu.Lock()
 	before, now, hasListed := p.seen, p.engine.Now(), p.hasListed
 	p.seen = now
@@ -61,19 +59,19 @@ func (p *endpoint) announce() {
 	declared := !now.SameDeclarations(before)
 	if (declared || hasListed && !now.SameOffers(before)) && differs(toolList) {
 		p.registerHeaderTools(now)
-		p.server.AddTool(&mcp.Tool{Name: "_", InputSchema: json.RawMessage(`{"type":"object"}`)}, nil)
+		notifyListChanged(p.sdk, tool.Tools)
 	}
 	if declared && differs(promptList) {
-		p.server.AddPrompt(&mcp.Prompt{Name: "_"}, nil)
+		notifyListChanged(p.sdk, tool.Prompts)
 	}
 	if declared && (differs(resourceList) || differs(templateList)) {
-		p.server.AddResource(&mcp.Resource{Name: "_", URI: "mcptool:_"}, nil)
+		notifyListChanged(p.sdk, tool.Resources)
 	}
 	p.announceUpdates()
 }
 
-// registerHeaderTools shows the SDK the tools that mirror arguments in headers, as it checks those before any handler.
-func (p *endpoint) registerHeaderTools(w *engine.Snapshot) {
+// registerHeaderTools keeps the SDK up to date with the tools that mirror arguments in headers.
+func (p *Endpoint) registerHeaderTools(w *engine.Snapshot) {
 	if p.headerTools == nil {
 		return
 	}
@@ -89,26 +87,20 @@ func (p *endpoint) registerHeaderTools(w *engine.Snapshot) {
 			continue
 		}
 		p.headerTools[t.Name] = string(input)
-		p.checksHeaders.Store(true)
-		func() {
-			defer func() {
-				if cause := recover(); cause != nil {
-					w.Logger.Warn("a tool's x-mcp-header is not valid", "tool", t.Name, "error", fmt.Sprint(cause))
-				}
-			}()
-			p.server.AddTool(&mcp.Tool{Name: t.Name, InputSchema: input}, nil)
-		}()
+		if err := addHeaderTool(p.sdk, t.Name, input); err != nil {
+			w.Logger.Warn("a tool's x-mcp-header is not valid", "tool", t.Name, "error", err.Error())
+		}
 	}
 	for name := range gone {
 		delete(p.headerTools, name)
-		p.server.RemoveTools(name)
+		p.sdk.RemoveTools(name)
 	}
 }
 
 // maxSubscribed bounds the URIs that one view follows. The SDK does not say when a session's subscriptions end.
 const maxSubscribed = 10000
 
-func (p *endpoint) subscribe(ctx context.Context, request *mcp.SubscribeRequest) error {
+func (p *Endpoint) subscribe(ctx context.Context, request *mcp.SubscribeRequest) error {
 	uri := request.Params.URI
 	revision := p.engine.Revision(ctx, p.view, uri)
 	p.mu.Lock()
@@ -123,7 +115,7 @@ func (p *endpoint) subscribe(ctx context.Context, request *mcp.SubscribeRequest)
 	return nil
 }
 
-func (p *endpoint) announceUpdates() {
+func (p *Endpoint) announceUpdates() {
 	p.mu.Lock()
 	subscribed := maps.Clone(p.subscribed)
 	p.mu.Unlock()
@@ -133,12 +125,12 @@ func (p *endpoint) announceUpdates() {
 			p.subscribed[uri] = now
 			p.mu.Unlock()
 			// A client that has stopped reading must not hold up the notices of others.
-			go func() { _ = p.server.ResourceUpdated(p.life, &mcp.ResourceUpdatedNotificationParams{URI: uri}) }()
+			go func() { _ = p.sdk.ResourceUpdated(p.life, &mcp.ResourceUpdatedNotificationParams{URI: uri}) }()
 		}
 	}
 }
 
-func (p *endpoint) complete(ctx context.Context, request *mcp.CompleteRequest) (*mcp.CompleteResult, error) {
+func (p *Endpoint) complete(ctx context.Context, request *mcp.CompleteRequest) (*mcp.CompleteResult, error) {
 	const most = 100
 	reference, argument := request.Params.Ref, request.Params.Argument
 	class := tool.Prompts

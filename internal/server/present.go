@@ -9,19 +9,15 @@ import (
 	"github.com/mcptool/mcptool/internal/value"
 )
 
-// private marks a result as one caller's, and as possibly stale at once.
+// private ends a result that clients must neither share nor cache.
 const private = `,"ttlMs":0,"cacheScope":"private"}`
 
 // present encodes a result as the answer to tools/call, prompts/get or resources/read.
 func present(ctx context.Context, call *tool.Call, result *tool.Result) *encoded {
-	answer := &encoded{meta: result.Meta}
+	answer := &encoded{toolMeta: result.Meta}
 	switch call.Class {
 	case tool.Tools:
-		if result.Size() > tool.Large {
-			answer.large = withoutMeta(result)
-		} else {
-			answer.body = withoutMeta(result).Append(make([]byte, 0, result.Size()+32))
-		}
+		answer.body = withoutMeta(result).Append(make([]byte, 0, result.Size()+32))
 	case tool.Prompts:
 		prompt := value.Object{{Key: "messages", Value: messages(result)}}
 		if _, description := call.Tool.Words(ctx, call.Vars()); description != "" {
@@ -42,7 +38,7 @@ func withoutMeta(result *tool.Result) *tool.Result {
 	return &bare
 }
 
-// ownList returns the list under key, if the result is an object that is a prompt's or a resource's answer already.
+// ownList returns the list under key in a result, for tools that return a whole prompt or resource themselves.
 func ownList(result *tool.Result, key string) []any {
 	if !bytes.Contains(result.Structured, []byte(`"`+key+`":[`)) {
 		return nil

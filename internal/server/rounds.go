@@ -20,13 +20,13 @@ import (
 )
 
 // Without sessions, a server asks by answering "input required", and the client sends the request again with
-// the answers. The call is suspended in between and never run twice, so its writes happen once. The state that
-// the client holds is only a random name for the round, good for this view and this request alone.
+// the answers. The call is suspended in between and never run twice, so its writes happen once. The requestState
+// that the client holds is only a random name for the round, valid for the same view and the same request.
 
 const (
-	patience    = 10 * time.Minute // for an answer
-	replayGrace = time.Minute      // in which a round that is sent again gets the same outcome
-	maxRounds   = 1000             // remembered at once in one view
+	answerTimeout = 10 * time.Minute // how long a call waits for a client to answer
+	replayGrace   = time.Minute      // how long a finished round can be sent again for the same outcome
+	maxRounds     = 1000             // how many one view remembers at once
 )
 
 // A reply is what a request carries from an earlier round.
@@ -45,11 +45,14 @@ type step struct {
 }
 
 func (s *step) inputRequired() (mcp.Result, error) {
-	// The SDK labels this type by its contents, and the three kinds of request share its shape.
-	return &mcp.CallToolResult{Content: []mcp.Content{}, InputRequests: s.questions, RequestState: s.state}, nil
+	body, err := json.Marshal(map[string]any{"content": []any{}, "requestState": s.state, "inputRequests": s.questions})
+	if err != nil {
+		return nil, err
+	}
+	return &encoded{body: body, resultType: "input_required"}, nil
 }
 
-// A leg is the stretch of a call that ends in one step.
+// A leg is the part of a call that runs up to its next step. Any number of requests can wait for it to end.
 type leg struct {
 	ended chan struct{}
 	step  step
@@ -66,19 +69,20 @@ func (l *leg) hasEnded() bool {
 	}
 }
 
-// A round is one set of questions. Every request that names it, however often, is given the end of next.
+// A round is one set of questions. Once they are answered the call resumes, and a client
+// that repeats its answers gets the same outcome without running anything again.
 type round struct {
-	of       *conversation
-	state    string
-	next     *leg
-	answered chan struct{} // closed when nothing is missing
+	conversation *conversation
+	state        string
+	next         *leg          // the part of the call that follows the answers
+	answered     chan struct{} // closed when nothing is missing
 
 	mu      sync.Mutex
 	missing mcp.InputRequestMap
 	answers mcp.InputResponseMap
 }
 
-// take keeps the answers that were still missing, and returns the questions that remain.
+// take records the answers that were still missing, and returns the questions that remain.
 func (r *round) take(given mcp.InputResponseMap) (mcp.InputRequestMap, error) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
@@ -98,7 +102,7 @@ func (r *round) take(given mcp.InputResponseMap) (mcp.InputRequestMap, error) {
 	return maps.Clone(r.missing), nil
 }
 
-// checkAnswer does for a round what the SDK does for a session, a form's defaults included.
+// checkAnswer validates an answer and fills in a form's defaults. The SDK does that only in a session.
 func checkAnswer(question mcp.InputRequest, answer mcp.InputResponse) error {
 	switch question := question.(type) {
 	case *mcp.ElicitParams:
@@ -133,7 +137,7 @@ func checkAnswer(question mcp.InputRequest, answer mcp.InputResponse) error {
 	return nil
 }
 
-// rounds are those of one view that a client may still name.
+// rounds holds one view's rounds by their requestState.
 type rounds struct {
 	mu      sync.Mutex
 	byState map[string]*round
@@ -171,7 +175,7 @@ func (r *rounds) forgetLater(state string) {
 }
 
 // converse starts or resumes a call, and returns when it has a result or questions.
-func (p *endpoint) converse(ctx context.Context, call *tool.Call, peer *client, given reply) (*step, error) {
+func (p *Endpoint) converse(ctx context.Context, call *tool.Call, peer *client, given reply) (*step, error) {
 	if given.state == "" {
 		running, cancel := context.WithCancel(context.WithoutCancel(ctx))
 		first := newLeg()
@@ -186,10 +190,10 @@ func (p *endpoint) converse(ctx context.Context, call *tool.Call, peer *client, 
 		return c.await(ctx, first)
 	}
 	round := p.rounds.get(given.state)
-	if round == nil || !sameRequest(round.of.call, call) {
+	if round == nil || !sameRequest(round.conversation.call, call) {
 		return nil, &jsonrpc.Error{Code: jsonrpc.CodeInvalidParams, Message: "requestState is not valid for this request, or has expired: start again without it"}
 	}
-	round.of.follow(ctx, peer)
+	round.conversation.follow(ctx, peer)
 	missing, err := round.take(given.answers)
 	if err != nil {
 		return nil, err
@@ -197,11 +201,11 @@ func (p *endpoint) converse(ctx context.Context, call *tool.Call, peer *client, 
 	if len(missing) > 0 && !round.next.hasEnded() {
 		return &step{state: round.state, questions: missing}, nil
 	}
-	return round.of.await(ctx, round.next)
+	return round.conversation.await(ctx, round.next)
 }
 
 func sameRequest(a, b *tool.Call) bool {
-	first, _ := value.DecodeObject(a.Raw) // it was admitted
+	first, _ := value.DecodeObject(a.Raw) // The engine has decoded it once already.
 	again, err := value.DecodeObject(b.Raw)
 	return err == nil && a.Class == b.Class && a.Name == b.Name && value.Equal(first, again)
 }

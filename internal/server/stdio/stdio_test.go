@@ -1,4 +1,4 @@
-package server
+package stdio
 
 import (
 	"bytes"
@@ -33,7 +33,7 @@ func FuzzStdioAnswersAfterAnyInput(f *testing.F) {
 	f.Fuzz(func(t *testing.T, input string) {
 		var out bytes.Buffer
 		in := strings.NewReader(input + "\n" + `{"jsonrpc":"2.0","id":"the last one","method":"ping"}`)
-		if err := ServeStdio(t.Context(), e, tool.View{Group: tool.DefaultGroup, Caller: tool.Owner(nil)}, in, &out); err != nil {
+		if err := Serve(t.Context(), e, tool.View{Group: tool.DefaultGroup, Caller: tool.Owner(nil)}, in, &out); err != nil {
 			t.Fatal(err)
 		}
 		for line := range bytes.Lines(out.Bytes()) {

@@ -1,4 +1,4 @@
-package server
+package httpd
 
 import (
 	"context"
@@ -18,12 +18,13 @@ import (
 
 	"github.com/mcptool/mcptool/internal/engine"
 	"github.com/mcptool/mcptool/internal/schema"
+	"github.com/mcptool/mcptool/internal/server"
 	"github.com/mcptool/mcptool/internal/tool"
 )
 
 // A pipeServer is an HTTP server in memory, so that its clocks can be those of a synctest bubble.
 type pipeServer struct {
-	*HTTP
+	*Server
 	t      *testing.T
 	server *http.Server
 	conns  chan net.Conn
@@ -62,15 +63,6 @@ func withPipeServer(t *testing.T, test func(*testing.T, *pipeServer)) {
 				},
 			},
 		}
-		large := &tool.Tool{
-			Name:       "large",
-			Definition: tool.Definition{Input: schema.Object(nil)},
-			Behaviour: tool.Behaviour{
-				Run: func(ctx context.Context, _ *tool.Call) (any, error) {
-					return strings.Repeat("x", 2*tool.Large), tool.Sleep(ctx, time.Second)
-				},
-			},
-		}
 		failing := &tool.Tool{
 			Class: tool.Prompts, Name: "failing",
 			Definition: tool.Definition{Input: schema.Object(nil)},
@@ -82,13 +74,13 @@ func withPipeServer(t *testing.T, test func(*testing.T, *pipeServer)) {
 				},
 			},
 		}
-		e := engine.NewFixed(engine.Options{}, "test", "", []*tool.Tool{slow, large, failing})
+		e := engine.NewFixed(engine.Options{}, "test", "", []*tool.Tool{slow, failing})
 		defer e.Close()
-		p := &pipeServer{HTTP: NewHTTP(e, HTTPOptions{Log: slog.New(slog.DiscardHandler)}), t: t, conns: make(chan net.Conn)}
+		p := &pipeServer{Server: New(e, Options{Log: slog.New(slog.DiscardHandler)}), t: t, conns: make(chan net.Conn)}
 		p.client = &http.Client{Transport: &http.Transport{DialContext: func(context.Context, string, string) (net.Conn, error) { return p.dial(), nil }}}
 		p.server = p.newServer(viaLoopback)
-		go func() { _ = p.server.Serve(impatientListener{p}) }()
-		defer time.Sleep(2 * farewell)
+		go func() { _ = p.server.Serve(writeTimeoutListener{p}) }()
+		defer time.Sleep(2 * lastAnswerGrace)
 		defer p.halt()
 		defer p.server.Close()
 		test(t, p)
@@ -180,42 +172,12 @@ func TestAnErrorAfterAHeartbeatIsAnEvent(t *testing.T) {
 	withPipeServer(t, func(t *testing.T, p *pipeServer) {
 		const get = `{"jsonrpc":"2.0","id":1,"method":"prompts/get","params":{"name":"failing","_meta":` +
 			`{"io.modelcontextprotocol/protocolVersion":"2026-07-28","io.modelcontextprotocol/clientCapabilities":{}}}}`
-		response := p.send(http.MethodPost, "/mcp", "", get, "Mcp-Protocol-Version", firstStateless, "Mcp-Method", "prompts/get", "Mcp-Name", "failing")
+		response := p.send(http.MethodPost, "/mcp", "", get, "Mcp-Protocol-Version", server.FirstStateless, "Mcp-Method", "prompts/get", "Mcp-Name", "failing")
 		defer response.Body.Close()
 		body, _ := io.ReadAll(response.Body)
 		const want = `event: message` + "\n" + `data: {"jsonrpc":"2.0","id":1,"error":{"code":-32602,"message":"not today"}}` + "\n\n"
 		if got := strings.TrimLeft(string(body), ":\n"); got != want || response.Header.Get("Content-Type") != "text/event-stream" {
 			t.Errorf("got %v %q", response.Header, body)
-		}
-	})
-}
-
-func TestALargeResultIsLetGoWhenItsClientHasGone(t *testing.T) {
-	withPipeServer(t, func(t *testing.T, p *pipeServer) {
-		const call = `{"jsonrpc":"2.0","id":1,"method":"tools/call","params":{"name":"large"}}`
-		id, conn := p.initialize(), p.dial()
-		fmt.Fprintf(conn, "POST /mcp HTTP/1.1\r\nHost: localhost\r\nAccept: */*\r\nContent-Type: application/json\r\n"+
-			"Mcp-Session-Id: %s\r\nContent-Length: %d\r\n\r\n%s", id, len(call), call)
-		synctest.Wait()
-		conn.Close()
-		time.Sleep(time.Minute)
-		found, _ := p.tenant(p.anonymous, p.engine, tool.DefaultGroup).sessions.Load(id)
-		held := &found.(*session).held
-		if held.last.Load() != 1 {
-			t.Fatal("no result was held")
-		}
-		for number := range held.results.Range {
-			t.Errorf("result %v is still held", number)
-		}
-	})
-}
-
-func TestNoClientCanSendTheHeaderOfArguments(t *testing.T) {
-	withPipeServer(t, func(t *testing.T, p *pipeServer) {
-		conn := p.dial()
-		fmt.Fprintf(conn, "GET /health HTTP/1.1\r\nHost: localhost\r\n%s: {}\r\n\r\n", asideHeader)
-		if answer, _ := io.ReadAll(conn); !strings.HasPrefix(string(answer), "HTTP/1.1 400") {
-			t.Errorf("got %q", answer)
 		}
 	})
 }
@@ -244,7 +206,6 @@ func TestSlowClientsAreDropped(t *testing.T) {
 	}
 }
 
-// A quick request ends before its connection is watched for a hang-up, and a slow one after.
 func TestAUsedConnectionKeepsItsTimeouts(t *testing.T) {
 	for _, first := range []string{"GET /health", "POST /api/slow"} {
 		for next, want := range map[string]time.Duration{"": idleTimeout, "POST /mcp HTTP/1.1\r\n": headerTimeout} {
@@ -257,7 +218,7 @@ func TestAUsedConnectionKeepsItsTimeouts(t *testing.T) {
 				start := time.Now()
 				fmt.Fprint(conn, next)
 				_ = conn.SetReadDeadline(start.Add(time.Hour))
-				if _, err := io.ReadAll(conn); err != nil || (time.Since(start)-want).Abs() > deadlineSlack {
+				if _, err := io.ReadAll(conn); err != nil || time.Since(start) != want {
 					t.Errorf("after %s and %q it was held for %s: %v", first, next, time.Since(start), err)
 				}
 			})

@@ -1,4 +1,4 @@
-package server
+package httpd
 
 import (
 	"context"
@@ -31,7 +31,7 @@ func verdictOf(report *config.Report) verdict {
 	return v
 }
 
-func (h *HTTP) serveAdmin(w http.ResponseWriter, r *http.Request, owner *tool.Caller, route string) {
+func (h *Server) serveAdmin(w http.ResponseWriter, r *http.Request, owner *tool.Caller, route string) {
 	switch route {
 	case "describe":
 		if allow(w, r, http.MethodGet) {
@@ -54,7 +54,7 @@ func (h *HTTP) serveAdmin(w http.ResponseWriter, r *http.Request, owner *tool.Ca
 	}
 }
 
-func (h *HTTP) describe(ctx context.Context, owner *tool.Caller) any {
+func (h *Server) describe(ctx context.Context, owner *tool.Caller) any {
 	now, publicURL := h.engine.Settled(ctx), ""
 	if h.options.PublicURL != nil {
 		publicURL = h.options.PublicURL.String()
@@ -75,7 +75,7 @@ func (h *HTTP) describe(ctx context.Context, owner *tool.Caller) any {
 	}
 }
 
-func (h *HTTP) serveState(w http.ResponseWriter, r *http.Request) {
+func (h *Server) serveState(w http.ResponseWriter, r *http.Request) {
 	if r.Method == http.MethodGet {
 		respondIndented(w, http.StatusOK, h.engine.Now().State)
 		return

@@ -1,4 +1,4 @@
-package server
+package httpd
 
 import (
 	"cmp"
@@ -10,6 +10,7 @@ import (
 
 	"github.com/mcptool/mcptool/auth"
 	"github.com/mcptool/mcptool/internal/engine"
+	"github.com/mcptool/mcptool/internal/server"
 	"github.com/mcptool/mcptool/internal/tool"
 	"github.com/mcptool/mcptool/internal/value"
 )
@@ -20,27 +21,27 @@ type tenantKey struct {
 	group  string
 }
 
-// A tenant is one token's use of one group. Its sessions, streams and calls are
-// out of every other token's reach, and end when the token does.
+// A tenant is one token's use of one group. No other token can find its sessions, streams and calls,
+// and they end when the token does.
 type tenant struct {
-	http   *HTTP
+	server *Server
 	engine *engine.Engine
 	view   tool.View
 	life   context.Context
 
 	connect             sync.Once
-	endpoint            *endpoint
+	endpoint            *server.Endpoint
 	stateful, stateless http.Handler
 	sessions            sync.Map // ID to *session
 }
 
-func (h *HTTP) tenant(who *auth.Identity, e *engine.Engine, group string) *tenant {
+func (h *Server) tenant(who *auth.Identity, e *engine.Engine, group string) *tenant {
 	key := tenantKey{who, e, group}
 	if known, ok := h.tenants.Load(key); ok {
 		return known.(*tenant)
 	}
 	life, end := until(who.Context(), h.life)
-	t := &tenant{http: h, engine: e, view: tool.View{Group: group, Caller: h.caller(who)}, life: life}
+	t := &tenant{server: h, engine: e, view: tool.View{Group: group, Caller: h.caller(who)}, life: life}
 	if known, raced := h.tenants.LoadOrStore(key, t); raced {
 		end()
 		return known.(*tenant)
@@ -52,7 +53,7 @@ func (h *HTTP) tenant(who *auth.Identity, e *engine.Engine, group string) *tenan
 	return t
 }
 
-func (h *HTTP) caller(who *auth.Identity) *tool.Caller {
+func (h *Server) caller(who *auth.Identity) *tool.Caller {
 	claims := h.options.Claims
 	if who.Name != auth.OwnerName && who != h.anonymous {
 		claims, _ = value.Plain(who.Claims).(map[string]any)
@@ -62,11 +63,21 @@ func (h *HTTP) caller(who *auth.Identity) *tool.Caller {
 
 // startMCP is put off until it is needed, since a REST caller has no lists to follow.
 func (t *tenant) startMCP() {
-	t.endpoint = newEndpoint(t.life, t.engine, t.view, true)
-	server := func(*http.Request) *mcp.Server { return t.endpoint.server }
-	// Hosts and sizes are checked once, in front of every route. The heartbeat is an eventWriter's.
-	options := mcp.StreamableHTTPOptions{DisableLocalhostProtection: true, MaxRequestBodyBytes: -1, PropagateRequestCancellation: true, StreamKeepAlive: -1}
-	t.stateful = mcp.NewStreamableHTTPHandler(server, &options)
+	t.endpoint = server.NewEndpoint(t.life, t.engine, t.view, server.Options{CheckHeaders: true})
+	sdk := func(*http.Request) *mcp.Server { return t.endpoint.SDK() }
+	// Hosts and sizes are checked once, in front of every route.
+	options := mcp.StreamableHTTPOptions{DisableLocalhostProtection: true, MaxRequestBodyBytes: -1, PropagateRequestCancellation: true, StreamKeepAlive: heartbeatInterval}
+	t.stateful = mcp.NewStreamableHTTPHandler(sdk, &options)
 	options.Stateless = true
-	t.stateless = mcp.NewStreamableHTTPHandler(server, &options)
+	t.stateless = mcp.NewStreamableHTTPHandler(sdk, &options)
+}
+
+// until returns a context that is ctx but also ends when limit does.
+func until(ctx, limit context.Context) (_ context.Context, release func()) {
+	ctx, cancel := context.WithCancel(ctx)
+	stop := context.AfterFunc(limit, cancel)
+	return ctx, func() {
+		stop()
+		cancel()
+	}
 }

@@ -1,4 +1,4 @@
-package server
+package httpd
 
 import (
 	"context"
@@ -53,13 +53,13 @@ func IsLoopback(listener *net.TCPListener) bool {
 
 // Serve answers on local, and on tunnel unless that is nil, until ctx ends. It
 // then takes no more requests and lets running calls finish.
-func (h *HTTP) Serve(ctx context.Context, local *net.TCPListener, tunnel net.Listener) error {
+func (h *Server) Serve(ctx context.Context, local *net.TCPListener, tunnel net.Listener) error {
 	var servers []*http.Server
 	failed := make(chan error, 2)
 	start := func(listener net.Listener, via entrance) {
 		server := h.newServer(via)
 		servers = append(servers, server)
-		go func() { failed <- server.Serve(impatientListener{listener}) }()
+		go func() { failed <- server.Serve(writeTimeoutListener{listener}) }()
 	}
 	if IsLoopback(local) {
 		start(local, viaLoopback)
@@ -80,16 +80,10 @@ func (h *HTTP) Serve(ctx context.Context, local *net.TCPListener, tunnel net.Lis
 	return err
 }
 
-// listeningKey finds, in a call's context, the one that ends when its client can send nothing more.
-type listeningKey struct{}
-
-func (h *HTTP) newServer(via entrance) *http.Server {
+func (h *Server) newServer(via entrance) *http.Server {
 	var unused unusedConns
 	server := &http.Server{
-		Handler: http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) { h.route(w, r, via) }),
-		BaseContext: func(net.Listener) context.Context {
-			return context.WithValue(context.Background(), listeningKey{}, h.listening)
-		},
+		Handler:           http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) { h.route(w, r, via) }),
 		ConnState:         unused.track,
 		ReadHeaderTimeout: headerTimeout,
 		ReadTimeout:       requestTimeout,
@@ -101,7 +95,7 @@ func (h *HTTP) newServer(via entrance) *http.Server {
 	return server
 }
 
-func (h *HTTP) drain(servers []*http.Server) {
+func (h *Server) drain(servers []*http.Server) {
 	defer h.halt()
 	h.stopListening()
 	defer time.AfterFunc(time.Second, func() { h.options.Log.Info("waiting for running calls to finish", "at_most", drainTimeout) }).Stop()
@@ -120,7 +114,7 @@ func (h *HTTP) drain(servers []*http.Server) {
 	// Some clients abandon their calls when the stream beside them closes, even with the answer on its way.
 	awaitZero(h.life, &h.posts)
 	if h.sessions.open() > 0 {
-		_ = tool.Sleep(h.life, farewell)
+		_ = tool.Sleep(h.life, lastAnswerGrace)
 	}
 	h.endStreams()
 	stopping.Wait()

@@ -1,4 +1,5 @@
-// Package server serves an engine to MCP clients over stdio and HTTP, and tells them what changed.
+// Package server answers MCP requests from an engine, and tells clients what changed. The official SDK runs
+// the protocol. A transport makes an Endpoint for each view, and connects each client to its SDK with a Link.
 package server
 
 import (
@@ -6,7 +7,6 @@ import (
 	"context"
 	"encoding/json"
 	"sync"
-	"sync/atomic"
 
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 	"github.com/modelcontextprotocol/go-sdk/mcp"
@@ -15,32 +15,33 @@ import (
 	"github.com/mcptool/mcptool/internal/tool"
 )
 
-// firstStateless is the first revision of MCP without sessions.
-const firstStateless = "2026-07-28"
-
-// An endpoint is the MCP server of one view. The SDK runs the protocol; lists and calls are
-// answered in front of its registry, from the engine.
-type endpoint struct {
+// An Endpoint is the MCP server of one view. Its middleware answers lists and calls from the engine,
+// so the SDK's registry of tools is not used for them.
+type Endpoint struct {
 	life   context.Context
 	engine *engine.Engine
 	view   tool.View
-	server *mcp.Server
+	sdk    *mcp.Server
 	rounds rounds
-	// checksHeaders is set once the SDK has a tool whose arguments it compares with headers.
-	checksHeaders atomic.Bool
 
 	mu          sync.Mutex
 	seen        *engine.Snapshot // what its clients were last told of
 	hasListed   bool
 	subscribed  map[string][32]byte // the revision of each URI
-	headerTools map[string]string   // nil on stdio
+	headerTools map[string]string   // the input schema of each tool whose headers are checked; nil without CheckHeaders
 }
 
-// newEndpoint serves one view on any number of links. It follows the engine until life ends.
-func newEndpoint(life context.Context, e *engine.Engine, view tool.View, overHTTP bool) *endpoint {
+// Options configure NewEndpoint.
+type Options struct {
+	// CheckHeaders has the SDK compare HTTP headers with the arguments that a tool marks with x-mcp-header.
+	CheckHeaders bool
+}
+
+// NewEndpoint serves one view to any number of clients. It follows the engine until life ends.
+func NewEndpoint(life context.Context, e *engine.Engine, view tool.View, options Options) *Endpoint {
 	changes, stop := e.Changes()
-	p := &endpoint{life: life, engine: e, view: view, seen: e.Now(), subscribed: map[string][32]byte{}}
-	p.server = mcp.NewServer(identity(p.seen), &mcp.ServerOptions{
+	p := &Endpoint{life: life, engine: e, view: view, seen: e.Now(), subscribed: map[string][32]byte{}}
+	p.sdk = mcp.NewServer(identity(p.seen), &mcp.ServerOptions{
 		Capabilities: &mcp.ServerCapabilities{
 			Tools:     &mcp.ToolCapabilities{ListChanged: true},
 			Prompts:   &mcp.PromptCapabilities{ListChanged: true},
@@ -51,8 +52,8 @@ func newEndpoint(life context.Context, e *engine.Engine, view tool.View, overHTT
 		SubscribeHandler:   p.subscribe,
 		UnsubscribeHandler: func(context.Context, *mcp.UnsubscribeRequest) error { return nil },
 	})
-	p.server.AddReceivingMiddleware(followLinks, p.intercept)
-	if overHTTP {
+	p.sdk.AddReceivingMiddleware(followLinks, p.intercept)
+	if options.CheckHeaders {
 		p.headerTools = map[string]string{}
 		p.registerHeaderTools(p.seen)
 	}
@@ -70,15 +71,18 @@ func newEndpoint(life context.Context, e *engine.Engine, view tool.View, overHTT
 	return p
 }
 
+// SDK returns the server that a transport connects to, with a context from Link.Attach.
+func (p *Endpoint) SDK() *mcp.Server { return p.sdk }
+
 func identity(w *engine.Snapshot) *mcp.Implementation {
 	return &mcp.Implementation{Name: cmp.Or(w.File.Name.Value, "mcptool"), Version: cmp.Or(w.File.Version.Value, w.Version)}
 }
 
-func (p *endpoint) intercept(next mcp.MethodHandler) mcp.MethodHandler {
+func (p *Endpoint) intercept(next mcp.MethodHandler) mcp.MethodHandler {
 	return func(ctx context.Context, method string, request mcp.Request) (mcp.Result, error) {
 		switch r := request.(type) {
 		case *mcp.CallToolRequest:
-			call := &tool.Call{Name: r.Params.Name, Raw: argumentsOf(r), Meta: r.Params.Meta}
+			call := &tool.Call{Name: r.Params.Name, Raw: r.Params.Arguments, Meta: r.Params.Meta}
 			return p.answer(ctx, r, call, reply{r.Params.RequestState, r.Params.InputResponses})
 		case *mcp.GetPromptRequest:
 			arguments, _ := json.Marshal(r.Params.Arguments)
@@ -88,13 +92,13 @@ func (p *endpoint) intercept(next mcp.MethodHandler) mcp.MethodHandler {
 			call := &tool.Call{Class: tool.Resources, Name: r.Params.URI, Meta: r.Params.Meta}
 			return p.answer(ctx, r, call, reply{r.Params.RequestState, r.Params.InputResponses})
 		case *mcp.ListToolsRequest:
-			return p.list(ctx, p.settledForListing(ctx), toolList), nil
+			return p.list(ctx, p.settledForListing(ctx), toolList).answering(metaOf(r.Params)), nil
 		case *mcp.ListPromptsRequest:
-			return p.list(ctx, p.engine.Now(), promptList), nil
+			return p.list(ctx, p.engine.Now(), promptList).answering(metaOf(r.Params)), nil
 		case *mcp.ListResourcesRequest:
-			return p.list(ctx, p.engine.Now(), resourceList), nil
+			return p.list(ctx, p.engine.Now(), resourceList).answering(metaOf(r.Params)), nil
 		case *mcp.ListResourceTemplatesRequest:
-			return p.list(ctx, p.engine.Now(), templateList), nil
+			return p.list(ctx, p.engine.Now(), templateList).answering(metaOf(r.Params)), nil
 		}
 		result, err := next(ctx, method, request)
 		if err != nil {
@@ -111,9 +115,20 @@ func (p *endpoint) intercept(next mcp.MethodHandler) mcp.MethodHandler {
 	}
 }
 
-func (p *endpoint) answer(ctx context.Context, request clientRequest, call *tool.Call, given reply) (mcp.Result, error) {
-	version, _ := call.Meta[mcp.MetaKeyProtocolVersion].(string)
-	stateless := version >= firstStateless
+// metaOf returns the _meta of params that a request may leave out.
+func metaOf[P interface {
+	comparable
+	mcp.Params
+}](params P) map[string]any {
+	var absent P
+	if params == absent {
+		return nil
+	}
+	return params.GetMeta()
+}
+
+func (p *Endpoint) answer(ctx context.Context, request clientRequest, call *tool.Call, given reply) (mcp.Result, error) {
+	stateless := isStateless(call.Meta)
 	peer := &client{request: request, meta: call.Meta, stateless: stateless}
 	call.View, call.Client = p.view, peer
 	var result *tool.Result
@@ -137,10 +152,10 @@ func (p *endpoint) answer(ctx context.Context, request clientRequest, call *tool
 			return nil, protocolError(call, failure)
 		}
 	}
-	return present(ctx, call, result), nil
+	return present(ctx, call, result).answering(call.Meta), nil
 }
 
-func (p *endpoint) mayAsk(ctx context.Context, call *tool.Call) bool {
+func (p *Endpoint) mayAsk(ctx context.Context, call *tool.Call) bool {
 	t, _ := p.engine.Now().Find(ctx, p.view, call.Class, call.Name)
 	return t != nil && (t.Interactive || t.Confirm)
 }

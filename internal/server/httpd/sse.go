@@ -1,4 +1,4 @@
-package server
+package httpd
 
 import (
 	"bytes"
@@ -19,7 +19,7 @@ import (
 func (t *tenant) serveSSE(w http.ResponseWriter, r *http.Request, prefix string) {
 	id := r.URL.Query().Get("sessionid")
 	switch {
-	case t.http.options.Stateless:
+	case t.server.options.Stateless:
 		refuse(w, http.StatusNotFound, "the SSE transport needs sessions, and this server runs with --stateless; use /mcp")
 	case r.Method == http.MethodGet:
 		t.streamSSE(w, r, prefix)
@@ -53,8 +53,10 @@ func (t *tenant) streamSSE(w http.ResponseWriter, r *http.Request, prefix string
 		return
 	}
 	defer s.end()
-	stream := &eventWriter{out: w, held: &s.held}
-	defer stream.finish()
+	w.Header().Set("Content-Type", "text/event-stream")
+	w.Header().Set("Cache-Control", "no-cache, no-transform")
+	stream := withHeartbeat(w)
+	defer stream.stop()
 
 	id, query := rand.Text(), r.URL.Query()
 	query.Set("sessionid", id)
@@ -64,22 +66,22 @@ func (t *tenant) streamSSE(w http.ResponseWriter, r *http.Request, prefix string
 		MaxRequestBodyBytes: -1, // limitBody has applied the file's limit.
 	}}
 	s.inbox = transport
-	t.keepSession(id, s)
-	theirs, err := t.endpoint.server.Connect(s.attach(context.WithoutCancel(r.Context())), transport, nil)
+	t.addSession(id, s)
+	sdkSession, err := t.endpoint.SDK().Connect(s.Attach(context.WithoutCancel(r.Context())), transport, nil)
 	if err != nil {
 		return // The client has gone.
 	}
-	defer theirs.Close()
+	defer sdkSession.Close()
 	defer transport.connection.Close() // This cancels the running calls.
 
-	ctx, release := until(r.Context(), s.life)
+	ctx, release := until(r.Context(), s.Life)
 	defer release()
 	select {
 	case <-ctx.Done():
-	case <-t.http.streaming.Done():
+	case <-t.server.streaming.Done():
 	}
 	awaitZero(ctx, &transport.unanswered)
-	_ = tool.Sleep(ctx, farewell) // The official Go client may drop an answer that arrives with the end of the stream.
+	_ = tool.Sleep(ctx, lastAnswerGrace) // The official Go client may drop an answer that arrives with the end of the stream.
 }
 
 // An sseTransport counts unanswered calls, so that a stopping server keeps their stream open.

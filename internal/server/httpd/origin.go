@@ -1,4 +1,4 @@
-package server
+package httpd
 
 import (
 	"fmt"
@@ -35,7 +35,7 @@ func hostname(host string) string {
 	return strings.TrimSuffix((&url.URL{Host: host}).Hostname(), ".")
 }
 
-func (h *HTTP) isPublicHost(host string) bool {
+func (h *Server) isPublicHost(host string) bool {
 	public := h.options.PublicURL
 	if public == nil {
 		return false
@@ -46,9 +46,9 @@ func (h *HTTP) isPublicHost(host string) bool {
 	return strings.EqualFold(hostname(host), public.Hostname())
 }
 
-// isPublic errs towards yes: it only ever withholds something. A proxy that
-// rewrites Host usually gives itself away by a forwarding header or, as nginx does, by HTTP/1.0.
-func (h *HTTP) isPublic(r *http.Request, via entrance) bool {
+// isPublic reports whether a request came through the public URL. In doubt it says yes, which only withholds the
+// owner's routes. A proxy that rewrites Host usually adds a forwarding header or, as nginx does, speaks HTTP/1.0.
+func (h *Server) isPublic(r *http.Request, via entrance) bool {
 	if h.options.PublicURL == nil {
 		return false
 	}
@@ -57,14 +57,14 @@ func (h *HTTP) isPublic(r *http.Request, via entrance) bool {
 }
 
 // checkHost stops a web page from reaching a loopback server under a name of its own.
-func (h *HTTP) checkHost(r *http.Request, via entrance) error {
+func (h *Server) checkHost(r *http.Request, via entrance) error {
 	if via != viaLoopback || auth.IsLoopback(hostname(r.Host)) || h.isPublicHost(r.Host) {
 		return nil
 	}
 	return fmt.Errorf("this server does not answer to the host %q; behind a proxy, start it with --public-url", r.Host)
 }
 
-func (h *HTTP) checkOrigin(r *http.Request) error {
+func (h *Server) checkOrigin(r *http.Request) error {
 	origins := r.Header["Origin"]
 	if origins == nil {
 		return nil

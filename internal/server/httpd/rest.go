@@ -1,10 +1,11 @@
-package server
+package httpd
 
 import (
 	"io"
 	"net/http"
 	"strings"
 
+	"github.com/mcptool/mcptool/internal/server"
 	"github.com/mcptool/mcptool/internal/tool"
 	"github.com/mcptool/mcptool/internal/value"
 )
@@ -27,7 +28,7 @@ func (t *tenant) serveREST(w http.ResponseWriter, r *http.Request, name string) 
 		refuseCall(w, failure)
 		return
 	}
-	ctx := callUntil(r.Context(), t.life)
+	ctx := server.CallContext(r.Context(), t.life)
 	defer ctx.Stop()
 	call := &tool.Call{View: t.view, Name: name, Raw: arguments, Client: tool.Silent("rest")}
 	if parent := r.Header["Traceparent"]; parent != nil {
@@ -41,7 +42,10 @@ func (t *tenant) serveREST(w http.ResponseWriter, r *http.Request, name string) 
 	}
 	w.Header().Set("Content-Type", "application/json")
 	w.WriteHeader(status)
-	if writePieces(w, result.Pieces) == nil {
-		_, _ = io.WriteString(w, "\n") // It fails only when the client has gone.
+	for piece := range result.Pieces {
+		if _, err := w.Write(piece); err != nil {
+			return // The client has gone.
+		}
 	}
+	_, _ = io.WriteString(w, "\n")
 }

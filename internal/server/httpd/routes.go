@@ -1,4 +1,6 @@
-package server
+// Package httpd serves an engine over HTTP. It checks hosts, origins and tokens, and routes each request
+// to Streamable HTTP, SSE, REST or the owner's routes.
+package httpd
 
 import (
 	"context"
@@ -20,8 +22,8 @@ import (
 // controlPath stands where a group's name would in the control endpoint's URL.
 const controlPath = "_control"
 
-// HTTPOptions configure NewHTTP.
-type HTTPOptions struct {
+// Options configure New.
+type Options struct {
 	// Authenticator checks tokens. Nil lets anyone in as the anonymous caller, and leaves out the owner's routes.
 	Authenticator *auth.Authenticator
 	// PublicURL is where a tunnel or proxy exposes the server. With an Authenticator it turns OAuth on.
@@ -37,10 +39,10 @@ type HTTPOptions struct {
 	Log     *slog.Logger
 }
 
-// HTTP serves an engine over Streamable HTTP, SSE and REST.
-type HTTP struct {
+// A Server serves an engine over Streamable HTTP, SSE and REST.
+type Server struct {
 	engine    *engine.Engine
-	options   HTTPOptions
+	options   Options
 	oauth     *auth.OAuth
 	anonymous *auth.Identity
 	tenants   sync.Map // tenantKey to *tenant
@@ -49,14 +51,15 @@ type HTTP struct {
 	// posts counts the Streamable HTTP requests that await an answer.
 	posts atomic.Int64
 
-	// As the server stops, listening ends first, streaming once posts are answered, and life when it gives up on them.
+	// A stopping server ends these in turn: listening at once, streaming when every POST is answered,
+	// and life, which cancels the calls, when it is done or has waited for drainTimeout.
 	listening, streaming, life      context.Context
 	stopListening, endStreams, halt context.CancelFunc
 }
 
-// NewHTTP returns a server that is ready to Serve.
-func NewHTTP(e *engine.Engine, options HTTPOptions) *HTTP {
-	h := &HTTP{engine: e, options: options, sessions: sessionCount{byName: map[string]int{}}}
+// New returns a server that is ready to Serve.
+func New(e *engine.Engine, options Options) *Server {
+	h := &Server{engine: e, options: options, sessions: sessionCount{byName: map[string]int{}}}
 	h.life, h.halt = context.WithCancel(context.Background())
 	h.streaming, h.endStreams = context.WithCancel(h.life)
 	h.listening, h.stopListening = context.WithCancel(h.streaming)
@@ -68,7 +71,7 @@ func NewHTTP(e *engine.Engine, options HTTPOptions) *HTTP {
 	return h
 }
 
-func (h *HTTP) route(w http.ResponseWriter, r *http.Request, via entrance) {
+func (h *Server) route(w http.ResponseWriter, r *http.Request, via entrance) {
 	path := r.URL.Path
 	isOAuth := h.oauth != nil && auth.IsOAuthPath(path)
 	err := h.checkHost(r, via)
@@ -101,7 +104,8 @@ func (h *HTTP) route(w http.ResponseWriter, r *http.Request, via entrance) {
 
 // groupAt is the group that a URL leads to, if it is one of the tools' routes.
 func groupAt(u *url.URL) (group string, ok bool) {
-	switch transport, rest, _ := strings.Cut(strings.Trim(u.Path, "/"), "/"); {
+	transport, rest, _ := strings.Cut(strings.Trim(u.Path, "/"), "/")
+	switch {
 	case transport != "mcp" && transport != "sse" && transport != "api":
 		return "", false
 	case transport != "api" && rest != "":
@@ -112,13 +116,13 @@ func groupAt(u *url.URL) (group string, ok bool) {
 	return tool.DefaultGroup, true
 }
 
-func (h *HTTP) routeTools(w http.ResponseWriter, r *http.Request, via entrance, transport, rest string) {
+func (h *Server) routeTools(w http.ResponseWriter, r *http.Request, via entrance, transport, rest string) {
 	who := h.authenticate(w, r)
 	if who == nil {
 		return
 	}
 	group, _ := groupAt(r.URL)
-	// In this order a token learns nothing of the groups that it may not use.
+	// Permission is checked before existence, so that a token cannot find out which other groups there are.
 	if !who.MayUse(group) {
 		route := "/" + transport + "/GROUP"
 		if transport == "api" {
@@ -149,7 +153,7 @@ func (h *HTTP) routeTools(w http.ResponseWriter, r *http.Request, via entrance, 
 	}
 }
 
-func (h *HTTP) routeOwner(w http.ResponseWriter, r *http.Request, via entrance, first, rest string) {
+func (h *Server) routeOwner(w http.ResponseWriter, r *http.Request, via entrance, first, rest string) {
 	switch {
 	case h.isPublic(r, via):
 		refuse(w, http.StatusNotFound, "the owner's routes are not served on the public URL")
@@ -161,7 +165,8 @@ func (h *HTTP) routeOwner(w http.ResponseWriter, r *http.Request, via entrance, 
 		h.serveUI(w, r)
 		return
 	}
-	switch who := h.authenticate(w, r); {
+	who := h.authenticate(w, r)
+	switch {
 	case who == nil:
 	case !who.Owner:
 		refuse(w, http.StatusForbidden, "this route takes the owner's token")
@@ -178,7 +183,7 @@ func (h *HTTP) routeOwner(w http.ResponseWriter, r *http.Request, via entrance, 
 }
 
 // serveUI ends the page's event streams when the server stops, and lets its edits and calls finish.
-func (h *HTTP) serveUI(w http.ResponseWriter, r *http.Request) {
+func (h *Server) serveUI(w http.ResponseWriter, r *http.Request) {
 	limit := h.life
 	if r.Method == http.MethodGet {
 		limit = h.streaming
@@ -189,7 +194,7 @@ func (h *HTTP) serveUI(w http.ResponseWriter, r *http.Request) {
 }
 
 // authenticate returns nil after refusing.
-func (h *HTTP) authenticate(w http.ResponseWriter, r *http.Request) *auth.Identity {
+func (h *Server) authenticate(w http.ResponseWriter, r *http.Request) *auth.Identity {
 	if h.anonymous != nil {
 		return h.anonymous
 	}

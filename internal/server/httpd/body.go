@@ -1,4 +1,4 @@
-package server
+package httpd
 
 import (
 	"errors"
@@ -16,7 +16,7 @@ import (
 )
 
 // limitBody returns false after refusing.
-func (h *HTTP) limitBody(w http.ResponseWriter, r *http.Request) bool {
+func (h *Server) limitBody(w http.ResponseWriter, r *http.Request) bool {
 	limit := int64(h.engine.Now().Limits.Request)
 	if r.ContentLength > limit {
 		refuseCall(w, tooLarge(limit))
@@ -47,7 +47,7 @@ func readBody(r *http.Request) ([]byte, *tool.Error) {
 	return body, nil
 }
 
-// readMessage is for JSON-RPC, which the SDK would refuse only at a depth of its own.
+// readMessage reads JSON-RPC. It applies our limit on nesting, which is lower than the SDK's.
 func readMessage(r *http.Request) ([]byte, *tool.Error) {
 	body, failure := readBody(r)
 	if failure == nil && value.TooDeep(body) {
@@ -56,7 +56,7 @@ func readMessage(r *http.Request) ([]byte, *tool.Error) {
 	return body, failure
 }
 
-// readText is for bodies that a person may have saved to a file.
+// readText reads a body that a person may have saved to a file, so it accepts the encodings that editors write.
 func readText(r *http.Request) ([]byte, *tool.Error) {
 	body, failure := readBody(r)
 	if failure != nil {

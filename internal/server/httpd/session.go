@@ -1,4 +1,4 @@
-package server
+package httpd
 
 import (
 	"context"
@@ -9,20 +9,21 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/mcptool/mcptool/internal/server"
 	"github.com/mcptool/mcptool/internal/tool"
 )
 
 const (
 	// sessionIdle is how long a session outlives its last request or stream.
 	sessionIdle = time.Hour
-	// farewell lets the calls of an ended session say that they were cancelled: a closed one sends nothing.
-	farewell = 100 * time.Millisecond
+	// lastAnswerGrace is how long a stream stays open after its calls end, so that their answers arrive.
+	lastAnswerGrace = 100 * time.Millisecond
 )
 
-// A session adds to the SDK's what that lacks: a limit on their number, calls
-// that stop when it ends, and an idle clock that counts an open stream as use.
+// A session is one client's lasting connection. It adds three things to the SDK's session: a limit on their
+// number, cancelling its calls when it ends, and an idle clock that counts an open stream as use.
 type session struct {
-	link
+	server.Link
 	end context.CancelFunc
 	// inbox takes the messages of a client of the older SSE transport.
 	inbox    http.Handler
@@ -31,7 +32,8 @@ type session struct {
 	idle     *time.Timer
 }
 
-// A sessionCount keeps the sessions within their limit, and a tenth of it out of any one lesser token's reach.
+// A sessionCount enforces limits.sessions. A token that is restricted to groups may hold only
+// nine tenths of the limit, so that it cannot lock out everyone else.
 type sessionCount struct {
 	mu     sync.Mutex
 	all    int
@@ -44,8 +46,9 @@ func (c *sessionCount) take(who *tool.Caller, limit int) error {
 	if c.all >= limit {
 		return fmt.Errorf("the server is at its limit of %d sessions", limit)
 	}
-	isLesser := who.Groups != nil
-	if share := limit - limit/10; isLesser && c.byName[who.Name] >= share {
+	isRestricted := who.Groups != nil
+	share := limit - limit/10
+	if isRestricted && c.byName[who.Name] >= share {
 		return fmt.Errorf("this token is at its limit of %d sessions", share)
 	}
 	c.all++
@@ -71,26 +74,26 @@ func (c *sessionCount) open() int {
 
 // openSession returns nil after refusing.
 func (t *tenant) openSession(w http.ResponseWriter) *session {
-	if err := t.http.sessions.take(t.view.Caller, t.http.engine.Now().Limits.Sessions); err != nil {
+	if err := t.server.sessions.take(t.view.Caller, t.server.engine.Now().Limits.Sessions); err != nil {
 		w.Header().Set("Retry-After", "60")
 		refuse(w, http.StatusServiceUnavailable, err.Error()+"; close one, or raise limits.sessions")
 		return nil
 	}
-	s := &session{}
-	s.life, s.end = context.WithCancel(t.life)
-	context.AfterFunc(s.life, func() { t.http.sessions.giveBack(t.view.Caller) })
+	s := &session{Link: server.Link{Listening: t.server.listening}}
+	s.Life, s.end = context.WithCancel(t.life)
+	context.AfterFunc(s.Life, func() { t.server.sessions.giveBack(t.view.Caller) })
 	return s
 }
 
-func (t *tenant) keepSession(id string, s *session) {
+func (t *tenant) addSession(id string, s *session) {
 	t.sessions.Store(id, s)
-	context.AfterFunc(s.life, func() { t.sessions.Delete(id) })
+	context.AfterFunc(s.Life, func() { t.sessions.Delete(id) })
 }
 
 // findSession returns nil after refusing. Another token's session is with another tenant, so it is not found.
 func (t *tenant) findSession(w http.ResponseWriter, id string, overSSE bool) *session {
 	found, _ := t.sessions.Load(id)
-	if s, ok := found.(*session); ok && s.life.Err() == nil && (s.inbox != nil) == overSSE {
+	if s, ok := found.(*session); ok && s.Life.Err() == nil && (s.inbox != nil) == overSSE {
 		return s
 	}
 	// Clients take a JSON body for a JSON-RPC error, and then miss that the session is gone.
@@ -112,12 +115,12 @@ func (s *session) endWhenIdle(limit time.Duration) {
 		if s.requests.Load() == 0 {
 			wait -= time.Since(time.Unix(0, s.lastUsed.Load()))
 		}
-		if wait <= 0 || s.life.Err() != nil {
+		if wait <= 0 || s.Life.Err() != nil {
 			s.end()
 		} else {
 			s.idle.Reset(wait)
 		}
 	})
 	s.idle.Reset(limit)
-	context.AfterFunc(s.life, func() { s.idle.Stop() })
+	context.AfterFunc(s.Life, func() { s.idle.Stop() })
 }

@@ -1,0 +1,140 @@
+package httpd
+
+import (
+	"bytes"
+	"encoding/json"
+	"io"
+	"net/http"
+	"strconv"
+	"sync"
+	"time"
+
+	"github.com/mcptool/mcptool/internal/value"
+)
+
+// heartbeatInterval is below the idle timeouts of common proxies.
+const heartbeatInterval = 25 * time.Second
+
+// eventEnd is the blank line that ends each event of a stream.
+const eventEnd = "\n\n"
+
+// A plainResultWriter answers a POST of one message. If the event stream would begin with the result,
+// it sends that as plain JSON, and otherwise it changes nothing. The SDK's JSONResponse option
+// cannot choose for each request, so it would lose progress and heartbeats.
+type plainResultWriter struct {
+	http.ResponseWriter
+	begun, answered bool
+}
+
+func (w *plainResultWriter) WriteHeader(status int) {
+	w.begun = true
+	w.ResponseWriter.WriteHeader(status)
+}
+
+func (w *plainResultWriter) Write(data []byte) (int, error) {
+	if w.answered {
+		return len(data), nil
+	}
+	if !w.begun {
+		w.begun = true
+		if response := resultIn(data); response != nil {
+			w.answered = true
+			return len(data), w.writePlain(response)
+		}
+	}
+	return w.ResponseWriter.Write(data)
+}
+
+func (w *plainResultWriter) writePlain(response []byte) error {
+	header := w.Header()
+	delete(header, "Cache-Control")
+	delete(header, "Connection")
+	delete(header, "X-Accel-Buffering")
+	header["Content-Type"], header["Content-Length"] = jsonContent, []string{strconv.Itoa(len(response) + 1)}
+	if _, err := w.ResponseWriter.Write(response); err != nil {
+		return err
+	}
+	_, err := io.WriteString(w.ResponseWriter, "\n")
+	return err
+}
+
+func (w *plainResultWriter) Flush() {
+	w.begun = true
+	if !w.answered {
+		_ = http.NewResponseController(w.ResponseWriter).Flush() // A failure cancels the request.
+	}
+}
+
+// resultIn returns the message of a stream that is one whole event, if that message has a result.
+func resultIn(stream []byte) []byte {
+	_, data, _ := bytes.Cut(stream, []byte("data:"))
+	data = bytes.TrimSpace(data)
+	var message struct {
+		Result json.RawMessage `json:"result"`
+	}
+	if !bytes.HasSuffix(stream, []byte(eventEnd)) || value.Unmarshal(data, &message) != nil || message.Result == nil {
+		return nil
+	}
+	return data
+}
+
+// A heartbeatWriter adds comments to the event stream that answers a GET. They keep proxies from closing it,
+// and find out that its reader has gone. The SDK's StreamKeepAlive does this only for POST.
+type heartbeatWriter struct {
+	http.ResponseWriter
+
+	mu            sync.Mutex
+	timer         *time.Timer // nil until the stream has begun
+	betweenEvents bool
+	stopped       bool
+}
+
+// withHeartbeat returns a writer that must be stopped before the handler returns.
+func withHeartbeat(out http.ResponseWriter) *heartbeatWriter {
+	out.Header().Set("X-Accel-Buffering", "no")
+	return &heartbeatWriter{ResponseWriter: out}
+}
+
+func (w *heartbeatWriter) Write(data []byte) (int, error) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	if w.stopped {
+		return 0, io.ErrClosedPipe
+	}
+	w.betweenEvents = bytes.HasSuffix(data, []byte(eventEnd))
+	return w.ResponseWriter.Write(data)
+}
+
+func (w *heartbeatWriter) Flush() {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	if w.stopped {
+		return
+	}
+	_ = http.NewResponseController(w.ResponseWriter).Flush() // A failure cancels the request.
+	if w.timer == nil {
+		w.timer = time.AfterFunc(heartbeatInterval, w.beat)
+	}
+}
+
+func (w *heartbeatWriter) beat() {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	if w.stopped {
+		return
+	}
+	if w.betweenEvents {
+		_, _ = io.WriteString(w.ResponseWriter, ":"+eventEnd) // A failure cancels the request.
+		_ = http.NewResponseController(w.ResponseWriter).Flush()
+	}
+	w.timer.Reset(heartbeatInterval)
+}
+
+func (w *heartbeatWriter) stop() {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	w.stopped = true
+	if w.timer != nil {
+		w.timer.Stop()
+	}
+}

@@ -1,0 +1,146 @@
+package httpd
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"io"
+	"net/http"
+	"sync/atomic"
+	"time"
+
+	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
+	"github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"github.com/mcptool/mcptool/internal/server"
+	"github.com/mcptool/mcptool/internal/wire"
+)
+
+// serveStreamable chooses between the SDK's two handlers, as neither serves both generations of clients.
+func (t *tenant) serveStreamable(w http.ResponseWriter, r *http.Request) {
+	t.connect.Do(t.startMCP)
+	id := r.Header.Get("Mcp-Session-Id")
+	sessionless := r.Header.Get("Mcp-Protocol-Version") >= server.FirstStateless
+	listens := sessionless && r.Header.Get("Mcp-Method") == "subscriptions/listen"
+	var body []byte
+	if r.Method == http.MethodPost && !listens {
+		t.server.posts.Add(1)
+		defer t.server.posts.Add(-1)
+		var ok bool
+		if body, ok = checkPost(w, r); !ok {
+			return
+		}
+		if !isBatch(body) {
+			w = &plainResultWriter{ResponseWriter: w}
+		}
+	}
+	switch {
+	case listens:
+		t.serveListen(w, r)
+	case sessionless || t.server.options.Stateless:
+		t.serveOnce(w, r, sessionless)
+	case id != "":
+		t.serveSession(w, r, id)
+	case r.Method != http.MethodPost:
+		t.stateful.ServeHTTP(w, r)
+	case isInitialize(body):
+		t.serveInitialize(w, r)
+	default:
+		t.serveOnce(w, r, false)
+	}
+}
+
+// checkPost applies our limits to a body, and leaves it for the SDK to read again. It returns false after refusing.
+func checkPost(w http.ResponseWriter, r *http.Request) (body []byte, ok bool) {
+	body, failure := readMessage(r)
+	if failure != nil {
+		refuseCall(w, failure)
+		return nil, false
+	}
+	if isBatch(body) {
+		_, err := server.SplitBatch(body)
+		if errors.Is(err, wire.ErrNotJSON) {
+			err = errors.New("the request is not JSON")
+		}
+		if err != nil {
+			refuse(w, http.StatusBadRequest, err.Error())
+			return nil, false
+		}
+	}
+	r.Body = io.NopCloser(bytes.NewReader(body))
+	return body, true
+}
+
+func isBatch(body []byte) bool { return bytes.HasPrefix(bytes.TrimSpace(body), []byte("[")) }
+
+func isInitialize(body []byte) bool {
+	message, _ := jsonrpc.DecodeMessage(body)
+	request, ok := message.(*jsonrpc.Request)
+	return ok && request.Method == "initialize"
+}
+
+// serveOnce answers a request that belongs to no session. Its call ends when the client hangs up,
+// which the SDK sees to only in the revisions without sessions.
+func (t *tenant) serveOnce(w http.ResponseWriter, r *http.Request, sdkCancels bool) {
+	link := &server.Link{Life: t.life, Listening: t.server.listening}
+	if !sdkCancels {
+		life, release := until(r.Context(), t.life)
+		defer release()
+		link.Life = life
+	}
+	t.stateless.ServeHTTP(w, r.WithContext(link.Attach(r.Context())))
+}
+
+// serveListen counts a subscription as a session, because it takes as much memory and lasts as long.
+func (t *tenant) serveListen(w http.ResponseWriter, r *http.Request) {
+	s := t.openSession(w)
+	if s == nil {
+		return
+	}
+	defer s.end()
+	ctx, release := until(r.Context(), t.server.streaming)
+	defer release()
+	t.serveOnce(w, r.WithContext(ctx), true)
+}
+
+func (t *tenant) serveInitialize(w http.ResponseWriter, r *http.Request) {
+	s := t.openSession(w)
+	if s == nil {
+		return
+	}
+	var begun atomic.Bool
+	s.Initialized = func(sdkSession *mcp.ServerSession) {
+		if !begun.Swap(true) {
+			t.addSession(sdkSession.ID(), s)
+			context.AfterFunc(s.Life, func() { time.AfterFunc(lastAnswerGrace, func() { sdkSession.Close() }) })
+		}
+	}
+	t.stateful.ServeHTTP(w, r.WithContext(s.Attach(r.Context())))
+	if begun.Load() {
+		s.endWhenIdle(sessionIdle)
+	} else {
+		s.end()
+	}
+}
+
+func (t *tenant) serveSession(w http.ResponseWriter, r *http.Request, id string) {
+	s := t.findSession(w, id, false)
+	if s == nil {
+		return
+	}
+	s.enter()
+	defer s.leave()
+	switch r.Method {
+	case http.MethodDelete:
+		s.end()
+		w.WriteHeader(http.StatusNoContent)
+	case http.MethodGet:
+		ctx, release := until(r.Context(), t.server.streaming)
+		defer release()
+		stream := withHeartbeat(w)
+		defer stream.stop()
+		t.stateful.ServeHTTP(stream, r.WithContext(ctx))
+	default:
+		t.stateful.ServeHTTP(w, r)
+	}
+}
