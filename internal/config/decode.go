@@ -25,7 +25,7 @@ import (
 type Decl struct {
 	Pos
 	Node *Node
-	// Flawed is set when a mistake inside is already reported, so that its effects need not be.
+	// Flawed is set when a mistake inside has been reported. Later checks then skip the errors that follow from it.
 	Flawed bool
 }
 

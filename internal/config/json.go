@@ -5,7 +5,7 @@ import (
 	"strings"
 	"unicode/utf8"
 
-	fastjson "github.com/segmentio/encoding/json"
+	"github.com/mcptool/mcptool/internal/value"
 )
 
 // isJSON picks out JSON files. They have their own parser because YAML's refuses some of JSON,
@@ -22,52 +22,57 @@ func ParseJSON(data []byte) *Node {
 	return parseJSON(string(data), &Report{})
 }
 
+// parseJSON returns the nodes of valid JSON, or nil if it is nested too deeply.
 func parseJSON(text string, report *Report) *Node {
-	tokens := fastjson.NewTokenizer([]byte(text))
-	top := &Node{Kind: List}
-	open := []*Node{top}
-	at, offset := Pos{1, 1}, 0
-	var key *Node
-	for tokens.Next() {
-		start := len(text) - tokens.Remaining() - len(tokens.Value)
-		at, offset = advance(at, text[offset:start]), start
-		parent := open[len(open)-1]
-		kind := Scalar
-		switch tokens.Delim {
-		case ':', ',':
-			continue
-		case '}', ']':
-			dropRepeatedKeys(parent, len(parent.Pairs), report)
-			open = open[:len(open)-1]
-			continue
-		case '{':
-			kind = Mapping
-		case '[':
-			kind = List
-		}
-		node := &Node{Pos: at, Kind: kind}
-		switch {
-		case kind != Scalar:
-			open = append(open, node)
-		case tokens.Value.String():
-			node.Text, node.Quoted = string(tokens.String()), true
-		default:
-			node.Text = string(tokens.Value)
-		}
-		if len(open) > maxNesting+1 {
-			report.Errorf(at, "the file is nested more than %d deep", maxNesting)
-			return nil
-		}
-		switch {
-		case parent.Kind == List:
-			parent.Items = append(parent.Items, node)
-		case key == nil:
-			key = node
-		default:
-			parent.Pairs, key = append(parent.Pairs, Pair{key, node}), nil
-		}
+	p := &jsonParser{Reader: value.NewReader([]byte(text)), text: text, report: report, at: Pos{1, 1}}
+	p.Next()
+	root, err := p.node(0)
+	if err != nil {
+		report.Errorf(p.at, "the file is nested more than %d deep", maxNesting)
+		return nil
 	}
-	return top.Items[0]
+	return root
+}
+
+type jsonParser struct {
+	value.Reader
+	text   string
+	report *Report
+	at     Pos // the place of the byte at offset
+	offset int
+}
+
+func (p *jsonParser) node(depth int) (*Node, error) {
+	node := &Node{Pos: p.moveTo(p.Offset()), Kind: Scalar}
+	switch first := p.Token()[0]; {
+	case first != '[' && first != '{':
+		node.Text, node.Quoted = string(p.Text()), first == '"'
+		return node, nil
+	case depth == maxNesting:
+		return nil, value.ErrTooDeep
+	case first == '[':
+		node.Kind = List
+		return node, p.Items(func() error {
+			item, err := p.node(depth + 1)
+			node.Items = append(node.Items, item)
+			return err
+		})
+	}
+	node.Kind = Mapping
+	err := p.Members(func(name []byte, offset int) error {
+		key := &Node{Pos: p.moveTo(offset), Kind: Scalar, Text: string(name), Quoted: true}
+		member, err := p.node(depth + 1)
+		node.Pairs = append(node.Pairs, Pair{key, member})
+		return err
+	})
+	dropRepeatedKeys(node, len(node.Pairs), p.report)
+	return node, err
+}
+
+// moveTo goes on to a later offset, and returns its place.
+func (p *jsonParser) moveTo(offset int) Pos {
+	p.at, p.offset = advance(p.at, p.text[p.offset:offset]), offset
+	return p.at
 }
 
 // advance returns the place that follows text, which starts at from.

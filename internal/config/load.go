@@ -18,7 +18,7 @@ import (
 	"golang.org/x/text/transform"
 )
 
-// MaxFileSize bounds the file, also with its aliases expanded, and each file that it names.
+// MaxFileSize bounds tools.yaml, before and after its aliases are expanded, and each file that it names.
 const MaxFileSize = 16 << 20
 
 // A Location says where the file is.

@@ -116,8 +116,8 @@ func (r *Report) shortLine(number int) string {
 	return ""
 }
 
-// Inside returns the place of the character at offset in a scalar. Where escapes or folding keep
-// the scalar's text from being found in the file, that is the place of the scalar itself.
+// Inside returns the place of the character at offset in a scalar. If escapes or folding make
+// the scalar's text differ from the file's, it returns the place of the scalar itself.
 func (r *Report) Inside(s String, offset int) Pos {
 	characters := []rune(s.Value)
 	before := string(characters[:min(offset, len(characters))])

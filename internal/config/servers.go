@@ -23,7 +23,7 @@ func ParseServers(location Location, data []byte) (Map[*Upstream], *Report) {
 	}
 	var standard []byte
 	if err == nil {
-		// Comments become spaces, so positions hold. The report gets no text: a line may hold a key.
+		// Comments become spaces, so positions stay right. The report quotes no line, as one may hold a secret.
 		standard, err = hujson.Standardize([]byte(text + "\n"))
 	}
 	if err != nil {

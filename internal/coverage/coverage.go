@@ -7,13 +7,11 @@ import (
 	"encoding/json"
 	"strconv"
 
-	fastjson "github.com/segmentio/encoding/json"
-
 	"github.com/mcptool/mcptool/internal/value"
 )
 
 // IsJSON reports whether text is one JSON value, no deeper than clients can parse.
-func IsJSON(text []byte) bool { return !value.TooDeep(text) && fastjson.Valid(text) }
+func IsJSON(text []byte) bool { return value.Valid(text) }
 
 // Wrap returns {"coverage": {...}, "result": result} as compact JSON, keeping
 // the result's key order and digits. truncated says that the source held more
@@ -25,9 +23,7 @@ func Wrap(result []byte, truncated bool, budget int) json.RawMessage {
 	if size == len(result) {
 		return append(append(out, result...), '}')
 	}
-	for tokens := fastjson.NewTokenizer(result); tokens.Next(); {
-		out = append(out, tokens.Value...)
-	}
+	out, _ = value.AppendTokens(out, result) // valid JSON cannot fail
 	return append(out, '}')
 }
 

@@ -29,8 +29,8 @@ type tally struct {
 	omitted bool
 }
 
-// at returns the entry of a path, or nil if there is no room for it. A path
-// once turned away or pushed out never gets in later, so sums are whole.
+// at returns the entry of a path, or nil if there is no room for it. A path that
+// was refused or replaced is never listed later, so no listed length misses an array.
 func (t *tally) at(path []byte, depth int) *array {
 	if len(path) > maxPathLength {
 		t.omitted = true

@@ -11,8 +11,6 @@ import (
 	"sync/atomic"
 	"unicode/utf16"
 
-	fastjson "github.com/segmentio/encoding/json"
-
 	"github.com/mcptool/mcptool/internal/phrase"
 	"github.com/mcptool/mcptool/internal/value"
 )
@@ -21,9 +19,9 @@ import (
 const Masked = "[masked]"
 
 const (
-	// A shorter value would also mask ordinary words.
+	// Masking a shorter value would also mask ordinary words.
 	minMaskedLength = 8
-	// What is left of one that was cut.
+	// The start of a secret that was cut short is masked from this length on.
 	minMaskedStart = 4
 	// A secret that rotates for months must not slow every call.
 	maxRemembered = 500
@@ -149,26 +147,23 @@ func (v *Vault) MaskJSON(data []byte) []byte {
 	}
 	var out []byte
 	copied := 0
-	tokens := fastjson.NewTokenizer(data)
-	for tokens.Next() {
-		if len(tokens.Value) < minMaskedLength {
+	r := value.NewReader(data)
+	for r.Next() {
+		if len(r.Token()) < minMaskedLength {
 			continue
 		}
-		text := []byte(tokens.Value)
-		if tokens.Value.String() {
-			text = text[1 : len(text)-1]
-			if bytes.IndexByte(text, '\\') >= 0 {
-				text = tokens.String()
-			}
+		text := r.Token()
+		if bytes.IndexByte(text, '\\') >= 0 {
+			text = r.Text()
+		} else if text[0] == '"' {
+			text = text[1 : len(text)-1] // Text would change a secret that is not UTF-8
 		}
 		if holdsAny(text) {
-			masked := v.Mask(string(text))
-			end := len(data) - tokens.Remaining()
-			out = value.AppendString(append(out, data[copied:end-len(tokens.Value)]...), masked)
-			copied = end
+			out = value.AppendString(append(out, data[copied:r.Offset()]...), v.Mask(string(text)))
+			copied = r.Offset() + len(r.Token())
 		}
 	}
-	if tokens.Err != nil {
+	if r.Err() != nil {
 		return []byte(v.Mask(string(data)))
 	}
 	if out == nil {

@@ -105,8 +105,13 @@ func appendCompact(out []byte, raw json.RawMessage) ([]byte, error) {
 	if !bytes.ContainsAny(raw, "\n\r\t") && !bytes.Contains(raw, []byte(`": `)) && !bytes.Contains(raw, []byte(", ")) && raw[0] != ' ' {
 		return append(out, raw...), nil
 	}
-	tokens := fastjson.NewTokenizer(raw)
-	for out = slices.Grow(out, len(raw)); tokens.Next(); {
+	return AppendTokens(slices.Grow(out, len(raw)), raw)
+}
+
+// AppendTokens appends data without any of the space between its tokens.
+func AppendTokens(out, data []byte) ([]byte, error) {
+	tokens := fastjson.NewTokenizer(data)
+	for tokens.Next() {
 		out = append(out, tokens.Value...)
 	}
 	return out, tokens.Err

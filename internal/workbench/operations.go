@@ -7,8 +7,6 @@ import (
 	"net/http"
 	"time"
 
-	fastjson "github.com/segmentio/encoding/json"
-
 	"github.com/mcptool/mcptool/internal/config"
 	"github.com/mcptool/mcptool/internal/script"
 	"github.com/mcptool/mcptool/internal/store"
@@ -91,7 +89,9 @@ func action[Input any](do func(context.Context, Input) error) http.Handler {
 func respond(w http.ResponseWriter, status int, body any) {
 	w.Header().Set("Content-Type", "application/json")
 	w.WriteHeader(status)
-	_ = fastjson.NewEncoder(w).Encode(body)
+	if encoded, err := value.Encode(body); err == nil {
+		_, _ = w.Write(encoded) // the page may be gone
+	}
 }
 
 func milliseconds(d time.Duration) float64 { return float64(d.Microseconds()) / 1000 }
