@@ -145,7 +145,7 @@ func (e *Expr) buildProgram() {
 	tree, err := checker.ParseCheck(e.Source, settings)
 	e.err = err
 	if err == nil {
-		ast.Walk(&tree.Node, guard{})
+		ast.Walk(&tree.Node, rewriter{readsResult: slices.Contains(e.Names, "$result")})
 		e.program, e.err = compiler.Compile(tree, settings)
 	}
 }
@@ -268,7 +268,7 @@ func (e *Expr) Eval(ctx context.Context, vars Vars) (any, error) {
 		env[name] = vars.lookup(name)
 	}
 	if e.mayLoop {
-		env[contextName], env[keptName] = ctx, new(int)
+		env[contextName], env[collectedName] = ctx, new(int)
 	}
 	machine := machines.Get().(*vm.VM)
 	defer machines.Put(machine)

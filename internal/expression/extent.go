@@ -1,13 +1,9 @@
 package expression
 
 import (
-	"fmt"
-	"reflect"
 	"slices"
-	"strings"
-	"sync"
 
-	fastjson "github.com/segmentio/encoding/json"
+	"github.com/expr-lang/expr/vm/runtime"
 
 	"github.com/mcptool/mcptool/internal/value"
 )
@@ -18,37 +14,19 @@ type Extent struct {
 	whole   bool
 	names   []string
 	members []*Extent // of each name
-	// listed is set if it is counted or indexed, which can tell of any member of an object.
+	// listed is set if the value is counted or indexed. An object that is used so must be decoded whole.
 	listed bool
 	items  *Extent // nil if only their number is read
-	// record is a struct with a field for each name, which an expression reads as it does a map.
-	record func() reflect.Type
 }
 
-const fieldPrefix = "Member_"
-
-func newExtent() *Extent {
-	x := &Extent{}
-	x.record = sync.OnceValue(func() reflect.Type {
-		fields := make([]reflect.StructField, len(x.names))
-		for i, name := range x.names {
-			fields[i] = reflect.StructField{Name: fmt.Sprint(fieldPrefix, i), Type: reflect.TypeFor[any](), Tag: reflect.StructTag(fmt.Sprintf("expr:%q", name))}
-		}
-		return reflect.StructOf(fields)
-	})
-	return x
-}
-
-// member, asList and item note a use. Of nil, which is no part of the value, they return nil.
+// member, asList and item each note one use of the value. A nil Extent stands for a value that is
+// no part of $result, and they return nil for it.
 func (x *Extent) member(name string) *Extent {
 	if x == nil {
 		return nil
 	}
-	if name == "" || name == "-" || strings.HasPrefix(name, fieldPrefix) {
-		x.whole = true // no tag can give a field this name
-	}
 	if !slices.Contains(x.names, name) {
-		x.names, x.members = append(x.names, name), append(x.members, newExtent())
+		x.names, x.members = append(x.names, name), append(x.members, &Extent{})
 	}
 	return x.members[slices.Index(x.names, name)]
 }
@@ -65,79 +43,87 @@ func (x *Extent) item() *Extent {
 		return nil
 	}
 	if x.items == nil {
-		x.items = newExtent()
+		x.items = &Extent{}
 	}
 	return x.items
 }
 
-// Decode returns a value that the expression cannot tell from the whole of data, and that is fit
-// for nothing else. data must be valid JSON.
+// Decode returns the parts of data that the expression reads. The value is only good as that
+// expression's $result. data must pass [value.Valid], so reading it cannot fail.
 func (x *Extent) Decode(data []byte) any {
-	d := extentDecoder{data, fastjson.NewTokenizer(data)}
-	defer d.tokens.Reset(nil)
-	d.tokens.Next()
-	return d.value(x)
+	r := value.NewReader(data)
+	r.Next()
+	return x.read(r)
 }
 
-// An extentDecoder's methods start at the first token of a value, and stop at its last.
-type extentDecoder struct {
-	data   []byte
-	tokens *fastjson.Tokenizer
-}
-
-func (d extentDecoder) value(x *Extent) any {
-	switch {
+func (x *Extent) read(r value.Reader) any {
+	switch first := r.Token()[0]; {
 	case x == nil:
-		d.skip()
+		r.Skip()
 		return nil
-	case d.tokens.Delim == '[' && !x.whole:
-		return d.array(x)
-	case d.tokens.Delim == '{' && !x.whole && !x.listed:
-		return d.object(x)
+	case first == '[' && !x.whole:
+		items := []any{}
+		_ = r.Items(func() error {
+			items = append(items, x.items.read(r))
+			return nil
+		})
+		return items
+	case first == '{' && !x.whole && !x.listed:
+		return x.readRecord(r)
 	}
-	start := d.position() - len(d.tokens.Value)
-	d.skip()
-	whole, _ := value.Decode(d.data[start:d.position()])
+	whole, _ := r.Value()
 	return whole
 }
 
-func (d extentDecoder) array(x *Extent) []any {
-	items := []any{}
-	for d.tokens.Next() && d.tokens.Delim != ']' {
-		if d.tokens.Delim != ',' {
-			items = append(items, d.value(x.items))
-		}
-	}
-	return items
-}
-
-func (d extentDecoder) object(x *Extent) any {
-	record := reflect.New(x.record())
-	for d.tokens.Next() && d.tokens.Delim != '}' {
-		if d.tokens.Delim == ',' {
-			continue
-		}
-		i := slices.Index(x.names, string(d.tokens.String()))
-		d.tokens.Next() // the colon
-		d.tokens.Next()
+func (x *Extent) readRecord(r value.Reader) (object record) {
+	_ = r.Members(func(key []byte, _ int) error {
+		i := slices.IndexFunc(x.names, func(name string) bool { return name == string(key) })
 		if i < 0 {
-			d.skip()
-		} else {
-			*record.Elem().Field(i).Addr().Interface().(*any) = d.value(x.members[i])
+			r.Skip()
+			return nil
 		}
-	}
-	return record.Interface()
+		found := object.find(x.names[i])
+		if found == nil {
+			found = &field{name: &x.names[i], next: object.first}
+			object.first = found
+		}
+		found.value[0] = x.members[i].read(r)
+		return nil
+	})
+	return object
 }
 
-func (d extentDecoder) skip() {
-	if d.tokens.Delim == 0 {
-		return
-	}
-	for depth := d.tokens.Depth; d.tokens.Next(); {
-		if d.tokens.Depth == depth {
-			return
-		}
-	}
+// A record holds the members that an expression reads of an object. It is a linked list, which
+// takes 32 bytes a member, where the smallest map takes over 300.
+type record struct{ first *field }
+
+type field struct {
+	name  *string
+	value [1]any
+	next  *field
 }
 
-func (d extentDecoder) position() int { return len(d.data) - d.tokens.Remaining() }
+func (r record) find(name string) *field {
+	f := r.first
+	for f != nil && *f.name != name {
+		f = f.next
+	}
+	return f
+}
+
+// readMember is the operator . for an object that may be a record. Its arguments are the object,
+// the name, and whether the operator is ?. instead. It returns the member in an array of one, so
+// that a member that is nil differs from the nil that ends a chain of ?. early.
+func readMember(arguments ...any) (any, error) {
+	object, isRecord := arguments[0].(record)
+	switch {
+	case isRecord:
+		if found := object.find(arguments[1].(string)); found != nil {
+			return &found.value, nil
+		}
+		return [1]any{}, nil
+	case arguments[2] == true && runtime.IsNil(arguments[0]):
+		return nil, nil
+	}
+	return [1]any{runtime.Fetch(arguments[0], arguments[1])}, nil
+}

@@ -21,7 +21,7 @@ var builtins = sync.OnceValue(func() conf.FunctionsTable { return conf.CreateNew
 
 var disabled = sync.OnceValue(func() map[string]bool { return map[string]bool{"$env": true} })
 
-// functions holds the guards, and replaces the builtins that lose digits, print Go's syntax,
+// functions holds what the rewriter calls, and replaces the builtins that lose digits, print Go's syntax,
 // count bytes, answer in random order or take quadratic time.
 var functions = sync.OnceValue(func() conf.FunctionsTable {
 	table := conf.FunctionsTable{}
@@ -30,7 +30,8 @@ var functions = sync.OnceValue(func() conf.FunctionsTable {
 	}
 	add(exactName, checkOverflow, checkOverflow)
 	add(fitsName, checkRange, checkRange)
-	add(keepName, checkSize, checkSize)
+	add(sizeName, checkSize, checkSize)
+	add(memberName, readMember, readMember)
 	add(matchName, match, match)
 	add(tickName, checkOverflow, func(arguments ...any) (any, error) { return arguments[1], arguments[0].(context.Context).Err() })
 	add("string", (func(any) string)(nil), func(arguments ...any) (any, error) { return value.Text(arguments[0]) })

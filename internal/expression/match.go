@@ -7,7 +7,8 @@ import (
 	"strings"
 )
 
-// maxPattern bounds what a caller can have compiled: with counted repeats, that is some 140 steps a byte.
+// maxPattern bounds the length of a caller's pattern. With counted repeats, each of its bytes can
+// compile to about 140 instructions.
 const maxPattern = 4096
 
 // match is the operator matches, for a pattern that is not written in the expression.
@@ -29,17 +30,17 @@ func match(arguments ...any) (any, error) {
 		return nil, err
 	}
 	ctx := arguments[0].(context.Context)
-	return compiled.MatchReader(&textInTime{Reader: strings.NewReader(text), ctx: ctx}), ctx.Err()
+	return compiled.MatchReader(&cancellableText{Reader: strings.NewReader(text), ctx: ctx}), ctx.Err()
 }
 
-// A textInTime ends early when ctx does.
-type textInTime struct {
+// A cancellableText ends early when ctx does.
+type cancellableText struct {
 	*strings.Reader
 	ctx  context.Context
 	read int
 }
 
-func (t *textInTime) ReadRune() (rune, int, error) {
+func (t *cancellableText) ReadRune() (rune, int, error) {
 	t.read++
 	if t.read%16 == 0 && t.ctx.Err() != nil {
 		return 0, 0, t.ctx.Err()

@@ -12,7 +12,7 @@ func (e *Expr) ResultExtent() *Extent {
 	if err != nil {
 		return &Extent{whole: true}
 	}
-	r := &reader{result: newExtent(), lists: listBinder{}, places: map[ast.Node]*Extent{}}
+	r := &reader{result: &Extent{}, lists: listBinder{}, places: map[ast.Node]*Extent{}}
 	ast.Walk(&tree.Node, r.lists)
 	ast.Walk(&tree.Node, r)
 	for _, unfollowed := range r.places {
@@ -42,7 +42,8 @@ func (lists listBinder) Visit(node *ast.Node) {
 type reader struct {
 	result *Extent
 	lists  listBinder
-	// places holds each node whose value is a part of $result, until the node around it follows it.
+	// places holds the nodes whose values are parts of $result. A node leaves it when its parent
+	// uses it in a known way, so those that remain at the end must be decoded whole.
 	places map[ast.Node]*Extent
 }
 

@@ -17,21 +17,28 @@ func overResult(source string) *Expr {
 
 func TestOnlyWhatIsReadIsDecoded(t *testing.T) {
 	const data = ` { "rows": [ {"id": 1, "user": {"name": "a", "age": 3}, "tags": [{"k": 1, "v": 2}]}, {"\u0069d": 2, "x": [[]]} ], "next": {"at": 2} }`
-	// A number stands for the first or second name that is read of an object.
 	for source, want := range map[string]string{
 		`1`:                              `{}`,
-		`$result.next`:                   `{"0":{"at":2}}`,
-		`len($result.rows)`:              `{"0":[null,null]}`,
-		`$result.rows[0]?.user?.name`:    `{"0":[{"0":{"0":"a"}},{"0":null}]}`,
-		`map($result.rows ?? [], .id)`:   `{"0":[{"0":1},{"0":2}]}`,
-		`keys($result.next)`:             `{"0":{"at":2}}`,
-		`sum($result.rows[:1], len(.x))`: `{"0":[{"0":null},{"0":[null]}]}`,
-		`$result.rows | filter(.id > 1) | map(({k: map(.tags, .k), at: $result.next.at}))`: `{"0":[{"0":1,"1":[{"0":1}]},{"0":2,"1":null}],"1":{"0":2}}`,
+		`$result.next`:                   `{"next":{"at":2}}`,
+		`len($result.rows)`:              `{"rows":[null,null]}`,
+		`$result.rows[0]?.user?.name`:    `{"rows":[{"user":{"name":"a"}},{}]}`,
+		`map($result.rows ?? [], .id)`:   `{"rows":[{"id":1},{"id":2}]}`,
+		`keys($result.next)`:             `{"next":{"at":2}}`,
+		`sum($result.rows[:1], len(.x))`: `{"rows":[{},{"x":[null]}]}`,
+		`$result.rows | filter(.id > 1) | map(({k: map(.tags, .k), at: $result.next.at}))`: `{"next":{"at":2},"rows":[{"id":1,"tags":[{"k":1}]},{"id":2}]}`,
 	} {
-		if got := strings.ReplaceAll(encoded(overResult(source).ResultExtent().Decode([]byte(data))), fieldPrefix, ""); got != want {
+		if got := encoded(overResult(source).ResultExtent().Decode([]byte(data))); got != want {
 			t.Errorf("%s decodes %s, want %s", source, got, want)
 		}
 	}
+}
+
+func (r record) MarshalJSON() ([]byte, error) {
+	members := map[string]any{}
+	for f := r.first; f != nil; f = f.next {
+		members[*f.name] = f.value[0]
+	}
+	return json.Marshal(members)
 }
 
 func encoded(v any) string {
@@ -66,17 +73,22 @@ func TestAnExpressionCannotTellThatOnlyAPartWasDecoded(t *testing.T) {
 		`all(X, P == 1)|any(X, P == 1)|none(X, P == 1)|one(X, P == 1)|count(X)|count(X, P == 1)|sum(X)|sum(X, P)|groupBy(X, string(P))|reduce(X, [#acc, P], X)|`+
 		`len(X)|first(X)|last(X)|take(X, 1)|reverse(X)|uniq(X)|flatten(X)|concat(X, X)|get(X, "c")|toJSON(X)|type(X)|[X, $env]`, "|")
 	outcome := func(e *Expr, result any) string {
-		result, err := e.Eval(t.Context(), Vars{Result: result})
+		result, err := e.Eval(t.Context(), Vars{Result: result, Args: map[string]any{"_result": result}})
 		text, _ := value.Encode(result)
-		return fmt.Sprint(string(text), err)
+		return strings.NewReplacer("_r", "$r", "_…", "$…").Replace(fmt.Sprint(string(text), err))
 	}
 	telling := 0
 	for range 6000 {
 		e := overResult(expand(expressions, 4, "$result", "$result.a"))
-		for i := 0; e != nil && i < 5; i++ {
+		if e == nil {
+			continue
+		}
+		// Under another name, the members are read by the library's own operator.
+		asArgument := Compile(config.String{Value: strings.ReplaceAll(e.Source, "$result", "_result")}, Scope{Args: map[string]string{"_result": ""}}, &config.Report{})
+		for range 5 {
 			data := []byte(expand(documents, 4, "1", "2", "true", "null", `"text"`, "[]", "{}"))
 			whole, part := value.Plain(json.RawMessage(data)), e.ResultExtent().Decode(data)
-			want := outcome(e, whole)
+			want := outcome(asArgument, whole)
 			if got := outcome(e, part); got != want {
 				t.Fatalf("of %s, %s gives\n%s, want\n%s", data, e.Source, got, want)
 			}

@@ -12,21 +12,28 @@ import (
 
 // These names hold a space, so no expression can spell them.
 const (
-	contextName = "the context"
-	tickName    = "check deadline"
-	exactName   = "check overflow"
-	fitsName    = "check range"
-	keptName    = "the bytes kept"
-	keepName    = "check size"
-	sliceName   = "slice by characters"
-	matchName   = "match in time"
+	contextName   = "the context"
+	tickName      = "check deadline"
+	exactName     = "check overflow"
+	fitsName      = "check range"
+	collectedName = "the bytes collected"
+	sizeName      = "check size"
+	memberName    = "read member"
+	sliceName     = "slice by characters"
+	matchName     = "match in time"
 )
 
-// A guard rewrites a checked expression so that loops watch the deadline, integers cannot wrap and no character is cut.
-type guard struct{}
+// A rewriter changes a checked expression so that loops watch the deadline, integers cannot wrap,
+// no character is cut, and records can be read.
+type rewriter struct{ readsResult bool }
 
-func (guard) Visit(node *ast.Node) {
+func (r rewriter) Visit(node *ast.Node) {
 	switch n := (*node).(type) {
+	case *ast.MemberNode:
+		if key, isName := n.Property.(*ast.StringNode); isName && r.readsResult && !n.Method {
+			n.Node = call(memberName, n.Node, key, &ast.BoolNode{Value: n.Optional})
+			n.Property = &ast.IntegerNode{}
+		}
 	case *ast.PredicateNode:
 		n.Node = call(tickName, name(contextName), n.Node)
 	case *ast.BinaryNode:
@@ -46,7 +53,7 @@ func (guard) Visit(node *ast.Node) {
 			n.Arguments[0] = call(fitsName, n.Arguments[0])
 		case "map", "groupBy", "sortBy":
 			if each, ok := n.Arguments[1].(*ast.PredicateNode); ok {
-				each.Node = call(keepName, name(keptName), each.Node)
+				each.Node = call(sizeName, name(collectedName), each.Node)
 			}
 		case "sum":
 			var term ast.Node = &ast.PointerNode{}
@@ -70,7 +77,8 @@ func call(function string, arguments ...ast.Node) ast.Node {
 	return &ast.CallNode{Callee: name(function), Arguments: arguments}
 }
 
-// exact keeps the operator, which also counts the memory of strings, and checks its result.
+// exact checks the result of an operator for overflow. The library still runs the operator itself,
+// because that is where it counts the memory of joined strings.
 func exact(operator string, left, right ast.Node) ast.Node {
 	const l, r = "the left", "the right"
 	result := &ast.BinaryNode{Operator: operator, Left: name(l), Right: name(r)}
@@ -106,34 +114,36 @@ func checkRange(arguments ...any) (any, error) {
 	return arguments[0], nil
 }
 
-// maxKept bounds what the loops of one run collect. The library counts only by how much a string
-// outgrows its source, so it misses a copy of a long one for each item of a list.
-const maxKept = 128 << 20
+// maxCollected bounds the bytes that the loops of one run collect. The library's own budget counts
+// only how much longer a string is than its source, so it misses many copies of one long string.
+const maxCollected = 128 << 20
 
 func checkSize(arguments ...any) (any, error) {
-	if !keep(arguments[0].(*int), arguments[1]) {
+	if !addSize(arguments[0].(*int), arguments[1]) {
 		return nil, errors.New("its loops collect more than 128 MiB")
 	}
 	return arguments[1], nil
 }
 
-func keep(kept *int, v any) bool {
-	switch *kept++; v := v.(type) {
+// addSize adds the size of v to total, and reports whether that is still within maxCollected.
+func addSize(total *int, v any) bool {
+	*total++
+	switch v := v.(type) {
 	case string:
-		*kept += len(v)
+		*total += len(v)
 	case []any:
 		for _, item := range v {
-			if !keep(kept, item) {
+			if !addSize(total, item) {
 				break
 			}
 		}
 	case map[string]any:
 		for key, member := range v {
-			*kept += len(key)
-			if !keep(kept, member) {
+			*total += len(key)
+			if !addSize(total, member) {
 				break
 			}
 		}
 	}
-	return *kept <= maxKept
+	return *total <= maxCollected
 }
