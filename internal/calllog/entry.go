@@ -69,20 +69,21 @@ func (e *Entry) Cut() bool { return e.ArgumentsCut > 0 || e.ResultCut > 0 }
 
 func (e *Entry) payloadSize() int { return len(e.Arguments) + len(e.Result) }
 
-// keep makes e a copy of from that has a bounded size and memory of its own.
-func (e *Entry) keep(from *Entry, limit int) {
+// copyFrom makes e a copy of from that has a bounded size and memory of its own.
+func (e *Entry) copyFrom(from *Entry, limit int) {
 	arguments, result := e.Arguments, e.Result
 	*e = *from
 	if e.Private {
 		e.Arguments, e.Result = nil, nil
 	}
-	e.Arguments = keepPayload(arguments, e.Arguments, limit, &e.ArgumentsCut)
-	e.Result = keepPayload(result, e.Result, limit, &e.ResultCut)
-	e.Group, e.Caller, e.Client, e.Tool = keepName(e.Group), keepName(e.Caller), keepName(e.Client), keepName(e.Tool)
+	e.Arguments = copyPayload(arguments, e.Arguments, limit, &e.ArgumentsCut)
+	e.Result = copyPayload(result, e.Result, limit, &e.ResultCut)
+	e.Group, e.Caller, e.Client, e.Tool = shortName(e.Group), shortName(e.Caller), shortName(e.Client), shortName(e.Tool)
 }
 
-// keepPayload writes over spare, unless that is large: the backlog counts only the bytes in use.
-func keepPayload(spare, payload []byte, limit int, cut *int) []byte {
+// copyPayload copies payload, or only its start if it is over limit. It reuses the memory of spare
+// only if that is small, because the backlog does not count unused capacity.
+func copyPayload(spare, payload []byte, limit int, cut *int) []byte {
 	if len(payload) > limit && *cut == 0 {
 		*cut = len(payload)
 		return []byte(phrase.Shorten(string(payload[:cutPayload+1]), cutPayload))
@@ -103,7 +104,7 @@ func (e *Entry) SetResult(pieces iter.Seq[[]byte]) {
 	e.Result = []byte(phrase.Shorten(string(start), cutPayload))
 }
 
-func keepName(name string) string { return phrase.Shorten(name, maxName) }
+func shortName(name string) string { return phrase.Shorten(name, maxName) }
 
 // MarshalJSON writes the entry as `logs --json` prints it. A payload that was cut,
 // or never was JSON, is a string.

@@ -59,7 +59,7 @@ func open(dir string, opener func(context.Context, string, sqlite.Format) (*sqli
 	}
 	info, err := os.Stat(path)
 	if err == nil {
-		// A log is written and read in order, so SQLite's 2 MB of cache would only be held.
+		// A log is written and read in order, so SQLite's default cache of 2 MB would be wasted.
 		err = conn.Exec(`PRAGMA cache_size = 16`)
 	}
 	if err != nil {

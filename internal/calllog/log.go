@@ -5,13 +5,11 @@ import (
 	"sync"
 	"sync/atomic"
 	"time"
-
-	"github.com/mcptool/mcptool/internal/tool"
 )
 
 const (
 	// After a write the log rests restFactor times as long as it worked, within these bounds.
-	// A busy server thus writes only the calls that are still among the latest.
+	// On a busy server, most calls leave the latest MaxEntries during a rest, and are never written.
 	restFactor = 50
 	minRest    = 20 * time.Millisecond
 	maxRest    = 2 * time.Second
@@ -43,7 +41,7 @@ type Log struct {
 // New returns the log of the data folder dir. When writing starts to fail, warn is told once.
 func New(dir string, warn func(error)) *Log {
 	l := &Log{dir: dir, warn: warn, rest: minRest}
-	// Processes count from random places, far enough apart never to meet within MaxEntries calls.
+	// Each process counts from a random number, so that processes that share the log do not share IDs.
 	l.lastID.Store(rand.Uint64N(1 << 47))
 	return l
 }
@@ -75,7 +73,7 @@ func (l *Log) Add(e Entry) {
 	}
 }
 
-// push puts e in the place of the oldest entry once there are MaxEntries, and in that one's memory.
+// push adds e to pending. Once that is full, e replaces the oldest entry and reuses its memory.
 func (l *Log) push(e *Entry) {
 	limit := maxPayload
 	if l.backlog >= maxBacklog {
@@ -89,7 +87,7 @@ func (l *Log) push(e *Entry) {
 	}
 	slot := &l.pending[at]
 	l.backlog -= slot.payloadSize()
-	slot.keep(e, limit)
+	slot.copyFrom(e, limit)
 	l.backlog += slot.payloadSize()
 }
 
@@ -101,7 +99,6 @@ func (l *Log) take() []Entry {
 }
 
 func (l *Log) writeAndRest() {
-	tool.GrowStack[[8 << 10]byte]() // for SQLite
 	start := time.Now()
 	written := l.flush()
 	l.mu.Lock()
