@@ -16,6 +16,7 @@ import (
 	"github.com/mcptool/mcptool/internal/config"
 	"github.com/mcptool/mcptool/internal/phrase"
 	"github.com/mcptool/mcptool/internal/script"
+	"github.com/mcptool/mcptool/internal/store"
 )
 
 // A Build is what the binary carries.
@@ -34,12 +35,13 @@ type app struct {
 // errFailed means exit status 1: a tool, a test or lint failed, and has said so. Any other error is printed, with status 2.
 var errFailed = errors.New("failed")
 
-// Worker runs a script worker, if that is what args ask for.
+// Worker runs a script or SQL worker, if that is what args ask for.
 func Worker(args []string) (code int, handled bool) {
-	if len(args) != 2 || args[1] != script.WorkerArg {
+	workers := map[string]func(io.Reader, io.Writer) error{script.WorkerArg: script.Work, store.WorkerArg: store.Work}
+	if len(args) != 2 || workers[args[1]] == nil {
 		return 0, false
 	}
-	if err := script.Work(os.Stdin, os.Stdout); err != nil {
+	if err := workers[args[1]](os.Stdin, os.Stdout); err != nil {
 		fmt.Fprintln(os.Stderr, err)
 		return 1, true
 	}

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"slices"
 	"strings"
 
 	"github.com/ncruces/go-sqlite3"
@@ -17,65 +18,70 @@ const (
 // ErrReadOnly matches the refusal of a read-only statement that is not a query.
 var ErrReadOnly error = errReadOnly
 
-// A guard judges each thing that a caller's statement would do, as SQLite compiles it.
-type guard struct {
+// An authorizer allows or refuses each thing that a caller's statement would do, as SQLite compiles it.
+type authorizer struct {
 	write  bool
 	hidden map[place]bool
 
 	refusal    error
 	changes    bool
 	readHidden bool
+	mayBeSlow  bool // it calls a function that is not one of quickFunctions
 }
 
 func (c *conn) authorize(action sqlite3.AuthorizerActionCode, table, column, _, _ string) sqlite3.AuthorizerReturnCode {
-	g := c.guard
-	if g == nil {
+	a := c.authorizer
+	if a == nil {
 		return sqlite3.AUTH_OK
 	}
 	switch action {
-	case sqlite3.AUTH_SELECT, sqlite3.AUTH_FUNCTION, sqlite3.AUTH_RECURSIVE:
+	case sqlite3.AUTH_FUNCTION:
+		function := column
+		a.mayBeSlow = a.mayBeSlow || !slices.Contains(quickFunctions(), function)
+		return sqlite3.AUTH_OK
+	case sqlite3.AUTH_SELECT, sqlite3.AUTH_RECURSIVE:
 		return sqlite3.AUTH_OK
 	case sqlite3.AUTH_READ:
 	case sqlite3.AUTH_INSERT, sqlite3.AUTH_UPDATE, sqlite3.AUTH_DELETE:
-		if !g.write || strings.HasPrefix(table, "sqlite_") {
-			return g.deny(g.outOfBounds())
+		if !a.write || strings.HasPrefix(table, "sqlite_") {
+			return a.deny(a.outOfBounds())
 		}
-		g.changes = true
+		a.changes = true
 	default:
-		return g.deny(g.outOfBounds())
+		return a.deny(a.outOfBounds())
 	}
 	switch {
-	case len(g.hidden) == 0:
-	case g.hidden[placeOf(table, "")]:
-		return g.deny(invalidf("no such table: %s", table))
-	case g.hidden[placeOf(table, column)]:
-		g.readHidden = true
+	case len(a.hidden) == 0:
+	case a.hidden[placeOf(table, "")]:
+		return a.deny(invalidf("no such table: %s", table))
+	case a.hidden[placeOf(table, column)]:
+		a.readHidden = true
 		return sqlite3.AUTH_IGNORE
 	}
 	return sqlite3.AUTH_OK
 }
 
-func (g *guard) deny(why error) sqlite3.AuthorizerReturnCode {
-	g.refusal = why
+func (a *authorizer) deny(why error) sqlite3.AuthorizerReturnCode {
+	a.refusal = why
 	return sqlite3.AUTH_DENY
 }
 
-func (g *guard) outOfBounds() error {
-	if g.write {
+func (a *authorizer) outOfBounds() error {
+	if a.write {
 		return errRowsOnly
 	}
 	return errReadOnly
 }
 
-// guarded runs work, which may compile a caller's SQL, under a new guard. Running a statement
-// compiles it again when the schema has changed.
-func (c *conn) guarded(write bool, work func(*guard) error) error {
-	g := &guard{write: write, hidden: c.view.hidden}
-	c.guard = g
-	defer func() { c.guard = nil }()
-	err := work(g)
-	if err != nil && g.refusal != nil {
-		return g.refusal
+// authorized runs work, which compiles or runs a caller's SQL, under a new authorizer. Running needs
+// one too, because SQLite compiles a statement again when the schema has changed.
+func (c *conn) authorized(write bool, work func(*authorizer) error) error {
+	a := &authorizer{write: write, hidden: c.view.hidden}
+	c.authorizer = a
+	defer func() { c.authorizer = nil }()
+	err := work(a)
+	if err != nil && a.refusal != nil {
+		return a.refusal
 	}
 	return err
 }
@@ -90,11 +96,12 @@ type statementKey struct {
 	write bool
 }
 
-// A prepared statement has passed the guard.
+// A prepared statement has passed the authorizer.
 type prepared struct {
 	*sqlite3.Stmt
-	kept    bool
-	visible map[string]bool // the result's columns, when a * also stands for hidden ones
+	cached    bool
+	mayBeSlow bool
+	visible   map[string]bool // the result's columns, when a * also stands for hidden ones
 }
 
 func (c *conn) forgetPrepared() {
@@ -104,22 +111,23 @@ func (c *conn) forgetPrepared() {
 	clear(c.prepared)
 }
 
-func (c *conn) prepare(ctx context.Context, g *guard, sql string) (*prepared, error) {
-	key := statementKey{sql, g.write}
+func (c *conn) prepare(ctx context.Context, a *authorizer, sql string) (*prepared, error) {
+	key := statementKey{sql, a.write}
 	if p := c.prepared[key]; p != nil {
 		return p, nil
 	}
 	if len(c.prepared) >= maxPrepared {
 		c.forgetPrepared()
 	}
-	stmt, err := c.compile(g, sql)
+	stmt, err := c.compile(a, sql)
 	if err != nil {
 		return nil, err
 	}
-	p := &prepared{Stmt: stmt, kept: len(sql) <= maxPreparedSize}
-	if g.readHidden {
-		// The guard cannot tell a * from a name. Tables without the hidden columns can.
-		shapes, err := c.view.db.Check(ctx, Statement{SQL: sql, Write: g.write})
+	p := &prepared{Stmt: stmt, cached: len(sql) <= maxPreparedSize, mayBeSlow: a.mayBeSlow}
+	if a.readHidden {
+		// A * may cover a hidden column, but SQL may not name one, and the authorizer sees both alike.
+		// Compiling against only the declared columns tells them apart.
+		shapes, err := c.view.db.Check(ctx, Statement{SQL: sql, Write: a.write})
 		if err = cmp.Or(err, shapes[0].Err); err != nil {
 			stmt.Close()
 			return nil, err
@@ -129,13 +137,13 @@ func (c *conn) prepare(ctx context.Context, g *guard, sql string) (*prepared, er
 			p.visible[name] = true
 		}
 	}
-	if p.kept {
+	if p.cached {
 		c.prepared[key] = p
 	}
 	return p, nil
 }
 
-func (c *conn) compile(g *guard, sql string) (*sqlite3.Stmt, error) {
+func (c *conn) compile(a *authorizer, sql string) (*sqlite3.Stmt, error) {
 	if strings.ContainsRune(sql, 0) {
 		return nil, invalidf("the SQL holds a NUL character")
 	}
@@ -146,10 +154,10 @@ func (c *conn) compile(g *guard, sql string) (*sqlite3.Stmt, error) {
 	if stmt == nil {
 		return nil, invalidf("the SQL holds no statement")
 	}
-	// VACUUM asks the guard nothing until it runs.
-	if !stmt.ReadOnly() && !g.changes {
+	// VACUUM asks the authorizer nothing until it runs.
+	if !stmt.ReadOnly() && !a.changes {
 		stmt.Close()
-		return nil, g.outOfBounds()
+		return nil, a.outOfBounds()
 	}
 	if second, _, err := c.Prepare(tail); second != nil || err != nil {
 		second.Close()
@@ -157,7 +165,7 @@ func (c *conn) compile(g *guard, sql string) (*sqlite3.Stmt, error) {
 		if errors.Is(err, sqlite3.INTERRUPT) {
 			return nil, err
 		}
-		g.refusal = nil
+		a.refusal = nil
 		return nil, invalidf("the SQL holds more than one statement")
 	}
 	return stmt, nil

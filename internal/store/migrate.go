@@ -20,7 +20,7 @@ type view struct {
 }
 
 // A place is a column, or with no column a whole table, in lower case.
-type place struct{ table, column string }
+type place struct{ Table, Column string }
 
 func placeOf(table, column string) place {
 	return place{strings.ToLower(table), strings.ToLower(column)}
@@ -31,8 +31,18 @@ func (db *DB) Sync(ctx context.Context) error {
 	return db.use(ctx, false, func(*conn) error { return nil })
 }
 
-// use lends work a connection to the tables as declared. A write is one transaction.
+// use is borrow, and makes a write one transaction.
 func (db *DB) use(ctx context.Context, write bool, work func(*conn) error) error {
+	return db.borrow(ctx, write, func(c *conn) error {
+		if write {
+			return sqlite.Write(c.Conn, func() error { return work(c) })
+		}
+		return work(c)
+	})
+}
+
+// borrow lends work a connection to the tables as declared.
+func (db *DB) borrow(ctx context.Context, write bool, work func(*conn) error) error {
 	if !db.external && len(db.tables) == 0 {
 		return db.withoutData(ctx, work)
 	}
@@ -43,9 +53,6 @@ func (db *DB) use(ctx context.Context, write bool, work func(*conn) error) error
 	return connections.use(ctx, func(c *conn) error {
 		if err := c.sync(db); err != nil {
 			return err
-		}
-		if write {
-			return sqlite.Write(c.Conn, func() error { return work(c) })
 		}
 		return work(c)
 	})
@@ -78,7 +85,8 @@ func (db *DB) withoutData(ctx context.Context, work func(*conn) error) error {
 
 // sync runs before each use, since any process may have changed the schema.
 func (c *conn) sync(db *DB) error {
-	if db.external {
+	if db.external || db.inWorker {
+		c.view = view{db: db, hidden: db.hidden}
 		return nil
 	}
 	var schema int64
@@ -92,6 +100,7 @@ func (c *conn) sync(db *DB) error {
 	}
 	if err == nil {
 		c.forgetPrepared()
+		c.closeWorker()
 		c.view = view{db, schema, stored.without(db.tables)}
 	}
 	return err
@@ -119,7 +128,8 @@ func (s storedTables) differs(table Table) bool {
 	return !ok || !table.storedAs(columns)
 }
 
-// storedAs needs the declared order too: an INSERT that names no columns fills them in the stored one.
+// storedAs reports whether the declared columns are all stored, in their order. The order matters
+// to an INSERT that names no columns.
 func (t *Table) storedAs(stored []Column) bool {
 	return slices.Equal(t.Columns, slices.DeleteFunc(slices.Clone(stored), func(c Column) bool { return !slices.Contains(t.Columns, c) }))
 }
@@ -127,7 +137,7 @@ func (t *Table) storedAs(stored []Column) bool {
 func (s storedTables) without(declared []Table) map[place]bool {
 	rest := map[place]bool{}
 	for table, columns := range s {
-		rest[place{table: table}] = true
+		rest[place{Table: table}] = true
 		for _, column := range columns {
 			rest[placeOf(table, column.Name)] = true
 		}

@@ -80,7 +80,7 @@ func (p *pool) use(ctx context.Context, work func(*conn) error) error {
 	return err
 }
 
-// take passes over connections to a file that was since deleted or replaced: their writes would be lost.
+// take returns a connection. It closes any whose file was deleted or replaced, as their writes would be lost.
 func (p *pool) take(ctx context.Context) (*conn, error) {
 	path, err := p.file.path()
 	if err != nil {
@@ -101,7 +101,7 @@ func (p *pool) take(ctx context.Context) (*conn, error) {
 	if err != nil {
 		return nil, err
 	}
-	c.serial = p.file.serial.Add(1)
+	c.path, c.serial = path, p.file.serial.Add(1)
 	if c.identity, err = os.Stat(path); err != nil {
 		c.close()
 		return nil, err
@@ -154,19 +154,19 @@ func (p *pool) closeIdle(age time.Duration) {
 	}
 }
 
-// A conn is a connection that runs our own SQL freely, and a caller's under its guard.
+// A conn is a connection that runs our own SQL freely, and a caller's under an authorizer.
 type conn struct {
 	*sqlite3.Conn
-	instance instance
+	path     string
 	serial   int64
 	identity fs.FileInfo
 	used     time.Time
 	broken   bool
-	halted   bool // in mid-step: SQLite's code can no longer run
+	worker   *worker // started for the first statement that is not quick
 
-	guard    *guard // nil for our own SQL
-	view     view   // what prepared was checked against
-	prepared map[statementKey]*prepared
+	authorizer *authorizer // nil for our own SQL
+	view       view        // what prepared was checked against
+	prepared   map[statementKey]*prepared
 }
 
 func newConn(opened *sqlite3.Conn) (*conn, error) {
@@ -174,9 +174,7 @@ func newConn(opened *sqlite3.Conn) (*conn, error) {
 	c.Limit(sqlite3.LIMIT_LENGTH, maxValueSize)
 	c.Limit(sqlite3.LIMIT_SQL_LENGTH, maxSQLSize)
 	c.Limit(sqlite3.LIMIT_ATTACHED, 0)
-	var err error
-	c.instance, err = instanceOf(opened)
-	if err := cmp.Or(err, boundSearches(opened), c.SetAuthorizer(c.authorize)); err != nil {
+	if err := cmp.Or(boundSearches(opened), c.SetAuthorizer(c.authorize)); err != nil {
 		c.close()
 		return nil, err
 	}
@@ -185,24 +183,23 @@ func newConn(opened *sqlite3.Conn) (*conn, error) {
 
 const (
 	errOutOfMemory = invalidError("the statement needs more than 64 MiB of memory")
+	errTooLarge    = invalidError("too large: a value or a row may have 16 MiB, and a statement 1 MiB")
 	errTooDeep     = invalidError("the SQL is nested too deeply: for a long chain of OR, write IN (SELECT value FROM json_each(:list))")
 )
 
-// run turns a halt, and the driver's panics, into errors.
+// run turns the driver's panics into errors. After a panic the connection is broken.
 func (c *conn) run(ctx context.Context, work func(*conn) error) (err error) {
 	c.SetInterrupt(ctx)
 	c.broken = true
 	defer func() {
 		c.SetInterrupt(context.Background())
 		switch p := recover(); {
-		case c.halted:
-			c.broken, err = true, context.Cause(ctx)
 		case p == nil:
 		case strings.Contains(fmt.Sprint(p), "out of memory"):
 			err = errOutOfMemory
 		case strings.Contains(fmt.Sprint(p), "out of range"):
 			// SQLite's stack has 64 KiB, and grows down to the edge of its memory.
-			c.halted, err = true, errTooDeep
+			err = errTooDeep
 		default:
 			c.close()
 			panic(p)
@@ -214,10 +211,11 @@ func (c *conn) run(ctx context.Context, work func(*conn) error) (err error) {
 }
 
 func (c *conn) close() {
-	if c.halted {
-		c.instance.Close()
+	c.closeWorker()
+	if !errors.Is(c.Close(), sqlite3.BUSY) {
 		return
 	}
+	// BUSY means that statements are still open.
 	for _, stmt := range slices.Collect(c.Stmts()) {
 		func() {
 			defer func() { _ = recover() }() // one that ran out of memory says so again
@@ -253,7 +251,7 @@ func explain(err error) error {
 	case sqlite3.ERROR, sqlite3.CONSTRAINT, sqlite3.MISMATCH, sqlite3.RANGE:
 		return invalidError(message)
 	case sqlite3.TOOBIG:
-		return invalidError("too large: a value or a row may have 16 MiB, and a statement 1 MiB")
+		return errTooLarge
 	case sqlite3.BUSY:
 		return errors.New("another program has kept the database locked for 5 seconds: try again")
 	}

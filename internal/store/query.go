@@ -9,11 +9,9 @@ import (
 	"fmt"
 	"maps"
 	"math"
-	"runtime/debug"
 	"slices"
 	"strconv"
 	"strings"
-	"time"
 
 	"github.com/ncruces/go-sqlite3"
 
@@ -42,53 +40,37 @@ type Rows struct {
 	LastID  int64 // of the last row that a write added, or zero
 }
 
-// stopGrace is how long a statement has to stop once its context has ended.
-const stopGrace = time.Second
-
 // Query runs the statement until ctx ends. A write that fails changes nothing.
-// A statement that is still inside a function after stopGrace is halted, and can no longer commit.
-func (db *DB) Query(ctx context.Context, s Statement) (Rows, error) {
-	var rows Rows
-	var stop brake
-	done := make(chan error, 1)
-	go func() {
-		debug.SetPanicOnFault(true)
-		var err error
-		defer func() {
-			if p := recover(); p != nil { // on this goroutine it would end the server
-				err = fmt.Errorf("internal error: %v", p)
-			}
-			done <- err
-		}()
-		rows, err = db.query(ctx, s, &stop)
-	}()
-	select {
-	case err := <-done:
-		return rows, err
-	case <-ctx.Done():
+// The binary must answer WorkerArg by calling Work.
+func (db *DB) Query(ctx context.Context, s Statement) (rows Rows, err error) {
+	// The schema of a user's database can call functions that the authorizer is not told of.
+	if !db.external && len(s.SQL) <= maxQuickSQL {
+		rows, err = db.query(ctx, s)
+		if !errors.Is(err, errNotQuick) && !errors.Is(err, errTooLarge) {
+			return rows, err
+		}
 	}
-	select {
-	case err := <-done:
-		return rows, err
-	case <-time.After(stopGrace):
-	}
-	if stop.pull() && db.external && s.Write {
-		// Opening undoes the write from its journal. Readers cannot, and would fail until then.
-		ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), stopGrace)
-		defer cancel()
-		_ = db.file.writer.use(ctx, func(*conn) error { return nil })
-	}
-	return Rows{}, context.Cause(ctx)
+	err = db.borrow(ctx, s.Write, func(c *conn) error {
+		rows, err = c.queryInWorker(ctx, db, s)
+		return err
+	})
+	return rows, err
 }
 
-func (db *DB) query(ctx context.Context, s Statement, stop *brake) (rows Rows, err error) {
+// query runs the statement in this process. Outside a worker, it fails as soon as it proves not to be quick.
+func (db *DB) query(ctx context.Context, s Statement) (rows Rows, err error) {
 	err = db.use(ctx, s.Write, func(c *conn) error {
-		stop.fit(c)
-		defer stop.fit(nil)
-		return c.guarded(s.Write, func(g *guard) error {
-			p, err := c.prepare(ctx, g, s.SQL)
+		return c.authorized(s.Write, func(a *authorizer) error {
+			p, err := c.prepare(ctx, a, s.SQL)
 			if err != nil {
 				return err
+			}
+			if !db.inWorker {
+				if p.mayBeSlow {
+					return errNotQuick
+				}
+				c.Limit(sqlite3.LIMIT_LENGTH, maxQuickValue)
+				defer c.Limit(sqlite3.LIMIT_LENGTH, maxValueSize)
 			}
 			c.SetLastInsertRowID(0)
 			if err = p.bindAll(s.Args); err == nil {
@@ -98,7 +80,7 @@ func (db *DB) query(ctx context.Context, s Statement, stop *brake) (rows Rows, e
 			if !p.ReadOnly() {
 				rows.Changes, rows.LastID = c.Changes(), c.LastInsertRowID()
 			}
-			if !p.kept {
+			if !p.cached {
 				p.Close()
 			}
 			return err
@@ -131,20 +113,20 @@ func (db *DB) Check(ctx context.Context, statements ...Statement) ([]Shape, erro
 		if !errors.Is(err, errTooDeep) || next >= len(statements) {
 			return shapes, err
 		}
-		shapes[next].Err = err // it took the connection with it, so the rest get another
+		shapes[next].Err = err // that error breaks the connection, so the remaining statements need another
 	}
 }
 
 func (c *conn) shape(s Statement) (shape Shape) {
-	shape.Err = explain(c.guarded(s.Write, func(g *guard) error {
-		stmt, err := c.compile(g, s.SQL)
+	shape.Err = explain(c.authorized(s.Write, func(a *authorizer) error {
+		stmt, err := c.compile(a, s.SQL)
 		if err != nil {
 			return err
 		}
 		for column := range stmt.ColumnCount() {
 			shape.Columns = append(shape.Columns, stmt.ColumnName(column))
 		}
-		shape.Writes = g.changes
+		shape.Writes = a.changes
 		return stmt.Close()
 	}))
 	return shape

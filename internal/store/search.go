@@ -8,8 +8,8 @@ import (
 	"github.com/ncruces/go-sqlite3"
 )
 
-// SQLite cannot be interrupted inside a function, and its searches take the text's length times the
-// pattern's: hours, for values that a caller can send.
+// The time of SQLite's own searches is the text's length times the pattern's. For values that a
+// caller can send that is hours, so the statement would only ever time out.
 const maxLikePattern = 1000
 
 // boundSearches limits LIKE and GLOB, and replaces instr and replace with versions that take linear time.

@@ -107,7 +107,12 @@ func (s *Store) Close() {
 type DB struct {
 	file     *file
 	external bool
+	writable bool // for an external database
 	tables   []Table
+
+	// A worker never changes the schema. The server does that, and tells it what is hidden.
+	inWorker bool
+	hidden   map[place]bool
 }
 
 // With returns the store as tables declares it. They are created, extended and seeded on first use.
@@ -123,8 +128,11 @@ func (s *Store) External(path string, writable bool) *DB {
 	if s.external[key] == nil {
 		s.external[key] = newFile(func() (string, error) { return path, nil }, key.open)
 	}
-	return &DB{file: s.external[key], external: true}
+	return &DB{file: s.external[key], external: true, writable: writable}
 }
+
+// readSchema is the least statement that makes SQLite read the file.
+const readSchema = `SELECT 1 FROM sqlite_schema LIMIT 1`
 
 func (k externalKey) open(ctx context.Context, path string) (*sqlite3.Conn, error) {
 	if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() {
@@ -139,7 +147,7 @@ func (k externalKey) open(ctx context.Context, path string) (*sqlite3.Conn, erro
 		return nil, fmt.Errorf("%s: %w", path, explain(err))
 	}
 	if err = conn.BusyTimeout(5 * time.Second); err == nil {
-		err = conn.Exec(`SELECT 1 FROM sqlite_schema LIMIT 1`)
+		err = conn.Exec(readSchema)
 	}
 	if err != nil {
 		conn.Close()

@@ -116,11 +116,23 @@ func (t Type) parse(text string) (any, bool) {
 	return text, true
 }
 
-// bind gives a statement a value. A list or an object goes in as JSON text, which json_each reads.
+// bindable returns a scalar as it is, and a list or an object as JSON text, which json_each reads.
+func bindable(v any) (any, error) {
+	switch v.(type) {
+	case nil, string, int, int64, float64, bool, json.Number:
+		return v, nil
+	}
+	encoded, err := value.Encode(v)
+	return string(encoded), err
+}
+
+// bind gives a statement a value.
 func bind(stmt *sqlite3.Stmt, index int, v any) error {
+	v, err := bindable(v)
+	if err != nil {
+		return err
+	}
 	switch v := v.(type) {
-	case nil:
-		return stmt.BindNull(index)
 	case string:
 		return stmt.BindText(index, v)
 	case int:
@@ -134,9 +146,5 @@ func bind(stmt *sqlite3.Stmt, index int, v any) error {
 	case json.Number:
 		return invalidf("the number %s does not fit in 64 bits: pass it as a string", phrase.Shorten(string(v), 40))
 	}
-	encoded, err := value.Encode(v)
-	if err != nil {
-		return err
-	}
-	return stmt.BindRawText(index, encoded)
+	return stmt.BindNull(index)
 }
