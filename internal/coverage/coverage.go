@@ -10,12 +10,9 @@ import (
 	"github.com/mcptool/mcptool/internal/value"
 )
 
-// IsJSON reports whether text is one JSON value, no deeper than clients can parse.
-func IsJSON(text []byte) bool { return value.Valid(text) }
-
 // Wrap returns {"coverage": {...}, "result": result} as compact JSON, keeping
 // the result's key order and digits. truncated says that the source held more
-// than result does. result must pass IsJSON.
+// than result does. result must pass [value.Valid].
 func Wrap(result []byte, truncated bool, budget int) json.RawMessage {
 	size, arrays := measure(result)
 	head := summary(size, arrays, truncated, budget)

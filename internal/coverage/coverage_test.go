@@ -23,7 +23,7 @@ type envelope struct {
 
 func wrapped(t *testing.T, result string) (e envelope) {
 	t.Helper()
-	if !IsJSON([]byte(result)) {
+	if !value.Valid([]byte(result)) {
 		t.Fatalf("%s is not taken for JSON", result)
 	}
 	text := Wrap([]byte(result), false, 8192)
@@ -76,7 +76,7 @@ func TestManyPathsKeepTheShallowest(t *testing.T) {
 
 func TestRefusesWhatIsNotJSON(t *testing.T) {
 	for _, text := range []string{``, `]`, `[1,`, `{"a`, `"\`, `{[]}`, `[] []`, strings.Repeat("[", 1<<20)} {
-		if IsJSON([]byte(text)) {
+		if value.Valid([]byte(text)) {
 			t.Errorf("%.20q is taken for JSON", text)
 		}
 	}

@@ -41,7 +41,7 @@ func (o *operation) failure(response *request.Response) *tool.Error {
 		failure.Code, failure.RetryAfter = tool.RateLimited, wait
 	}
 	if text, err := response.Text(); err == nil && response.IsText() && len(bytes.TrimSpace(text)) > 0 {
-		if coverage.IsJSON(text) {
+		if value.Valid(text) {
 			text = o.secrets.MaskJSON(text)
 		}
 		failure.Message += ": " + phrase.Shorten(strings.TrimSpace(o.secrets.Mask(string(text))), maxFailureText)
@@ -61,7 +61,7 @@ func (o *operation) answer(ctx context.Context, call *tool.Call, response *reque
 	if err != nil {
 		return nil, err
 	}
-	if !response.MayBeJSON(text) || !coverage.IsJSON(text) {
+	if !response.MayBeJSON(text) || !value.Valid(text) {
 		masked := o.secrets.Mask(string(text))
 		if o.selector == nil {
 			return envelopeResult(coverage.WrapText(masked, response.Partial(), o.limits.ResultBudget)), nil
