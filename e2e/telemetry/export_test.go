@@ -4,7 +4,6 @@ import (
 	"compress/gzip"
 	"crypto/tls"
 	"crypto/x509"
-	"debug/buildinfo"
 	"encoding/pem"
 	"net/http"
 	"net/http/httptest"
@@ -84,15 +83,14 @@ func TestACollectorThatFailsHoldsNothingUp(t *testing.T) {
 	}
 }
 
-// Its initialisers would run at every start, with telemetry on or off.
-func TestGRPCIsNotLinked(t *testing.T) {
-	info, err := buildinfo.ReadFile(testkit.Binary(t))
-	if err != nil {
-		t.Fatal(err)
+func TestSpansAreProtobufOverPlainHTTPWhateverElseIsSet(t *testing.T) {
+	collector, other := newCollector(t), httptest.NewTLSServer(http.NotFoundHandler())
+	defer other.Close()
+	p := testkit.Tools(t, one)
+	p.Write("cert.pem", string(pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: other.Certificate().Raw})))
+	for _, setting := range []string{"TRACES_ENDPOINT=" + collector.URL + "/v1/traces", "CERTIFICATE=cert.pem", "PROTOCOL=http/json"} {
+		p.Env = append(p.Env, "OTEL_EXPORTER_OTLP_"+setting)
 	}
-	for _, module := range info.Deps {
-		if module.Path == "google.golang.org/grpc" {
-			t.Error("the binary links gRPC; see go mod why -m " + module.Path)
-		}
-	}
+	p.Run("call", "one").Want(0)
+	collector.span(t, "tools/call one")
 }

@@ -28,7 +28,7 @@ func Meta(ctx context.Context) map[string]any {
 
 // inject leaves baggage behind: through it a caller could write to a header that the file did not declare.
 func inject(ctx context.Context, carrier propagation.TextMapCarrier) {
-	if !slices.Contains(words("OTEL_PROPAGATORS"), "none") {
+	if !slices.Contains(listVariable("OTEL_PROPAGATORS"), "none") {
 		propagation.TraceContext{}.Inject(ctx, carrier)
 	}
 }

@@ -1,17 +1,13 @@
 // Package telemetry reports calls as OpenTelemetry traces and metrics, when the standard OTEL_* variables ask.
 //
-// It is told names, times and classes of failure. Arguments, results, error messages and the paths of URLs never
-// reach it, since each may hold what a caller sent.
+// It receives only names, times and classes of failure. Arguments, results, error messages and the paths of URLs
+// never reach it, since each may hold what a caller sent.
 package telemetry
 
 import (
-	"cmp"
 	"context"
 	"crypto/rand"
 	"log/slog"
-	"net/url"
-	"os"
-	"slices"
 	"strings"
 	"sync"
 	"time"
@@ -20,7 +16,7 @@ import (
 	"go.opentelemetry.io/otel"
 	"go.opentelemetry.io/otel/attribute"
 	"go.opentelemetry.io/otel/exporters/otlp/otlpmetric/otlpmetrichttp"
-	"go.opentelemetry.io/otel/exporters/otlp/otlptrace"
+	"go.opentelemetry.io/otel/exporters/otlp/otlptrace/otlptracehttp"
 	"go.opentelemetry.io/otel/metric"
 	sdkmetric "go.opentelemetry.io/otel/sdk/metric"
 	"go.opentelemetry.io/otel/sdk/resource"
@@ -31,7 +27,7 @@ import (
 const (
 	scope = "github.com/mcptool/mcptool"
 
-	// flushTimeout keeps a dead collector from holding up the exit.
+	// flushTimeout limits how long a dead collector can delay the exit.
 	flushTimeout = 2 * time.Second
 )
 
@@ -77,7 +73,21 @@ func instance() attribute.KeyValue {
 }
 
 func (r *Recorder) startTraces(ctx context.Context, service *resource.Resource) error {
-	exporter, err := otlptrace.New(ctx, &uploader{})
+	if err := traces.checkCredentials(); err != nil {
+		return err
+	}
+	options := []otlptracehttp.Option{
+		otlptracehttp.WithEncoding(otlptracehttp.EncodingProtobuf),
+		// By default the first retry comes after 5 s, which is too late for the flush at exit.
+		otlptracehttp.WithRetry(otlptracehttp.RetryConfig{
+			Enabled: true, InitialInterval: 250 * time.Millisecond, MaxInterval: 4 * time.Second, MaxElapsedTime: 10 * time.Second,
+		}),
+	}
+	if !strings.HasPrefix(strings.ToLower(traces.setting("ENDPOINT")), "https:") {
+		// The exporter would try HTTPS when no endpoint is set, and refuse plain HTTP when a certificate is.
+		options = append(options, otlptracehttp.WithInsecure(), otlptracehttp.WithTLSClientConfig(nil))
+	}
+	exporter, err := otlptracehttp.New(ctx, options...)
 	if err != nil {
 		return err
 	}
@@ -116,52 +126,4 @@ func (r *Recorder) Close() {
 		flushing.Go(func() { r.report(shutdown(ctx)) })
 	}
 	flushing.Wait()
-}
-
-// A signal is a kind of telemetry, as spelt in the names of variables.
-type signal string
-
-const traces, metrics signal = "TRACES", "METRICS"
-
-// setting returns the signal's own OTLP setting, or else the general one.
-func (s signal) setting(name string) string {
-	return cmp.Or(variable("OTEL_EXPORTER_OTLP_"+string(s)+"_"+name), variable("OTEL_EXPORTER_OTLP_"+name))
-}
-
-func (s signal) wanted(log *slog.Logger) bool {
-	name := "OTEL_" + string(s) + "_EXPORTER"
-	exporters := words(name)
-	switch {
-	case strings.EqualFold(variable("OTEL_SDK_DISABLED"), "true"), slices.Contains(exporters, "none"):
-		return false
-	case len(exporters) == 0 && s.setting("ENDPOINT") == "":
-		return false
-	}
-	off := "telemetry: " + strings.ToLower(string(s)) + " are off: "
-	if len(exporters) > 0 && !slices.Contains(exporters, "otlp") {
-		log.Warn(off + name + " must be otlp or none, not " + variable(name))
-		return false
-	}
-	if strings.EqualFold(s.setting("PROTOCOL"), "grpc") {
-		log.Warn(off + "gRPC is not supported; set OTEL_EXPORTER_OTLP_PROTOCOL=http/protobuf and use the collector's HTTP port, usually 4318")
-		return false
-	}
-	if endpoint := s.setting("ENDPOINT"); endpoint != "" && !isHTTP(endpoint) {
-		// The metrics exporter would fall back to localhost.
-		log.Warn(off + "the OTLP endpoint must be a URL such as http://collector:4318")
-		return false
-	}
-	return true
-}
-
-func isHTTP(endpoint string) bool {
-	u, err := url.Parse(endpoint)
-	return err == nil && u.Host != "" && (u.Scheme == "http" || u.Scheme == "https")
-}
-
-func variable(name string) string { return strings.TrimSpace(os.Getenv(name)) }
-
-// words returns the members of a variable that holds a list.
-func words(name string) []string {
-	return strings.Fields(strings.ReplaceAll(strings.ToLower(variable(name)), ",", " "))
 }
