@@ -2,13 +2,13 @@ package live
 
 import (
 	"context"
+	"crypto/rand"
 	"net/http"
 	"os"
 	"slices"
 	"strings"
 	"sync"
 	"testing"
-	"time"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
@@ -59,9 +59,10 @@ func wantTools(c *testkit.Client, want string) {
 // A listener is the official client, with the notices it has got: "tools", "prompts", "resources" or an updated URI.
 type listener struct {
 	*testkit.Client
-	name      string
-	stateless bool
-	listening chan struct{}
+	name          string
+	stateless     bool
+	listening     chan struct{}
+	followsMarker bool
 
 	mu    sync.Mutex
 	heard []string
@@ -158,20 +159,34 @@ type audience struct {
 	want      string
 }
 
-// wantNotices checks what was heard since the last time. A stray notice that is slower than the pause fails the next check.
-func wantNotices(t testing.TB, after string, audiences ...audience) {
-	t.Helper()
+// markerURI is a resource that every listener's group must have, read from marker.txt.
+const markerURI = "app://marker"
+
+// wantNotices checks all that was heard since the last check. After the wanted notices it changes the marker,
+// and waits for that notice too, so that any stray one has arrived.
+func wantNotices(p *testkit.Project, after string, audiences ...audience) {
+	p.T.Helper()
+	var everyone []*listener
 	for _, a := range audiences {
 		for _, l := range a.listeners {
-			testkit.Eventually(t, l.name+" to hear "+a.want+" after "+after, func() bool { return len(l.notices()) >= len(strings.Fields(a.want)) })
+			testkit.Eventually(p.T, l.name+" to hear "+a.want+" after "+after, func() bool { return len(l.notices()) >= len(strings.Fields(a.want)) })
+			if !l.followsMarker {
+				l.subscribe(markerURI)
+				l.followsMarker = true
+			}
+			everyone = append(everyone, l)
 		}
 	}
-	time.Sleep(60 * time.Millisecond)
+	save(p, "marker.txt", rand.Text())
+	for _, l := range everyone {
+		testkit.Eventually(p.T, l.name+" to hear the marker after "+after, func() bool { return slices.Contains(l.notices(), markerURI) })
+	}
 	for _, a := range audiences {
 		for _, l := range a.listeners {
 			heard := l.notices()
-			if got := strings.Join(heard, " "); got != a.want {
-				t.Errorf("after %s, %s heard %q, want %q", after, l.name, got, a.want)
+			others := slices.DeleteFunc(slices.Clone(heard), func(notice string) bool { return notice == markerURI })
+			if got := strings.Join(others, " "); got != a.want {
+				p.T.Errorf("after %s, %s heard %q, want %q", after, l.name, got, a.want)
 			}
 			l.mu.Lock()
 			l.heard = l.heard[len(heard):]

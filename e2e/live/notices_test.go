@@ -23,9 +23,10 @@ prompts:
   greet: { description: Greets, groups: [red], text: Hello }
 resources:
   note: { uri: "app://note", description: A note, groups: [blue], text: Noted }
+  marker: { uri: "app://marker", groups: [red, blue], file: marker.txt }
   #resource
 `
-	p := testkit.Tools(t, file)
+	p := testkit.New(t, testkit.Files{"tools.yaml": file, "marker.txt": ""})
 	s := p.ServeHTTP()
 	red, blue := listenEveryWay(p, s, "red"), listenEveryWay(p, s, "blue")
 	for i, step := range []struct{ what, old, new, red, blue string }{
@@ -50,7 +51,7 @@ resources:
 		for _, l := range slices.Concat(red, blue) {
 			awaitAnswer(l.Client, "version", version)
 		}
-		wantNotices(t, step.what, audience{red, step.red}, audience{blue, step.blue})
+		wantNotices(p, step.what, audience{red, step.red}, audience{blue, step.blue})
 	}
 	for _, l := range blue {
 		wantTools(l.Client, "version only_red")
@@ -59,7 +60,7 @@ resources:
 
 func TestStateTellsExactlyThoseAffected(t *testing.T) {
 	t.Parallel()
-	p := testkit.Tools(t, `metadata: false
+	p := testkit.New(t, testkit.Files{"marker.txt": "", "tools.yaml": `metadata: false
 state: { phase: loading, stock: 1 }
 tools:
   status: { description: Reads the state, expr: $state.phase }
@@ -69,7 +70,9 @@ tools:
     mock: bought
 prompts:
   help: { when: $state.phase == "closed", text: We are closed }
-`)
+resources:
+  marker: { uri: "app://marker", file: marker.txt }
+`})
 	s := p.ServeHTTP()
 	token := func(args ...string) testkit.Visitor {
 		return s.As(strings.TrimSpace(p.Run(append([]string{"token", "create"}, args...)...).Want(0).Stdout))
@@ -84,22 +87,24 @@ prompts:
 		{`{"phase":"closed"}`, "prompts tools", "prompts"},
 	} {
 		s.Do("PUT /admin/state", step.state).Want(200)
-		wantNotices(t, step.state, audience{paid, step.paid}, audience{free, step.free})
+		wantNotices(p, step.state, audience{paid, step.paid}, audience{free, step.free})
 	}
 }
 
 func TestAScriptChangesWhatItsClientSees(t *testing.T) {
 	t.Parallel()
 	testkit.BothGenerations(t, func(t *testing.T, version string) {
-		p := testkit.New(t, testkit.Files{"login.js": `export default { handler(args, ctx) { ctx.setState({ user: "ada" }); return "in" } }`, "tools.yaml": `metadata: false
+		p := testkit.New(t, testkit.Files{"marker.txt": "", "login.js": `export default { handler(args, ctx) { ctx.setState({ user: "ada" }); return "in" } }`, "tools.yaml": `metadata: false
 tools:
   login: { description: Logs in, when: $state.user == nil, script: login.js }
   whoami: { description: Names the user, when: $state.user != nil, expr: $state.user }
+resources:
+  marker: { uri: "app://marker", file: marker.txt }
 `})
 		l := listenOnStdio(p, version)
 		wantTools(l.Client, "login")
 		l.Want("login", "", "in")
-		wantNotices(t, "logging in", audience{[]*listener{l}, "tools"})
+		wantNotices(p, "logging in", audience{[]*listener{l}, "tools"})
 		wantTools(l.Client, "whoami")
 		l.Want("whoami", "", "ada")
 		l.WantUnknown("login")
@@ -116,8 +121,9 @@ resources:
   motto: { uri: "app://motto", text: Be kind }
   price: { uri: "app://prices/{item}", expr: 'item == "tea" ? $state.price : 0' }
   staff: { uri: "app://staff", groups: [staff], file: staff.md }
+  marker: { uri: "app://marker", file: marker.txt }
 `
-	p := testkit.New(t, testkit.Files{"tools.yaml": file, "guide.md": "one", "staff.md": "one"})
+	p := testkit.New(t, testkit.Files{"tools.yaml": file, "guide.md": "one", "staff.md": "one", "marker.txt": ""})
 	s := p.ServeHTTP()
 	all, others := listenEveryWay(p, s, "default"), listenEachHTTPWay(s.Visitor, "default")
 	web, local := all[:3], all[3:]
@@ -127,13 +133,13 @@ resources:
 	nobodyElse := audience{others, ""}
 
 	save(p, "guide.md", "two")
-	wantNotices(t, "a file's new text", audience{all, "app://guide"}, nobodyElse)
+	wantNotices(p, "a file's new text", audience{all, "app://guide"}, nobodyElse)
 	save(p, "staff.md", "two")
 	save(p, "guide.md", "two")
 	save(p, "tools.yaml", strings.NewReplacer("Be kind", "Be brief").Replace(file))
-	wantNotices(t, "new text, the same text, and another group's", audience{all, "app://motto"}, nobodyElse)
+	wantNotices(p, "new text, the same text, and another group's", audience{all, "app://motto"}, nobodyElse)
 	s.Do("PUT /admin/state", `{"price":2}`).Want(200)
-	wantNotices(t, "a new price", audience{web, "app://prices/tea"}, audience{local, ""}, nobodyElse)
+	wantNotices(p, "a new price", audience{web, "app://prices/tea"}, audience{local, ""}, nobodyElse)
 	wantContents(all[0].Client, "app://prices/tea", "application/json 2")
 
 	leaving := []*listener{web[0], web[2], local[0]}
@@ -141,5 +147,5 @@ resources:
 		check(t, l.Unsubscribe(t.Context(), &mcp.UnsubscribeParams{URI: "app://guide"}))
 	}
 	save(p, "guide.md", "three")
-	wantNotices(t, "unsubscribing", audience{[]*listener{web[1], local[1]}, "app://guide"}, audience{leaving, ""})
+	wantNotices(p, "unsubscribing", audience{[]*listener{web[1], local[1]}, "app://guide"}, audience{leaving, ""})
 }

@@ -56,7 +56,11 @@ func TestAFileSavedAsTheServerStartsIsLoadedOnce(t *testing.T) {
 	check(t, os.Chtimes(p.Path("tools.yaml"), time.Time{}, time.Now().Add(time.Hour)))
 	c := p.Serve()
 	c.Want("version", "", "v0")
-	time.Sleep(300 * time.Millisecond) // nothing marks a reload that does not happen
+	// Nothing marks a reload that does not happen, so wait for one that began later, in another server.
+	other := firstVersion(t)
+	later := other.Serve()
+	other.Write("tools.yaml", versioned("v1"))
+	awaitText(t, later.Stderr, "reloaded")
 	if said := c.Stderr.String(); strings.Contains(said, "reloaded") {
 		t.Errorf("got %s", said)
 	}

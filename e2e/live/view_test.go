@@ -91,10 +91,15 @@ func TestAGroupComesAndGoesWithTheFile(t *testing.T) {
 	late := listenOverHTTP(s.Visitor, testkit.OverSSE, "late")
 	late.Want("new", "", "here")
 	save(p, "tools.yaml", before)
-	wantNotices(t, "the group's end", audience{[]*listener{late}, "tools"})
+	testkit.Eventually(t, "a notice of the group's end", func() bool { return len(late.notices()) > 0 })
 	_, err := late.Try("new", "")
 	wantFailure(t, err, "404")
 	s.Do("POST /api/new?group=late", "{}").Want(404)
+	s.Stop()
+	_ = late.Wait() // its stream has ended, so it has heard all that it will
+	if heard := strings.Join(late.notices(), " "); heard != "tools" {
+		t.Errorf("after the group's end, its client heard %q", heard)
+	}
 }
 
 func TestWhenDecidesListingAndUseAlike(t *testing.T) {
