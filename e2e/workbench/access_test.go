@@ -2,19 +2,11 @@ package workbench
 
 import (
 	"net/http"
-	"regexp"
 	"strings"
 	"testing"
 
 	"github.com/mcptool/mcptool/internal/testkit"
 )
-
-func launchPath(t *testing.T, server *testkit.Server) string {
-	t.Helper()
-	link := regexp.MustCompile(`/ui\?launch=\w+`)
-	testkit.Eventually(t, "the launch link", func() bool { return link.MatchString(server.Stderr.String()) })
-	return link.FindString(server.Stderr.String())
-}
 
 // signIn returns the headers that a signed-in page sends.
 func signIn(t *testing.T, answer testkit.Response) (cookie, key string) {
@@ -29,7 +21,7 @@ func signIn(t *testing.T, answer testkit.Response) (cookie, key string) {
 func TestOnlyTheOwnerGetsIn(t *testing.T) {
 	p := testkit.Tools(t, "tools: {add: {expr: 1}}\n")
 	server := p.Listen("ui", "--no-open", "--public-url", "https://tools.example")
-	link, nobody := launchPath(t, server), server.As("")
+	link, nobody := server.LaunchPath(), server.As("")
 	lesser := strings.TrimSpace(p.Run("token", "create", "guest").Want(0).Stdout)
 
 	nobody.Do("GET /ui/", "").Want(401, "Sign in")

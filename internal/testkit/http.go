@@ -70,6 +70,14 @@ func (p *Project) Listen(args ...string) *Server {
 	return s
 }
 
+// LaunchPath waits for mcptool ui to print its link, and returns the link's path.
+func (s *Server) LaunchPath() string {
+	s.T.Helper()
+	link := regexp.MustCompile(`/ui\?launch=\w+`)
+	Eventually(s.T, "the launch link", func() bool { return link.MatchString(s.Stderr.String()) })
+	return link.FindString(s.Stderr.String())
+}
+
 // Stop asks the server to stop, where the system can, and returns its exit status.
 func (s *Server) Stop() int {
 	select {

@@ -1,6 +1,6 @@
 //go:build integration
 
-package workbench
+package browser
 
 import (
 	"strings"

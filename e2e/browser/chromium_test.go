@@ -1,4 +1,5 @@
-// Package browser gives integration tests a headless Chromium that reaches only loopback.
+//go:build integration
+
 package browser
 
 import (
@@ -12,8 +13,8 @@ import (
 	"github.com/mcptool/mcptool/internal/testkit"
 )
 
-// New returns a chromedp context for one tab. The browser has a home of its own, and ends with the test.
-func New(t testing.TB) context.Context {
+// newTab starts a headless Chromium that reaches only loopback, has a home of its own, and ends with the test.
+func newTab(t testing.TB) context.Context {
 	t.Helper()
 	// Not t.TempDir: Chromium's helpers may still be writing there as the test ends.
 	home, err := os.MkdirTemp("", "browser")

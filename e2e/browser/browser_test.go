@@ -1,6 +1,6 @@
 //go:build integration
 
-package workbench
+package browser
 
 import (
 	"cmp"
@@ -14,7 +14,6 @@ import (
 	"github.com/chromedp/chromedp/kb"
 
 	"github.com/mcptool/mcptool/internal/testkit"
-	tabs "github.com/mcptool/mcptool/internal/testkit/browser"
 )
 
 // A browser is real Chromium on the workbench, driven by mouse and keyboard.
@@ -28,7 +27,7 @@ type browser struct {
 func open(t *testing.T, p *testkit.Project, flags ...string) *browser {
 	t.Helper()
 	server := p.Listen(append([]string{"ui", "--no-open"}, flags...)...)
-	ctx, stop := context.WithCancel(tabs.New(t))
+	ctx, stop := context.WithCancel(newTab(t))
 	messages, done := chromedp.Console(ctx), make(chan struct{})
 	go func() {
 		defer close(done)
@@ -46,7 +45,7 @@ func open(t *testing.T, p *testkit.Project, flags ...string) *browser {
 		<-done
 	})
 	b := &browser{t, ctx, server}
-	b.do(chromedp.EmulateViewport(1360, 800), chromedp.Navigate(server.URL+launchPath(t, server)))
+	b.do(chromedp.EmulateViewport(1360, 800), chromedp.Navigate(server.URL+server.LaunchPath()))
 	b.see("#status", "")
 	return b
 }

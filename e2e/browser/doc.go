@@ -1,0 +1,2 @@
+// Package browser tests the pages in real Chromium. It is a module of its own, so that the product does not require chromedp.
+package browser
