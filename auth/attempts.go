@@ -23,7 +23,7 @@ type attempts struct {
 }
 
 func (a *attempts) allow(r *http.Request) bool {
-	// Forwarded headers are the visitor's to write, so only the connection counts.
+	// A visitor can forge forwarded headers, so only the connection's address is used.
 	peer, _ := netip.ParseAddrPort(r.RemoteAddr)
 	address := peer.Addr().Unmap()
 	network, _ := address.Prefix(min(address.BitLen(), 64)) // One IPv6 subscriber has a whole /64.

@@ -62,7 +62,7 @@ type credential struct {
 	identity *Identity
 }
 
-// credentials are found by the start of their hash, and then compared whole in constant time.
+// credentials are looked up by the start of their hash, and then compared whole in constant time.
 type credentials map[[8]byte]credential
 
 func (c credentials) find(hash digest) (credential, bool) {
@@ -202,7 +202,7 @@ func (a *Authenticator) load() error {
 	return err
 }
 
-// adopt makes rec the truth, and ends the identities that it no longer supports.
+// adopt replaces the credentials with those in rec, and ends the identities that are no longer valid.
 func (a *Authenticator) adopt(rec *record) {
 	valid, alive := credentials{}, map[string]*Identity{}
 	a.nextExpiry = time.Time{}

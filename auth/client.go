@@ -38,7 +38,7 @@ type client struct {
 }
 
 func newClient(name string, redirects []string) (*client, error) {
-	// One address that cannot be used must not cost a client its others.
+	// An unusable address is skipped, so that the client's other addresses still work.
 	redirects = slices.DeleteFunc(slices.Clone(redirects), func(uri string) bool { return !usableRedirect(uri) })
 	if len(redirects) == 0 {
 		return nil, errors.New("redirect_uris needs an https URL, an http URL on loopback or an application's own scheme, with no fragment")

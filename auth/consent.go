@@ -51,7 +51,9 @@ func (o *OAuth) serveAuthorize(w http.ResponseWriter, r *http.Request) {
 		return
 	}
 	page.Groups = o.groupsOf(query["resource"])
-	page.Client, page.Publisher, page.Redirect = c.Name, c.publisher, redirect.String()
+	page.Client = c.Name
+	page.Publisher = c.publisher
+	page.Redirect = redirect.String()
 	page.Destination, page.Local = redirect.Host, redirect.Scheme != "https"
 	if redirect.Scheme != "https" && redirect.Scheme != "http" {
 		page.Destination = redirect.Scheme + "://" + redirect.Host
@@ -136,7 +138,7 @@ func (o *OAuth) checkApprover(token string, groups []string) error {
 	if identity.grant {
 		return errors.New("that is another client's access token; enter one from mcptool token")
 	}
-	// A hosted client shows nobody the 403 that it would get later.
+	// Refuse now, on this page: a hosted client would not show its user the later 403.
 	for _, group := range groups {
 		if !identity.MayUse(group) {
 			return fmt.Errorf("the client was given the URL of the group %q, which this token does not cover; enter another token, or give the client %s/mcp/GROUP, for one of: %s",

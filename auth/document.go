@@ -59,7 +59,7 @@ func newDocumentFetcher(network *Network) *documentFetcher {
 	}
 }
 
-// errNotPublic covers unknown names too, so that the answer does not map a private network.
+// errNotPublic is also returned for unknown names, so that errors do not reveal which private names exist.
 var errNotPublic = errors.New("its host has no public address")
 
 // dialPublic dials the very addresses that it checked, so a second DNS answer cannot differ.

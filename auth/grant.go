@@ -18,10 +18,10 @@ const (
 	accessLifetime = time.Hour
 	// grantLifetime starts again at each refresh, so only a forgotten grant runs out.
 	grantLifetime = 90 * 24 * time.Hour
-	// refreshGathering is how long a refresh waits for its twins before it spends the token.
-	refreshGathering  = 500 * time.Millisecond
-	maxCodes          = 1000
-	maxGrantsPerToken = 100
+	// refreshMergeWindow is how long a refresh waits for identical requests before it spends the token.
+	refreshMergeWindow = 500 * time.Millisecond
+	maxCodes           = 1000
+	maxGrantsPerToken  = 100
 )
 
 type authorizationCode struct {
@@ -132,7 +132,7 @@ func (o *OAuth) redeemCode(ctx context.Context, form url.Values) (*tokenResponse
 	code.spent = true
 	switch {
 	case spent:
-		// Without the verifier, whoever saw the code in a log could end an honest grant.
+		// The verifier is required, or anyone who saw the code in a log could end the grant by replaying it.
 		if proven && code.grant != "" {
 			if err := o.endGrant(ctx, code.grant); err != nil {
 				return nil, err
@@ -173,7 +173,7 @@ func (o *OAuth) redeemCode(ctx context.Context, form url.Values) (*tokenResponse
 
 func (o *OAuth) refresh(ctx context.Context, form url.Values) (*tokenResponse, error) {
 	token := form.Get("refresh_token")
-	// Looking first keeps strangers away from the lock and the disk.
+	// Check before updating, so that an unknown token cannot make us take the lock or write to disk.
 	grant, err := o.findGrant(func(g grantEntry) bool { return g.Family.matches(familyOf(token)) })
 	if err != nil {
 		return nil, err
@@ -181,10 +181,10 @@ func (o *OAuth) refresh(ctx context.Context, form url.Values) (*tokenResponse, e
 		return nil, invalidGrant(grantEnded)
 	}
 	// A client whose parallel calls all meet an expired access token refreshes once for
-	// each. Taken in turn, the second would be a reuse, so they share one answer.
+	// each. They share one answer, because the second would otherwise count as reuse of a spent token.
 	tokens, err, _ := o.refreshes.Do(form.Encode(), func() (any, error) {
 		if grant.Refresh.matches(token) {
-			time.Sleep(refreshGathering)
+			time.Sleep(refreshMergeWindow)
 		}
 		return o.spendRefreshToken(ctx, grant.Name, form)
 	})
@@ -227,7 +227,7 @@ func familyOf(refreshToken string) string {
 }
 
 // rotate issues the next pair of tokens, none of which outlives limit. The last
-// access token runs its course, for the requests that are already on their way.
+// access token stays valid until it expires, for the requests that are already on their way.
 func (g *grantEntry) rotate(family string, limit time.Time) *tokenResponse {
 	after := func(lifetime time.Duration) time.Time {
 		if at := now().Add(lifetime); limit.IsZero() || at.Before(limit) {
@@ -236,12 +236,13 @@ func (g *grantEntry) rotate(family string, limit time.Time) *tokenResponse {
 		return limit
 	}
 	access, refresh, expires := newSecret("mcpta_"), newSecret(family+"."), after(accessLifetime)
-	g.Refresh, g.Expires = digestOf(refresh), after(grantLifetime)
+	g.Refresh = digestOf(refresh)
+	g.Expires = after(grantLifetime)
 	g.Access = append(g.Access[max(len(g.Access)-1, 0):], accessEntry{digestOf(access), expires})
 	return &tokenResponse{AccessToken: access, TokenType: "Bearer", ExpiresIn: max(int(time.Until(expires).Seconds()), 1), RefreshToken: refresh}
 }
 
-// makeRoomForGrant drops the parent's longest unused grant when it is at its limit.
+// makeRoomForGrant drops the parent's least recently used grant when the parent has too many.
 func (r *record) makeRoomForGrant(parent digest) {
 	siblings := slices.DeleteFunc(slices.Clone(r.Grants), func(g grantEntry) bool { return g.Parent != parent })
 	if len(siblings) >= maxGrantsPerToken {

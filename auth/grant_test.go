@@ -85,7 +85,7 @@ func TestRefreshesSentTogetherShareOneAnswer(t *testing.T) {
 		answers := make(chan map[string]any)
 		for range 3 {
 			go func() { answers <- f.refresh(shared) }()
-			time.Sleep(refreshGathering / 4)
+			time.Sleep(refreshMergeWindow / 4)
 		}
 		access, next := f.tokens(<-answers)
 		for range 2 {

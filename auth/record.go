@@ -23,8 +23,8 @@ import (
 
 const (
 	recordVersion = 1
-	// lockPatience outlasts another process that is waiting for a keyring to be unlocked.
-	lockPatience = 90 * time.Second
+	// lockTimeout is longer than another process may hold the lock while it waits for a keyring to be unlocked.
+	lockTimeout = 90 * time.Second
 )
 
 // A record is the content of tokens.json. It holds hashes, never a token.
@@ -48,10 +48,10 @@ type tokenEntry struct {
 
 type grantEntry struct {
 	Token
-	// Parent is the approving token. The grant counts only while that does.
+	// Parent is the approving token. The grant is valid only while that token is.
 	Parent   digest `json:"parent"`
 	ClientID digest `json:"client_id"`
-	// Family is the part that all of the grant's refresh tokens share, by which a spent one is recognised.
+	// Family is the part that all of the grant's refresh tokens share. It identifies the grant of a spent one.
 	Family  digest        `json:"family"`
 	Refresh digest        `json:"refresh"`
 	Access  []accessEntry `json:"access"`
@@ -140,7 +140,7 @@ func (s *Store) update(ctx context.Context, change func(*record) error) error {
 		return err
 	}
 	lock := flock.New(filepath.Join(s.Dir, "lock"))
-	waiting, cancel := context.WithTimeout(ctx, lockPatience)
+	waiting, cancel := context.WithTimeout(ctx, lockTimeout)
 	defer cancel()
 	if _, err := lock.TryLockContext(waiting, 5*time.Millisecond); err != nil {
 		return fmt.Errorf("cannot lock the token store in %s: %w", s.Dir, err)

@@ -45,7 +45,7 @@ func (p Place) String() string {
 	return "the OS keyring"
 }
 
-// SaveSecret keeps a secret as the owner's token is kept: in the keyring, or
+// SaveSecret stores a secret like the owner's token: in the keyring, or
 // failing that in a private file. It says where.
 func (s *Store) SaveSecret(ctx context.Context, name, secret string) (where string, err error) {
 	place, err := s.saveSecret(ctx, name, secret)
@@ -110,7 +110,7 @@ func readSecretFile(path string) (string, error) {
 
 // systemKeyring is the OS keyring with a deadline on every call: a locked one
 // waits for a person, and a wedged one for ever.
-type systemKeyring struct{ patience time.Duration }
+type systemKeyring struct{ timeout time.Duration }
 
 func (k systemKeyring) Get(ctx context.Context, account string) (string, error) {
 	return k.call(ctx, func() (string, error) {
@@ -147,8 +147,8 @@ func (k systemKeyring) call(ctx context.Context, operation func() (string, error
 	select {
 	case a := <-answered:
 		return a.secret, a.err
-	case <-time.After(k.patience):
-		return "", fmt.Errorf("the keyring did not answer within %s; it may be locked", k.patience)
+	case <-time.After(k.timeout):
+		return "", fmt.Errorf("the keyring did not answer within %s; it may be locked", k.timeout)
 	case <-ctx.Done():
 		return "", ctx.Err()
 	}

@@ -47,15 +47,15 @@ type Store struct {
 }
 
 // DefaultStore is the current user's store, with the OS keyring and MCPTOOL_TOKEN.
-// Each keyring call is given up after patience.
-func DefaultStore(patience time.Duration) (*Store, error) {
+// Each keyring call is given up after timeout.
+func DefaultStore(timeout time.Duration) (*Store, error) {
 	// Secrets made with echo end in a newline that no header can carry.
 	token := strings.TrimSpace(os.Getenv(TokenVariable))
 	dir, err := DefaultDir()
 	if err != nil && token == "" {
 		return nil, err
 	}
-	return &Store{Dir: dir, OwnerToken: token, Keyring: systemKeyring{patience}}, nil
+	return &Store{Dir: dir, OwnerToken: token, Keyring: systemKeyring{timeout}}, nil
 }
 
 // Owner is the owner's token and where it is kept.
@@ -168,7 +168,8 @@ func (s *Store) Create(ctx context.Context, t Token) (string, error) {
 	if len(t.Groups) == 0 {
 		return "", errors.New("a token needs at least one group")
 	}
-	t.File, t.Created = CanonicalFile(t.File), now()
+	t.File = CanonicalFile(t.File)
+	t.Created = now()
 	secret := newSecret("mcpt_")
 	err := s.update(ctx, func(rec *record) error {
 		if i := slices.IndexFunc(rec.Tokens, func(e tokenEntry) bool { return e.Name == t.Name && e.File == t.File }); i >= 0 {

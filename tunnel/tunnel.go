@@ -19,7 +19,7 @@ import (
 
 const (
 	connectTimeout = 20 * time.Second
-	// connectTries rides out a network that is just coming up. The SDK alone would retry for ever.
+	// connectTries allows for a network that is just coming up. The SDK alone would retry for ever.
 	connectTries = 3
 	closeTimeout = 2 * time.Second
 )
@@ -98,7 +98,7 @@ type dialing struct {
 }
 
 func (d dialing) connect(ctx context.Context, token string) (*Tunnel, error) {
-	// The context given to the SDK is the connection's whole life, so it cannot be ctx.
+	// The SDK disconnects when its context ends, so it cannot be given ctx.
 	life, end := context.WithCancelCause(context.Background())
 	events := &connectionEvents{log: d.Log, token: token, life: life, giveUp: end}
 	settings, err := d.agent.options()

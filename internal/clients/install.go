@@ -140,10 +140,10 @@ func (c Client) read(text string) (rest, servers map[string]any, err error) {
 	return rest, servers, nil
 }
 
-// verify reads an edited text back, so that a layout the editor did not foresee costs nothing.
+// verify reads an edited text back, so that a layout that the editor mishandles is refused and not saved.
 func (c Client) verify(text string, wantRest, wantServers map[string]any) error {
 	rest, servers, err := c.read(text)
-	// Printed, because NaN, which TOML has, does not equal itself.
+	// The values are compared as text, because TOML has NaN, which does not equal itself.
 	if err != nil || fmt.Sprint(rest, servers) != fmt.Sprint(wantRest, wantServers) {
 		return errors.New(c.section + " is written in a form that cannot be edited safely")
 	}

@@ -95,7 +95,8 @@ func placesIn(text string) (places []*place) {
 		places = append(places, p)
 		for parts := node.Key(); parts.Next(); {
 			part := parts.Node()
-			p.key, p.end = append(p.key, string(part.Data)), int(part.Raw.Offset+part.Raw.Length)
+			p.key = append(p.key, string(part.Data))
+			p.end = int(part.Raw.Offset + part.Raw.Length)
 		}
 		p.start = strings.LastIndexByte(text[:p.end], '\n') + 1
 		if p.header {
@@ -103,8 +104,10 @@ func placesIn(text string) (places []*place) {
 			p.last = p.end
 			return p
 		}
-		p.key, p.table = slices.Concat(table.key, p.key), table
-		p.value, p.end = len(text)-len(strings.TrimLeft(text[p.end:], "= \t")), int(node.Raw.Offset+node.Raw.Length)
+		p.key = slices.Concat(table.key, p.key)
+		p.table = table
+		p.value = len(text) - len(strings.TrimLeft(text[p.end:], "= \t"))
+		p.end = int(node.Raw.Offset + node.Raw.Length)
 		table.last = p.end
 		if node.Value().Kind == unstable.InlineTable {
 			p.last = p.value + 1

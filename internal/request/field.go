@@ -26,7 +26,7 @@ func (f *Field) refuse(format string, args ...any) *ArgumentError {
 	return &ArgumentError{Name: f.Name, Reason: fmt.Sprintf(format, args...)}
 }
 
-// CheckAllowed refuses nothing as well as the wrong thing: an API that gets no filter returns everything.
+// CheckAllowed refuses a missing value as well as a wrong one, since an API that gets no filter returns everything.
 func (f *Field) CheckAllowed(v any) error {
 	if f.Allowed == nil {
 		return nil

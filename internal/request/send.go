@@ -1,4 +1,4 @@
-// Package request sends guarded HTTP requests: arguments stay inside their
+// Package request sends HTTP requests within bounds: arguments stay inside their
 // route, credentials inside their origin, and answers inside a limit.
 package request
 
@@ -101,7 +101,7 @@ func checkRedirect(next *http.Request, via []*http.Request) error {
 	return FollowWithinOrigin(next, via)
 }
 
-// FollowWithinOrigin is a redirect policy that keeps a request's credentials, and keeps them from any other server.
+// FollowWithinOrigin is a redirect policy that sends a request's credentials on within its origin, and to no other.
 func FollowWithinOrigin(next *http.Request, via []*http.Request) error {
 	if !SameOrigin(next.URL, via[0].URL) {
 		return http.ErrUseLastResponse

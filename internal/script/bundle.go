@@ -102,7 +102,7 @@ func within(root, path string) bool {
 
 var errOutside = errors.New("a script imports only from its own folder and the folders below it")
 
-// resolve leaves to esbuild whatever it returns no path for.
+// When resolve returns no path, esbuild resolves the import itself.
 func (b *bundler) resolve(args api.OnResolveArgs) (api.OnResolveResult, error) {
 	switch {
 	case args.Path == entryName:
@@ -161,7 +161,7 @@ func (b *bundler) load(args api.OnLoadArgs) (api.OnLoadResult, error) {
 	if loader == api.LoaderNone {
 		return api.OnLoadResult{}, fmt.Errorf("%s is neither code (.ts, .js), .json nor text (.txt, .md, .csv, .html, .sql)", b.name(args.Path))
 	}
-	// Two things have esbuild read the disk without asking this plugin, and so outside the folder.
+	// Two kinds of import make esbuild read the disk without asking this plugin, which could reach outside the folder.
 	if isCode && importsByPattern(source, loader) {
 		return api.OnLoadResult{}, fmt.Errorf("%s computes the path of an import: write each path out", b.name(args.Path))
 	}

@@ -10,7 +10,7 @@ import (
 )
 
 const (
-	// Most runs take less time than starting a process does, so a burst shares the workers there are.
+	// Most runs take less time than starting a process does, so a burst of runs waits for the existing workers.
 	waitBeforeGrowing = 3 * time.Millisecond
 	waitWhenFull      = time.Second
 	idleLifetime      = time.Minute
@@ -35,7 +35,7 @@ func NewPool() *Pool {
 }
 
 // Warm starts the pool's first worker, so that it boots while the caller prepares a run.
-// A failure is left for that run to meet.
+// If it cannot start, that run gets the error.
 func (p *Pool) Warm() {
 	p.mu.Lock()
 	used := !p.changed.IsZero()
@@ -52,7 +52,8 @@ func (p *Pool) Warm() {
 func (p *Pool) Close() {
 	p.mu.Lock()
 	all := p.all
-	p.all, p.idle, p.closed = nil, nil, true
+	p.all, p.idle = nil, nil
+	p.closed = true
 	p.mu.Unlock()
 	var killing sync.WaitGroup
 	for process := range all {
@@ -119,7 +120,7 @@ func (p *Pool) tryTake(limit int) (*process, time.Duration, error) {
 // release keeps the worker for another run only after a clean finish.
 func (p *Pool) release(process *process, clean bool) {
 	p.mu.Lock()
-	keep := clean && !p.closed && !process.worn()
+	keep := clean && !p.closed && !process.needsReplacing()
 	if keep {
 		p.idle = append(p.idle, process)
 		process.reaper = time.AfterFunc(idleLifetime, func() { p.reap(process) })

@@ -13,7 +13,7 @@ import (
 
 const (
 	pipeBuffer = 64 << 10
-	// A worker keeps the bytecode of every bundle it has run, so edits wear it out.
+	// A worker caches the bytecode of every bundle it has run, so it grows with each edit and must be replaced in time.
 	maxLoadedBytes = 32 << 20
 )
 
@@ -38,7 +38,8 @@ func startProcess() (*process, error) {
 	if err != nil {
 		return nil, fmt.Errorf("cannot start a script worker: %w", err)
 	}
-	p.in, p.out = bufio.NewWriterSize(p.child.Stdin, pipeBuffer), bufio.NewReaderSize(p.child.Stdout, pipeBuffer)
+	p.in = bufio.NewWriterSize(p.child.Stdin, pipeBuffer)
+	p.out = bufio.NewReaderSize(p.child.Stdout, pipeBuffer)
 	return p, nil
 }
 
@@ -51,7 +52,7 @@ func (p *process) alive() bool {
 	}
 }
 
-func (p *process) worn() bool { return p.loadedBytes > maxLoadedBytes }
+func (p *process) needsReplacing() bool { return p.loadedBytes > maxLoadedBytes }
 
 func (p *process) kill() { p.child.Kill() }
 
@@ -88,7 +89,7 @@ func (p *process) receive(maxData int64) (f frame, err error) {
 	return frame{}, errors.New("the script's worker ended early: " + cause)
 }
 
-// firstLine keeps the start of a crashed worker's last words.
+// firstLine records the start of what a crashed worker wrote to stderr.
 type firstLine []byte
 
 func (l *firstLine) Write(p []byte) (int, error) {

@@ -100,7 +100,7 @@ type Run struct {
 	mu      sync.Mutex
 	process *process // nil after the end
 
-	waits int // guarded by the pool's lock: how many waits keep the run suspended
+	waits int // how many waits the run is suspended for; the pool's lock protects it
 }
 
 type runKey struct{}
@@ -216,7 +216,8 @@ func (r *Run) exchange(ctx context.Context, process *process, answers []Answer) 
 			return Step{Done: true, Value: f.data}, nil
 		case opThrow, opMalformed:
 			failure := r.job.Program.locate(f.name)
-			failure.Message, failure.cause = string(f.data), r.refusals[int(f.id)]
+			failure.Message = string(f.data)
+			failure.cause = r.refusals[int(f.id)]
 			if hint := r.job.Program.hint(f); hint != "" {
 				failure.Message += " (" + hint + ")"
 			}
@@ -241,7 +242,7 @@ func (r *Run) answer(process *process, answer Answer) {
 	frame{op: opRefusal, id: uint32(answer.ID), data: []byte(answer.Err.Error())}.write(process.in)
 }
 
-// admit holds a request to the limits. Passing one ends the run: a script could catch a refusal for ever.
+// admit checks a request against the limits. Exceeding one ends the run, since a script could catch refusals for ever.
 func (r *Run) admit(f frame) (Request, error) {
 	request := Request{ID: int(f.id), Op: f.name, Args: f.data}
 	if request.Op == "" || r.open[request.ID] != "" || (r.job.Program.mode == modeCode && request.Op != OpCall) {

@@ -138,7 +138,7 @@ func (m *machine) boot() error {
 }
 
 // evalOwn evaluates our own JavaScript. quickjs calls every source "<eval>"; renaming ours in the
-// bytecode leaves that name to the author's frames in a stack trace.
+// bytecode leaves that name to the author's frames in a stack trace. The library has no way to name a source.
 func (m *machine) evalOwn(key, source string) (quickjs.Value, error) {
 	if m.bytecode[key] == nil {
 		code, err := m.vm.Compile(source, quickjs.EvalGlobal)
@@ -222,7 +222,7 @@ func (m *machine) begin(start frame, source []byte) error {
 func (m *machine) drain() error {
 	for {
 		_, err := m.vm.ExecutePendingJobs()
-		// Any other error says that quickjs gave up after 2^20 jobs; the deadline is our only bound.
+		// quickjs also returns an error when it has run many jobs in a row. Go on then: only the deadline limits a run.
 		if _, threw := errors.AsType[*quickjs.Error](err); err == nil || threw {
 			return err
 		}

@@ -72,7 +72,7 @@ func describe(method, name string) []attribute.KeyValue {
 	case method == GetPrompt:
 		return append(attributes, attribute.String("gen_ai.prompt.name", name))
 	}
-	// Not mcp.resource.uri, which holds the arguments of a template.
+	// mcp.resource.uri is left out, because it holds the arguments of a template.
 	return append(attributes, attribute.String("mcptool.resource.name", name))
 }
 

@@ -26,7 +26,7 @@ func Meta(ctx context.Context) map[string]any {
 	return meta
 }
 
-// inject leaves baggage behind: through it a caller could write to a header that the file did not declare.
+// inject omits baggage, which would let a caller fill a header that the file did not declare.
 func inject(ctx context.Context, carrier propagation.TextMapCarrier) {
 	if !slices.Contains(listVariable("OTEL_PROPAGATORS"), "none") {
 		propagation.TraceContext{}.Inject(ctx, carrier)

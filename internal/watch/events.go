@@ -74,12 +74,12 @@ func (e *events) takeWritten() map[string]bool {
 	return written
 }
 
-// aim watches what leads to the paths now. A file's folder is watched, as editors replace the file.
-func (e *events) aim(paths []string) error {
+// subscribe watches the folders and links that now lead to the paths. A file's folder is watched, as editors replace the file.
+func (e *events) subscribe(paths []string) error {
 	byPlace := map[string][]string{}
 	wanted := map[string]fs.FileInfo{}
 	for _, path := range paths {
-		places := landmarks(path)
+		places := watchPoints(path)
 		for _, place := range places {
 			byPlace[key(place)] = append(byPlace[key(place)], path)
 			if folder := filepath.Dir(place); wanted[folder] == nil {
@@ -87,7 +87,7 @@ func (e *events) aim(paths []string) error {
 				byPlace[key(folder)] = append(byPlace[key(folder)], "") // it may be moved away
 			}
 		}
-		// A file mounted into a container changes without a word to the folder that shows it.
+		// A file that is mounted into a container changes with no event on its folder.
 		file := places[len(places)-1]
 		if runtime.GOOS == "linux" {
 			if info := stat(file); info != nil {

@@ -10,9 +10,9 @@ import (
 // maxLinks ends a loop of symbolic links.
 const maxLinks = 40
 
-// landmarks returns the places where a change can alter what path holds: each link on the way,
+// watchPoints returns the places where a change can alter what path holds: each link on the way,
 // and last the file itself or the first part of it that is missing. None lies behind a link.
-func landmarks(path string) []string {
+func watchPoints(path string) []string {
 	var places []string
 	if absolute, err := filepath.Abs(path); err == nil {
 		path = absolute

@@ -11,10 +11,10 @@ import (
 )
 
 const (
-	// A save is over after this much quiet, or after patience if the file looks unfinished.
-	quiet    = 20 * time.Millisecond
-	patience = 500 * time.Millisecond
-	// A file that never rests is still reported this often.
+	// A save is over after quiet with no event, or after unfinishedQuiet if the file looks unfinished.
+	quiet           = 20 * time.Millisecond
+	unfinishedQuiet = 500 * time.Millisecond
+	// A file that changes constantly is still reported this often.
 	maxDelay = time.Second
 	// pollInterval applies only while the system refuses to watch.
 	pollInterval = time.Second
@@ -63,9 +63,9 @@ func (w *Watcher) Run(ctx context.Context, changed func(paths []string), warn fu
 		w.mu.Lock()
 		paths, readFrom := w.paths, w.readFrom
 		w.mu.Unlock()
-		// Aim before looking, so that no change falls between the two.
+		// Subscribe before comparing, so that no change falls between the two.
 		if events != nil {
-			refusal = events.aim(paths)
+			refusal = events.subscribe(paths)
 		}
 		var poll <-chan time.Time
 		if refusal != nil {
@@ -119,10 +119,10 @@ func (w *Watcher) settle(ctx context.Context, signal <-chan struct{}) bool {
 		case <-signal:
 			wait = quiet
 		case <-time.After(wait):
-			if wait == patience || !w.midSave() {
+			if wait == unfinishedQuiet || !w.midSave() {
 				return true
 			}
-			wait = patience
+			wait = unfinishedQuiet
 		}
 	}
 }

@@ -163,7 +163,7 @@ func TestAnEmptyFileIsGivenTime(t *testing.T) {
 	emptied := time.Now()
 	s.write("a", "")
 	s.expect("a=")
-	if waited := time.Since(emptied); waited < patience {
+	if waited := time.Since(emptied); waited < unfinishedQuiet {
 		t.Errorf("reported after %v", waited)
 	}
 }

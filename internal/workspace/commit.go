@@ -45,7 +45,7 @@ func (w *Workspace) commit(ctx context.Context, prepare func(diskFile) (*plan, e
 		if err == nil {
 			err = w.carryOut(file, p)
 		}
-		if !errors.Is(err, errOvertaken) {
+		if !errors.Is(err, errSavedMeanwhile) {
 			return err
 		}
 		if tries == 5 {
@@ -55,8 +55,8 @@ func (w *Workspace) commit(ctx context.Context, prepare func(diskFile) (*plan, e
 }
 
 func (w *Workspace) carryOut(file diskFile, p *plan) (err error) {
-	// A new script is there before the file names it. An old one changes only
-	// after the file is served, since that may be what confines it.
+	// A new script is written before the file that names it. An existing one is written only
+	// after the file is served, since the new file may be what confines it.
 	writes := []write{{file, p.data}}
 	if p.script != nil {
 		writes = append(writes, *p.script)
@@ -95,7 +95,7 @@ func (w *Workspace) carryOut(file diskFile, p *plan) (err error) {
 	return err
 }
 
-// lock keeps out other edits, also those of other servers that share the data folder.
+// lock excludes other edits, also those of other servers that share the data folder.
 func (w *Workspace) lock(ctx context.Context) (unlock func(), err error) {
 	ctx, cancel := context.WithTimeoutCause(ctx, 30*time.Second, errors.New("another edit of the file has not finished"))
 	defer cancel()
@@ -106,7 +106,7 @@ func (w *Workspace) lock(ctx context.Context) (unlock func(), err error) {
 	}
 	dir := w.Engine.Options().DataDir
 	held := flock.New(filepath.Join(dir, "edit.lock"))
-	// Where no lock can be made, the look before the rename still guards the file.
+	// If no lock file can be made, the check before the rename still catches others' saves.
 	if dir != "" && sqlite.MakeDataDir(dir) == nil {
 		if locked, _ := held.TryLockContext(ctx, 2*time.Millisecond); !locked && ctx.Err() != nil {
 			<-w.editing

@@ -44,7 +44,7 @@ func (f diskFile) text() (Text, error) {
 	return stored(text, f.exists), nil
 }
 
-var errOvertaken = errors.New("the file was saved during the edit")
+var errSavedMeanwhile = errors.New("the file was saved during the edit")
 
 // replace swaps the file's bytes in one step, unless they are no longer those that were read.
 // A link stays a link, and the file keeps its mode.
@@ -75,7 +75,7 @@ func (f diskFile) replace(data []byte) error {
 	defer os.Remove(draft)
 	// Text editors take no lock, so check for their saves just before the rename.
 	if now, err := readDisk(f.path); err != nil || now.exists != f.exists || !bytes.Equal(now.data, f.data) {
-		return errOvertaken
+		return errSavedMeanwhile
 	}
 	return exec.ReplaceFile(draft, target)
 }

@@ -75,7 +75,7 @@ func (w *Workspace) regroup(file *config.File, edit GroupEdit) (changes []splice
 		changes = append(changes, membership(toolPath(name, "groups"), visibility, edit.Slug, member))
 	}
 	for name, member := range wanted {
-		// A built-in or upstream tool may be named where it is already.
+		// Naming a built-in or upstream tool is no error if its membership would not change.
 		if t := w.Served(name); t == nil || member != (t.EveryGroup || slices.Contains(t.Groups, edit.Slug)) {
 			return nil, w.NoSuchTool(name)
 		}
@@ -95,7 +95,7 @@ func membership(path []string, visibility config.Visibility, slug string, member
 	return splice.Remove(path, slug)
 }
 
-// DeleteGroup takes everything out of a group. What was in no other is then in none, not in the default one.
+// DeleteGroup takes everything out of a group. A tool that had no other group then has none, not the default one.
 func (w *Workspace) DeleteGroup(ctx context.Context, slug string) error {
 	if slug == tool.DefaultGroup {
 		return errors.New("the default group cannot be deleted, only emptied")

@@ -52,7 +52,7 @@ func problemsOf(report *config.Report, place func(config.Problem) Problem) []Pro
 	return problems
 }
 
-// inFile leaves out the line itself: it is not the editor's own, and may hold a key.
+// inFile leaves out the text of the line, which the person editing did not write and which may hold a key.
 func inFile(problem config.Problem) Problem {
 	problem.Snippet = ""
 	return Problem{problem, InFile}

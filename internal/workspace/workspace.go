@@ -40,7 +40,7 @@ func New(e *engine.Engine, owner *tool.Caller) *Workspace {
 	return &Workspace{shared: &shared{Engine: e, owner: owner, editing: make(chan struct{}, 1)}}
 }
 
-// Confined returns the same workspace for someone who may not gain the host.
+// Confined returns the same workspace for someone who must not get access to the host.
 func (w *Workspace) Confined() *Workspace { return &Workspace{shared: w.shared, confined: true} }
 
 // ServedAt records the base URLs of the HTTP server. public may be "".
