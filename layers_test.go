@@ -37,9 +37,10 @@ var layers = []string{
 
 // Each of these libraries has only these users.
 var onlyFor = map[string]string{
-	"os/exec":                  "exec",
-	"github.com/urfave/cli/v3": "commands",
-	"gopkg.in/yaml.v3":         "internal/config internal/importer internal/workspace/splice tunnel",
+	"os/exec":                            "exec",
+	"github.com/urfave/cli/v3":           "commands",
+	"github.com/segmentio/encoding/json": "internal/value",
+	"gopkg.in/yaml.v3":                   "internal/config internal/importer internal/workspace/splice tunnel",
 }
 
 func TestImportsPointDown(t *testing.T) {
