@@ -3,7 +3,6 @@ package server
 import (
 	"encoding/json"
 	"maps"
-	"slices"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
@@ -46,6 +45,5 @@ func (e *encoded) MarshalJSON() ([]byte, error) {
 	if end == nil {
 		return e.body, nil
 	}
-	// The members are not appended in place, so that the body stays whole.
-	return slices.Concat(e.body[:len(e.body)-1], end, []byte("}")), nil
+	return append(append(e.body[:len(e.body)-1], end...), '}'), nil
 }

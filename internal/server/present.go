@@ -17,7 +17,7 @@ func present(ctx context.Context, call *tool.Call, result *tool.Result) *encoded
 	answer := &encoded{toolMeta: result.Meta}
 	switch call.Class {
 	case tool.Tools:
-		answer.body = withoutMeta(result).Append(make([]byte, 0, result.Size()+32))
+		answer.body = withoutMeta(result).Append(make([]byte, 0, roomFor(result)))
 	case tool.Prompts:
 		prompt := value.Object{{Key: "messages", Value: messages(result)}}
 		if _, description := call.Tool.Words(ctx, call.Vars()); description != "" {
@@ -29,6 +29,19 @@ func present(ctx context.Context, call *tool.Call, result *tool.Result) *encoded
 		answer.body = append(answer.body, private...)
 	}
 	return answer
+}
+
+// roomFor returns a capacity that holds an encoded result and the members that the server adds.
+// A large one is measured, because escapes lengthen it and growing the buffer would copy it.
+func roomFor(result *tool.Result) int {
+	room := 160
+	if result.Size() <= tool.Large {
+		return room + result.Size()
+	}
+	for piece := range result.Pieces {
+		room += len(piece)
+	}
+	return room
 }
 
 // withoutMeta returns a copy, as the engine's results are not to be changed.

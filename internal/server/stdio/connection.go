@@ -30,6 +30,8 @@ const (
 func Serve(ctx context.Context, e *engine.Engine, view tool.View, in io.Reader, out io.Writer) error {
 	life, end := context.WithCancel(ctx)
 	defer end()
+	in, restore := polled(in, out)
+	defer restore()
 	c := &connection{
 		lines:   wire.NewLineReader(in, 64<<10, func() int { return e.Now().Limits.Request }),
 		out:     newLineWriter(out, end),
