@@ -133,6 +133,9 @@ func (p *Process) Children() (ids []int) {
 // Memory returns the resident megabytes.
 func (p *Process) Memory() float64 { return p.megabytes("VmRSS") }
 
+// PrivateMemory returns the megabytes of Memory that are not pages of a file, which other processes share.
+func (p *Process) PrivateMemory() float64 { return p.megabytes("RssAnon") }
+
 // PeakMemory returns the most that Memory has been.
 func (p *Process) PeakMemory() float64 { return p.megabytes("VmHWM") }
 

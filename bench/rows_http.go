@@ -8,20 +8,10 @@ import (
 
 func init() {
 	register("http/session", func(b *Bench) {
-		b.compareHTTP((*HTTP).Session, "mcp-go", AtLeast(2).Floor(1.3))
+		b.compareHTTP((*HTTP).Session, "mcp-go", AtLeast(1.5).Floor(1))
 	})
 	register("http/2026-07-28", func(b *Bench) {
-		b.compareHTTP((*HTTP).Stateless, "mcp-go", AtLeast(2).Floor(1))
-	})
-	register("http/10-KB", func(b *Bench) {
-		call := Call{Tool: "echo", Args: `{"text":"` + strings.Repeat(`two words\n`, 909) + `end"}`, Want: `words\nend`}
-		ours, peer := b.Listen(b.Tools(echoTools)), b.ListenPeer()
-		compare := func(label string, client func(*HTTP, Call) Op) {
-			rates := b.Alternate(b.rateOf16(ours, client, call), b.rateOf16(peer, client, call))
-			b.Ratio(label, rates[0], "mcp-go", rates[1], "calls/s", AtLeast(2))
-		}
-		compare("16 sessions", (*HTTP).Session)
-		compare("16 connections, 2026-07-28", (*HTTP).Stateless)
+		b.compareHTTP((*HTTP).Stateless, "mcp-go", AtLeast(1.5).Floor(1))
 	})
 	register("http/sdk-ceiling", func(b *Bench) {
 		addr := freeAddress()

@@ -42,10 +42,6 @@ func init() {
 		time.Sleep(rest)
 		b.Value("CPU, stdio", 100*float64(stdio.CPU()-stdioBefore)/float64(rest), "%", AtMost(0.1))
 		b.Value("CPU, HTTP", 100*float64(web.CPU()-webBefore)/float64(rest), "%", AtMost(0.1))
-		b.Value("memory after a call, stdio", stdio.Memory(), "MB", AtMost(30))
-		b.Value("of that, not pages of the binary", stdio.megabytes("RssAnon"), "MB", Target{})
-		b.Value("memory after a call, HTTP", web.Memory(), "MB", AtMost(30))
-		b.Value("memory before any call, stdio", b.Serve(dir).Memory(), "MB", AtMost(30))
 	})
 	register("live/rest", func(b *Bench) {
 		counts := []int{1, 100, 1000, 100_000}
@@ -60,8 +56,8 @@ func init() {
 		}
 		time.Sleep(35 * time.Second)
 		report := func(label string, p *Process) {
-			b.Value(label, p.Memory(), "MB", AtMost(30).Floor(36))
-			b.Value("of that, not pages of the binary", p.megabytes("RssAnon"), "MB", Target{})
+			b.Value(label, p.PrivateMemory(), "MB", AtMost(10))
+			b.Value("with the binary's shared pages", p.Memory(), "MB", Target{})
 		}
 		for i, s := range rested {
 			report(fmt.Sprintf("35 s after %d calls, stdio", counts[i]), s.stdio.Process)

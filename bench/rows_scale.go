@@ -95,16 +95,12 @@ func echoOf(size int) Call {
 func scalePayload(b *Bench) {
 	sizes := []int{100, 100_000, 5_000_000}
 	dir := b.Tools(echoTools)
-	stdio, web, peer := b.Serve(dir), b.Listen(dir), b.ServePeer()
+	stdio, web := b.Serve(dir), b.Listen(dir)
 	b.timeGrowth("stdio", sizes, func(size int) Op { return stdio.Op(echoOf(size)) })
 	b.timeGrowth("HTTP", sizes, func(size int) Op { return web.Session(echoOf(size)) })
 	b.timeGrowth("REST", sizes, func(size int) Op { return web.REST(echoOf(size)) })
 	b.timeGrowth("mcptool call", sizes, func(size int) Op { return b.CallCommand(dir, echoOf(size)) })
 	b.peakGrowth(sizes, func(int) string { return dir }, func(s *Stdio, size int) Op { return s.Op(echoOf(size)) })
-	for _, size := range sizes[1:] {
-		times := b.Latencies(stdio.Op(echoOf(size)), peer.Op(echoOf(size)))
-		b.Ratio(fmt.Sprintf("stdio, %d", size), times[0], "mcp-go", times[1], "ms", Target{})
-	}
 }
 
 func scaleSchema(b *Bench) {

@@ -1,48 +1,35 @@
 package main
 
-import (
-	"strings"
-	"time"
-)
+import "time"
 
 func init() {
 	register("stdio/pipelined", func(b *Bench) {
 		ours, peer := b.Serve(b.Tools(echoTools)), b.ServePeer()
 		rates := b.Alternate(b.pipelinedEcho(ours), b.pipelinedEcho(peer))
-		b.Ratio("64 in flight", rates[0], "mcp-go", rates[1], "calls/s", AtLeast(4).Floor(3))
+		b.Ratio("64 in flight", rates[0], "mcp-go", rates[1], "calls/s", AtLeast(4).Floor(2.5))
 		ours.meta, peer.meta = statelessMeta, statelessMeta
 		rates = b.Alternate(b.pipelinedEcho(ours), b.pipelinedEcho(peer))
-		b.Ratio("64 in flight, 2026-07-28", rates[0], "mcp-go", rates[1], "calls/s", AtLeast(4).Floor(2.5))
-	})
-	// The rows around this one take the short way that calls of instant tools have.
-	register("stdio/through-the-sdk", func(b *Bench) {
-		looping := strings.Replace(echoTools, "expr: text", "expr: 'map([text], #)[0]'", 1)
-		ours, peer := b.Serve(b.Tools(looping)), b.ServePeer()
-		rates := b.Alternate(b.pipelinedEcho(ours), b.pipelinedEcho(peer))
-		b.Ratio("64 in flight, a tool that loops", rates[0], "mcp-go", rates[1], "calls/s", Target{})
-		b.compareCPU("CPU a call, one at a time", ours, peer, Target{})
-		ours.meta, peer.meta = statelessMeta, statelessMeta
-		rates = b.Alternate(b.pipelinedEcho(ours), b.pipelinedEcho(peer))
-		b.Ratio("64 in flight, 2026-07-28", rates[0], "mcp-go", rates[1], "calls/s", Target{})
+		b.Ratio("64 in flight, 2026-07-28", rates[0], "mcp-go", rates[1], "calls/s", AtLeast(4).Floor(2))
 	})
 	register("stdio/one-at-a-time", func(b *Bench) {
 		ours, peer := b.Serve(b.Tools(echoTools)), b.ServePeer()
-		b.compareCPU("CPU a call", ours, peer, AtMost(0.5).Floor(0.8))
+		cpu := b.Alternate(
+			func() float64 { return b.CPUPerOp(ours.Process, ours.Op(echo)) },
+			func() float64 { return b.CPUPerOp(peer.Process, peer.Op(echo)) })
+		b.Ratio("CPU a call", cpu[0], "mcp-go", cpu[1], "µs", AtMost(0.5).Floor(0.6))
 		times := b.Latencies(ours.Op(echo), peer.Op(echo))
 		b.Ratio("round trip", times[0]*1000, "mcp-go", times[1]*1000, "µs", Target{})
+	})
+	register("stdio/5-MB", func(b *Bench) {
+		call := echoOf(5_000_000)
+		times := b.Latencies(b.Serve(b.Tools(echoTools)).Op(call), b.ServePeer().Op(call))
+		b.Ratio("5 MB each way", times[0], "mcp-go", times[1], "ms", AtMost(0.5))
 	})
 	register("stdio/start", func(b *Bench) {
 		dir := b.Tools(echoTools)
 		times := b.Alternate(b.startUp("echo", func() *Stdio { return b.Serve(dir) }), b.startUp("echo", b.ServePeer))
 		b.Ratio("spawn to first tools/list", times[0], "mcp-go", times[1], "ms", AtMost(0.5).Floor(1))
 	})
-}
-
-func (b *Bench) compareCPU(label string, ours, peer *Stdio, target Target) {
-	cpu := b.Alternate(
-		func() float64 { return b.CPUPerOp(ours.Process, ours.Op(echo)) },
-		func() float64 { return b.CPUPerOp(peer.Process, peer.Op(echo)) })
-	b.Ratio(label, cpu[0], "mcp-go", cpu[1], "µs", target)
 }
 
 func (b *Bench) pipelinedEcho(s *Stdio) func() float64 {

@@ -167,7 +167,7 @@ func (s *stressRun) callEachKind(on servers) {
 
 func (s servers) measureAndEnd() (use [2]resources) {
 	for i, p := range []*Process{s.web.Process, s.stdio.Process} {
-		use[i] = resources{files: p.openFiles(), children: float64(len(p.Children())), memory: p.Memory(), private: p.megabytes("RssAnon"), peak: p.PeakMemory()}
+		use[i] = resources{files: p.openFiles(), children: float64(len(p.Children())), memory: p.Memory(), private: p.PrivateMemory(), peak: p.PeakMemory()}
 		use[i].goroutines = p.quitAndListGoroutines()
 	}
 	return use
