@@ -30,7 +30,7 @@ var layers = []string{
 	"internal/expression",
 	"internal/config internal/wire",
 	"internal/value",
-	"internal/lease internal/phrase internal/pattern",
+	"internal/lease internal/quota internal/phrase internal/pattern",
 	"exec auth tunnel",
 	"internal/atomicfile",
 }

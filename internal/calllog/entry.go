@@ -64,6 +64,11 @@ type Entry struct {
 	Seq int64
 }
 
+// IsTool reports whether the entry is a tool's. Others are named prompt:NAME or resource:NAME.
+func (e *Entry) IsTool() bool {
+	return !strings.HasPrefix(e.Tool, "prompt:") && !strings.HasPrefix(e.Tool, "resource:")
+}
+
 // Cut reports whether only the start of a payload was kept.
 func (e *Entry) Cut() bool { return e.ArgumentsCut > 0 || e.ResultCut > 0 }
 

@@ -78,10 +78,6 @@ func (c *compiler) action(t *tool.Tool, name config.String, decl config.Decl, a 
 			c.Report.Errorf(a.Timeout.Pos, "timeout must be above 0")
 		}
 	}
-	// The arguments of a broken script are not known.
-	for i := 0; i < len(a.Require) && t.Broken == nil; i++ {
-		c.Require(t, a.Require[i])
-	}
 	c.Items = append(c.Items, t)
 }
 

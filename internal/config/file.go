@@ -55,13 +55,14 @@ type LimitChanges struct {
 	Rows         Count `key:"rows" doc:"Rows from one SQL query. Default: 1000."`
 	ScriptMemory Size  `key:"script_memory" doc:"One script's memory. Default: 64MiB."`
 	ScriptCalls  Count `key:"script_calls" doc:"Tool calls by one script. Default: 1000."`
+	State        Size  `key:"state" doc:"All of $state, as JSON. Default: 1MiB."`
 	Processes    Count `key:"processes" doc:"Commands at once, and script workers at once. Default: 64."`
 	Sessions     Count `key:"sessions" doc:"HTTP sessions at once. Default: 10000."`
 }
 
 // Limits are the limits in force. Sizes are in bytes.
 type Limits struct {
-	Request, Output, Response, Rows, ScriptMemory, ScriptCalls, Processes, Sessions, ResultBudget int
+	Request, Output, Response, Rows, ScriptMemory, ScriptCalls, State, Processes, Sessions, ResultBudget int
 }
 
 // LimitsInForce returns the defaults with the file's changes.
@@ -74,6 +75,7 @@ func (f *File) LimitsInForce() Limits {
 		Rows:         cmp.Or(changed.Rows.Value, 1000),
 		ScriptMemory: cmp.Or(changed.ScriptMemory.Value, 64<<20),
 		ScriptCalls:  cmp.Or(changed.ScriptCalls.Value, 1000),
+		State:        cmp.Or(changed.State.Value, 1<<20),
 		Processes:    cmp.Or(changed.Processes.Value, 64),
 		Sessions:     cmp.Or(changed.Sessions.Value, 10000),
 		ResultBudget: cmp.Or(f.ResultBudget.Value, 8192),

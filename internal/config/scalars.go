@@ -65,6 +65,25 @@ func (b *Bool) set(n *Node) error {
 
 func (*Bool) jsonSchema() map[string]any { return map[string]any{"type": "boolean"} }
 
+// A Condition is true, false, or an expression that decides for each call.
+type Condition struct {
+	Always bool
+	When   String
+}
+
+func (c *Condition) set(n *Node) error {
+	var fixed Bool
+	if fixed.set(n) != nil {
+		c.When = n.AsString()
+	}
+	c.Always = fixed.Value
+	return nil
+}
+
+func (*Condition) jsonSchema() map[string]any {
+	return map[string]any{"type": []string{"boolean", "string"}}
+}
+
 // A Count is a whole number above zero.
 type Count struct {
 	Pos

@@ -9,9 +9,10 @@ type Visibility struct {
 // Controls are the keys that declared and built-in tools share.
 type Controls struct {
 	Visibility
-	Confirm   Bool `key:"confirm" doc:"The person must accept each call."`
-	RateLimit Rate `key:"rate_limit" doc:"At most this many calls in any such period, such as 5/s or 100/1h."`
-	Log       Bool `key:"log" doc:"false keeps arguments and results out of the call log."`
+	Require   []*Requirement `key:"require" doc:"Conditions checked before each run."`
+	Confirm   Condition      `key:"confirm" doc:"true, or an expression over the arguments: the person must accept each such call."`
+	RateLimit Rate           `key:"rate_limit" doc:"At most this many calls in any such period, such as 5/s or 100/1h."`
+	Log       Bool           `key:"log" doc:"false keeps arguments and results out of the call log."`
 }
 
 // Action is what tools, prompts and resources share: how one is described, guarded and run.
@@ -29,11 +30,10 @@ type Action struct {
 	SSM     *SSM     `key:"ssm" doc:"Kind: reads AWS Parameter Store."`
 
 	Controls
-	Enabled  Bool           `key:"enabled" doc:"false keeps it in the file but does not serve it."`
-	Require  []*Requirement `key:"require" doc:"Conditions checked before each run."`
-	Timeout  Duration       `key:"timeout" doc:"How long one call may take. Default: 30s, or 60s for a script."`
-	Cache    Duration       `key:"cache" doc:"How long an answer is reused. For read-only tools."`
-	Confined Bool           `key:"confined" doc:"A script may call only tools that cannot touch the host."`
+	Enabled  Bool     `key:"enabled" doc:"false keeps it in the file but does not serve it."`
+	Timeout  Duration `key:"timeout" doc:"How long one call may take. Default: 30s, or 60s for a script."`
+	Cache    Duration `key:"cache" doc:"How long an answer is reused. For read-only tools."`
+	Confined Bool     `key:"confined" doc:"A script may call only tools that cannot touch the host."`
 }
 
 // A Tool is one entry of tools:.

@@ -127,5 +127,6 @@ func (e endpoint) getCallLog(_ context.Context, call *tool.Call) (any, error) {
 }
 
 func (e endpoint) setState(_ context.Context, call *tool.Call) (any, error) {
-	return object{"state": e.space.Engine.SetState(call.Args["values"].(map[string]any))}, nil
+	state, err := e.space.Engine.SetState(call.Args["values"].(map[string]any))
+	return object{"state": state}, err
 }

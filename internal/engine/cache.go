@@ -32,7 +32,7 @@ type cached struct {
 func (c *cached) size() int { return c.result.Size() + 256 }
 
 func (c *cache) answer(ctx context.Context, call *tool.Call, run func(context.Context, *tool.Call) (*tool.Result, error)) (*tool.Result, error) {
-	t, private := call.Tool, &call.Host.(*running).private
+	t := call.Tool
 	version := ""
 	if t.DataVersion != nil {
 		version = t.DataVersion(ctx)
@@ -48,12 +48,14 @@ func (c *cache) answer(ctx context.Context, call *tool.Call, run func(context.Co
 	}
 	key := sha256.Sum256(inputs)
 	if hit := c.get(key); hit != nil {
-		private.Store(hit.private)
+		if hit.private {
+			withhold(call)
+		}
 		return hit.result, nil
 	}
 	result, err := run(ctx, call)
 	if err == nil && !result.IsError {
-		c.put(&cached{key, result, private.Load(), time.Now().Add(t.Cache)})
+		c.put(&cached{key, result, call.Host.(*running).private.Load(), time.Now().Add(t.Cache)})
 	}
 	return result, err
 }

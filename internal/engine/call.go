@@ -9,9 +9,6 @@ import (
 	"slices"
 	"time"
 
-	"github.com/modelcontextprotocol/go-sdk/mcp"
-
-	"github.com/mcptool/mcptool/internal/phrase"
 	"github.com/mcptool/mcptool/internal/tool"
 	"github.com/mcptool/mcptool/internal/value"
 )
@@ -40,8 +37,7 @@ func (e *Engine) call(ctx context.Context, version *edition, call *tool.Call) (r
 	if call.Client == nil {
 		call.Client = tool.Silent("")
 	}
-	running := &running{edition: s.edition}
-	call.ID, call.State, call.Host = uint64(e.options.Log.NewID()), s.State, running
+	call.ID, call.State, call.Host = uint64(e.options.Log.NewID()), s.State, &running{edition: s.edition}
 	if e.options.Trace != nil {
 		var end func(*tool.Result)
 		ctx, end = e.options.Trace(ctx, call)
@@ -51,7 +47,7 @@ func (e *Engine) call(ctx context.Context, version *edition, call *tool.Call) (r
 	if err != nil {
 		result = tool.Failure(s.explain(ctx, call, err))
 	}
-	e.record(call, running, start, result)
+	e.record(call, start, result)
 	return result
 }
 
@@ -109,9 +105,15 @@ func (s *Snapshot) admit(ctx context.Context, call *tool.Call) (err error) {
 		t = s.findProxied(ctx, call)
 	}
 	if t == nil {
+		if s.meansUnlogged(call) {
+			withhold(call)
+		}
 		return s.notFound(ctx, call)
 	}
 	call.Tool = t
+	if t.Unlogged {
+		withhold(call)
+	}
 	if err := permit(call); err != nil {
 		return err
 	}
@@ -193,7 +195,7 @@ func (s *Snapshot) runAdmitted(ctx context.Context, call *tool.Call) (*tool.Resu
 	if t.External && call.Offline != nil {
 		return nil, stayOffline(call, t)
 	}
-	if t.Confirm && !call.Confirmed {
+	if needsConfirming(ctx, call) {
 		if err := s.confirm(ctx, call); err != nil {
 			return nil, err
 		}
@@ -206,12 +208,14 @@ func (s *Snapshot) runAdmitted(ctx context.Context, call *tool.Call) (*tool.Resu
 
 func (s *Snapshot) execute(ctx context.Context, call *tool.Call) (*tool.Result, error) {
 	t := call.Tool
-	for _, limiter := range t.Limiters {
-		if err := limiter.Wait(ctx); err != nil {
-			return nil, err
-		}
+	refund, err := tool.Wait(ctx, t.Limiters)
+	if err != nil {
+		return nil, err
 	}
 	answer, err := t.Run(ctx, call)
+	if refusal, ok := errors.AsType[*tool.Error](err); ok && refusal.Unstarted {
+		refund()
+	}
 	if err != nil {
 		return nil, err
 	}
@@ -263,43 +267,12 @@ func (s *Snapshot) mask(result *tool.Result) {
 	}
 }
 
-func (s *Snapshot) preview(ctx context.Context, call *tool.Call) (text string, err error) {
-	if call.Tool.Preview != nil {
-		text, err = call.Tool.Preview(ctx, call)
-	} else {
-		text, err = value.Text(call.Args)
-		text = call.Tool.Name + " " + text
-	}
-	return s.Secrets.Mask(text), err
-}
-
-func (s *Snapshot) confirm(ctx context.Context, call *tool.Call) error {
-	what, err := s.preview(ctx, call)
-	if err != nil {
-		return err
-	}
-	// The person must see all of what they accept, and as it is.
-	question := &mcp.ElicitParams{
-		Message:         fmt.Sprintf("Allow this call of %s?\n\n%s", call.Tool.Name, phrase.Printable(what)),
-		RequestedSchema: map[string]any{"type": "object", "properties": map[string]any{}},
-	}
-	answers, err := call.Client.Ask(ctx, mcp.InputRequestMap{tool.ConfirmKey: question})
-	if cause, ok := errors.AsType[*tool.Error](err); ok && cause.Code == tool.Unsupported {
-		return tool.Errorf(tool.Refused, "a person must confirm each call of %s, and %s", call.Tool.Name, cause.Message)
-	} else if err != nil {
-		return err
-	}
-	if answer, ok := answers[tool.ConfirmKey].(*mcp.ElicitResult); !ok || answer.Action != "accept" {
-		return tool.Errorf(tool.Refused, "the person did not accept this call of %s", call.Tool.Name)
-	}
-	return nil
-}
-
 // explain gives an error its code, and masks it.
 func (s *Snapshot) explain(ctx context.Context, call *tool.Call, err error) *tool.Error {
 	explained := tool.Error{Code: tool.Failed}
 	if known, ok := errors.AsType[*tool.Error](err); ok {
 		explained = *known
+		explained.Unstarted = false // A script that fails with this error has done work of its own.
 	} else if errors.Is(ctx.Err(), context.DeadlineExceeded) {
 		return tool.Errorf(tool.TimedOut, "the caller of %s ran out of time", call.Name)
 	} else if ctx.Err() != nil {

@@ -21,6 +21,7 @@ type edition struct {
 	compiled *compile.Result // nil before the file is first served
 	served   [len(tool.Classes)][]*tool.Tool
 	byName   [len(tool.Classes)]map[string]*tool.Tool // resources by URI
+	unlogged []*tool.Tool                             // served or not
 	// holders counts the running calls, and the engine while this is its latest version.
 	holders atomic.Int64
 }
@@ -33,6 +34,9 @@ func (e *Engine) newEdition(contents compile.Contents, compiled *compile.Result)
 		ed.byName[class] = map[string]*tool.Tool{}
 	}
 	for _, t := range contents.Items {
+		if t.Unlogged {
+			ed.unlogged = append(ed.unlogged, t)
+		}
 		if !t.Disabled && t.Broken == nil {
 			ed.served[t.Class] = append(ed.served[t.Class], t)
 			ed.byName[t.Class][cmp.Or(t.URI, t.Name)] = t

@@ -1,78 +1,86 @@
 package engine
 
 import (
-	"context"
 	"slices"
+	"strings"
 	"sync"
-	"sync/atomic"
 	"time"
 
 	"github.com/mcptool/mcptool/internal/calllog"
 	"github.com/mcptool/mcptool/internal/phrase"
 	"github.com/mcptool/mcptool/internal/tool"
+	"github.com/mcptool/mcptool/internal/value"
 )
 
-// A running is the tool.Host of one call. The calls it makes stay on its version of the file.
-type running struct {
-	*edition
-	// private is set once the call has used a tool with log: false, whose result it may now hold.
-	private atomic.Bool
-}
-
-func (r *running) Call(ctx context.Context, call *tool.Call) *tool.Result {
-	return r.engine.call(ctx, r.edition, call)
-}
-
-func (r *running) Callable(ctx context.Context, call *tool.Call) []*tool.Tool {
-	s := r.engine.Now()
-	if call.Offline == nil {
-		s = r.engine.Settled(ctx)
+// withhold keeps the payloads of a call out of the logs, and those of the calls that led to it.
+func withhold(call *tool.Call) {
+	for ; call != nil; call = call.Parent {
+		if host, ok := call.Host.(*running); ok {
+			host.private.Store(true)
+		}
 	}
-	return slices.DeleteFunc(s.Visible(ctx, call.View, tool.Tools), func(t *tool.Tool) bool {
-		return permit(&tool.Call{Tool: t, Parent: call}) != nil
+}
+
+// isWithheld also holds for the calls that a withheld one makes, since it may pass on what it has.
+func isWithheld(call *tool.Call) bool {
+	for ; call != nil; call = call.Parent {
+		if call.Host.(*running).private.Load() {
+			return true
+		}
+	}
+	return false
+}
+
+// meansUnlogged reports whether a call that found nothing was meant for an item with log: false, which may be
+// hidden, disabled, broken or misspelt. Its arguments are as sensitive as ever.
+func (ed *edition) meansUnlogged(call *tool.Call) bool {
+	return slices.ContainsFunc(ed.unlogged, func(t *tool.Tool) bool {
+		if t.Class == tool.Resources {
+			start, _, _ := strings.Cut(t.URI, "{")
+			return call.Class == t.Class && strings.HasPrefix(call.Name, start)
+		}
+		return call.Class == t.Class && (call.Name == t.Name || nearestName(call.Name, []string{t.Name}) != "")
 	})
 }
 
-func (r *running) SetState(values map[string]any) map[string]any { return r.engine.SetState(values) }
-
-// isPrivate reports whether a call's payloads stay out of the logs, and passes that on to the calls around it.
-// What such a call goes on to pass to other tools is private too.
-func isPrivate(call *tool.Call, own *running) bool {
-	private := own.private.Load() || call.Tool != nil && call.Tool.Unlogged
-	if call.Tool == nil {
-		// A hidden tool is not found, but its arguments are as sensitive as ever.
-		named := own.engine.Now().named(call.Class, call.Name)
-		private = named != nil && named.Unlogged
+// loggedAs returns the name and arguments of a call's entry. Prompts and resources that only give text have none.
+func loggedAs(call *tool.Call) (name string, arguments []byte, logged bool) {
+	switch t := call.Tool; {
+	case call.DryRun:
+		return "", nil, false
+	case call.Class == tool.Tools:
+		return call.Name, call.Raw, true
+	case t == nil || t.Pure:
+		return "", nil, false
+	case call.Class == tool.Resources:
+		arguments, _ = value.Encode(value.Object{{Key: "uri", Value: call.Name}})
+		return "resource:" + t.Name, arguments, true
 	}
-	inherited := false
-	for outer := call.Parent; outer != nil; outer = outer.Parent {
-		host := outer.Host.(*running)
-		if private {
-			host.private.Store(true)
-		}
-		inherited = inherited || host.private.Load() || outer.Tool.Unlogged
-	}
-	return private || inherited
+	return "prompt:" + call.Name, call.Raw, true
 }
 
 var scratch = sync.Pool{New: func() any { return new([]byte) }}
 
-func (e *Engine) record(call *tool.Call, own *running, start time.Time, result *tool.Result) {
-	private := isPrivate(call, own)
+func (e *Engine) record(call *tool.Call, start time.Time, result *tool.Result) {
+	private := isWithheld(call)
 	if result.IsError && e.options.LogFailures {
-		message := phrase.Shorten(result.Err.Message, 300)
+		name, message := call.Name, phrase.Shorten(result.Err.Message, 300)
 		if private {
 			message = "(not logged)"
 		}
-		e.options.Logger.Warn("call failed", call.Class.String(), phrase.Shorten(e.secrets.Mask(call.Name), 200),
+		if private && call.Class == tool.Resources {
+			name = message // A URI holds its arguments.
+		}
+		e.options.Logger.Warn("call failed", call.Class.String(), phrase.Shorten(e.secrets.Mask(name), 200),
 			"code", string(result.Err.Code), "caller", call.Caller.Name, "group", call.Group, "error", message)
 	}
-	if e.options.Log == nil || call.DryRun || call.Class != tool.Tools {
+	name, arguments, logged := loggedAs(call)
+	if e.options.Log == nil || !logged {
 		return
 	}
 	entry := calllog.Entry{
 		ID: calllog.ID(call.ID), Time: start, Duration: time.Since(start), Group: call.Group, Caller: call.Caller.Name,
-		Client: call.Client.Name(), Tool: e.secrets.Mask(call.Name), Error: result.IsError, Private: private,
+		Client: call.Client.Name(), Tool: e.secrets.Mask(name), Error: result.IsError, Private: private,
 	}
 	if result.IsError {
 		entry.Code = result.Err.Code
@@ -90,7 +98,7 @@ func (e *Engine) record(call *tool.Call, own *running, start time.Time, result *
 			*buffer = result.Append(*buffer)
 			entry.Result = *buffer
 		}
-		entry.Arguments = e.secrets.MaskJSON(call.Raw)
+		entry.Arguments = e.secrets.MaskJSON(arguments)
 	}
 	e.options.Log.Add(entry)
 }

@@ -79,7 +79,7 @@ func TestTheCacheTellsApartArgumentsStateAndDefinitions(t *testing.T) {
 	const file = `tools: { turn: { input: { n: integer }, cache: 1h, mock: { sequence: [a, b, c, d] }, description: %s } }`
 	s := enginetest.Serve(t, fmt.Sprintf(file, "one"))
 	s.Run([]enginetest.Case{{"turn", `{"n":1}`, "a"}, {"turn", `{"n":1}`, "a"}, {"turn", `{"n":2}`, "b"}})
-	s.SetState(map[string]any{"changed": true})
+	_, _ = s.SetState(map[string]any{"changed": true})
 	s.Run([]enginetest.Case{{"turn", `{"n":1}`, "c"}})
 	s.Save(fmt.Sprintf(file, "two"))
 	s.Run([]enginetest.Case{{"turn", `{"n":1}`, "d"}})
@@ -87,7 +87,7 @@ func TestTheCacheTellsApartArgumentsStateAndDefinitions(t *testing.T) {
 
 func TestAReloadResetsOnlyTheStateWhoseStartChanged(t *testing.T) {
 	s := enginetest.Serve(t, `state: { same: 1, edited: 1, removed: 1 }`)
-	s.SetState(map[string]any{"same": 2, "edited": 2, "removed": 2, "set": 2})
+	_, _ = s.SetState(map[string]any{"same": 2, "edited": 2, "removed": 2, "set": 2})
 	s.Save(`state: { same: 1, edited: 3, added: 3 }`)
 	if got, want := s.Now().State, (map[string]any{"same": 2, "edited": 3, "added": 3, "set": 2}); !maps.Equal(got, want) {
 		t.Errorf("got %v, want %v", got, want)

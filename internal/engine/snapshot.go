@@ -183,15 +183,19 @@ func (s *Snapshot) notFound(ctx context.Context, call *tool.Call) *tool.Error {
 		names = append(names, t.Name)
 	}
 	err := tool.Errorf(tool.NotFound, "unknown %s %s", call.Class, value.Brief(call.Name))
-	nearest := phrase.Nearest(call.Name, names)
-	// Models drop an upstream's prefix, or add their client's.
-	if i := slices.IndexFunc(names, func(name string) bool {
-		return strings.HasSuffix(name, "__"+call.Name) || strings.HasSuffix(call.Name, "__"+name)
-	}); i >= 0 {
-		nearest = names[i]
-	}
-	if nearest != "" && call.Class != tool.Resources {
+	if nearest := nearestName(call.Name, names); nearest != "" && call.Class != tool.Resources {
 		err.Message += ": did you mean " + value.Brief(nearest) + "?"
 	}
 	return err
+}
+
+// nearestName returns the one of names that a caller most likely meant, or "".
+func nearestName(given string, names []string) string {
+	// Models drop an upstream's prefix, or add their client's.
+	for _, name := range names {
+		if strings.HasSuffix(name, "__"+given) || strings.HasSuffix(given, "__"+name) {
+			return name
+		}
+	}
+	return phrase.Nearest(given, names)
 }

@@ -2,7 +2,11 @@ package engine
 
 import (
 	"maps"
+	"math"
 	"reflect"
+
+	"github.com/mcptool/mcptool/internal/tool"
+	"github.com/mcptool/mcptool/internal/value"
 )
 
 // restart applies the start values that an edit changed. The others keep their present value.
@@ -28,12 +32,26 @@ func (e *Engine) restart(state, before, after map[string]any) map[string]any {
 }
 
 // SetState merges plain values into the state, and returns all of it. A nil value removes its key.
-func (e *Engine) SetState(values map[string]any) (state map[string]any) {
+// A change that would grow the state past its limit is refused whole.
+func (e *Engine) SetState(values map[string]any) (state map[string]any, err error) {
 	e.change(func(s *Snapshot) {
-		s.State = overlay(s.State, values)
+		merged := overlay(s.State, values)
+		if size := encodedSize(merged); size > s.Limits.State && size > encodedSize(s.State) {
+			err = tool.Errorf(tool.TooLarge, "the state would have %d bytes as JSON, past the limit of %d (limits.state raises it; larger data belongs in a table)", size, s.Limits.State)
+		} else {
+			s.State = merged
+		}
 		state = s.State
 	})
-	return state
+	return state, err
+}
+
+func encodedSize(state map[string]any) int {
+	encoded, err := value.Encode(state)
+	if err != nil {
+		return math.MaxInt
+	}
+	return len(encoded)
 }
 
 func overlay(state, values map[string]any) map[string]any {

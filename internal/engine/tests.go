@@ -69,8 +69,9 @@ func (e *Engine) runTest(ctx context.Context, view tool.View, live bool, t *tool
 	for key := range state {
 		before[key] = e.Now().State[key]
 	}
-	e.SetState(state)
-	defer e.SetState(before)
+	set := func(values map[string]any) { e.change(func(s *Snapshot) { s.State = overlay(s.State, values) }) }
+	set(state)
+	defer set(before)
 
 	arguments := value.Object{}
 	for _, argument := range test.Args {

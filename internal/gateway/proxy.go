@@ -72,7 +72,7 @@ func (p *proxy) arguments(call *tool.Call) (map[string]any, error) {
 		}
 	}
 	if err != nil {
-		return nil, tool.Errorf(tool.BadArguments, "%v", err)
+		return nil, tool.Refusal(tool.BadArguments, "%v", err)
 	}
 	return arguments, nil
 }

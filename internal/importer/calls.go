@@ -99,6 +99,8 @@ func record(e *calllog.Entry) (_ *recording, whyNot string) {
 	switch {
 	case e.Code == tool.NotFound:
 		return nil, "there was no such tool"
+	case !e.IsTool():
+		return nil, "it is not a tool"
 	case e.Code == tool.Cancelled:
 		return nil, "cancelled before it answered"
 	case e.Private:

@@ -1,8 +1,6 @@
 package importer
 
 import (
-	"encoding/json"
-
 	"github.com/mcptool/mcptool/internal/config"
 	"github.com/mcptool/mcptool/internal/tool"
 	"github.com/mcptool/mcptool/internal/value"
@@ -20,7 +18,10 @@ type answer struct {
 // readAnswer finds the plainest value that the server turns into exactly this result.
 func readAnswer(logged []byte) (_ answer, ok bool) {
 	whole, _ := config.ParseJSON(logged).Value().(value.Object)
-	recorded, err := tool.Shape(json.RawMessage(logged))
+	if string(logged) == `{"content":[]}` {
+		whole = append(whole, value.Member{Key: "isError", Value: false}) // Without it, a mock would send this as data.
+	}
+	recorded, err := tool.Shape(whole)
 	want, _ := value.Decode(logged)
 	if whole == nil || err != nil || recorded.Content == nil {
 		return answer{}, false

@@ -13,10 +13,19 @@ import (
 	"github.com/mcptool/mcptool/internal/value"
 )
 
-// ApplyControls applies groups, when, confirm, rate_limit and log to t.
+// ApplyControls applies groups, when, require, confirm, rate_limit and log to t.
 func (b *Build) ApplyControls(t *tool.Tool, controls config.Controls) {
 	t.Groups, t.When = b.Visibility(controls.Visibility)
-	t.Confirm = controls.Confirm.Value
+	t.Confirm = controls.Confirm.Always || controls.Confirm.When.Given()
+	// The arguments of a broken script are not known.
+	if t.Broken == nil {
+		for _, requirement := range controls.Require {
+			b.require(t, requirement)
+		}
+		if controls.Confirm.When.Given() {
+			t.ConfirmWhen = expression.Compile(controls.Confirm.When, Arguments(t), b.Report)
+		}
+	}
 	t.Unlogged = t.Unlogged || !controls.Log.Or(true)
 	// Tests wait only for limits that protect something outside.
 	if t.External || !b.Testing {
@@ -61,8 +70,7 @@ func (b *Build) Limiters(owner string, rate config.Rate) []*tool.Limiter {
 	return []*tool.Limiter{lease.Hold(b.Lease, key, func() *tool.Limiter { return &tool.Limiter{Calls: rate.Calls, Per: rate.Per} }, nil)}
 }
 
-// Require adds a guard to t for one entry of require.
-func (b *Build) Require(t *tool.Tool, requirement *config.Requirement) {
+func (b *Build) require(t *tool.Tool, requirement *config.Requirement) {
 	if !requirement.That.Given() {
 		return
 	}

@@ -39,6 +39,8 @@ type Job struct {
 	// Print receives each line of print and console.log, up to 64 KiB and then one line that
 	// marks the cut. Nil drops them.
 	Print func(line string)
+	// BeforeCall, if set, is told each tool's name as the script asks for it, before any request of that step is handled.
+	BeforeCall func(tool string)
 
 	// Input and Sync are for script tools only.
 	Input Input
@@ -276,6 +278,9 @@ func (r *Run) admit(f frame) (Request, error) {
 		return Request{}, errors.New("the script called a tool with arguments that are not a JSON object")
 	}
 	request.Tool, request.Args = call.Name, call.Args
+	if r.job.BeforeCall != nil {
+		r.job.BeforeCall(request.Tool)
+	}
 	return request, nil
 }
 

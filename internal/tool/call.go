@@ -9,6 +9,7 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/mcptool/mcptool/internal/expression"
+	"github.com/mcptool/mcptool/internal/quota"
 	"github.com/mcptool/mcptool/internal/value"
 )
 
@@ -19,6 +20,8 @@ type Caller struct {
 	Owner  bool
 	Groups []string       // nil allows every group
 	Claims map[string]any // plain values
+	// Life ends when the caller's token does. Whatever is held for the caller must end with it.
+	Life context.Context
 
 	once sync.Once
 	vars map[string]any
@@ -26,8 +29,11 @@ type Caller struct {
 
 // Owner returns the caller of stdio and of the command line.
 func Owner(claims map[string]any) *Caller {
-	return &Caller{ID: "owner", Name: "owner", Owner: true, Claims: claims}
+	return &Caller{ID: "owner", Name: "owner", Owner: true, Claims: claims, Life: context.Background()}
 }
+
+// Holder returns who the caller's shares of the pools count against.
+func (c *Caller) Holder() quota.Holder { return quota.Holder{Name: c.Name, Owner: c.Owner} }
 
 // MayUse reports whether the caller's token covers group.
 func (c *Caller) MayUse(group string) bool {
@@ -106,8 +112,11 @@ type Host interface {
 	Call(context.Context, *Call) *Result
 	// Callable returns the tools that c's caller can call, listed or concealed.
 	Callable(ctx context.Context, c *Call) []*Tool
-	// SetState merges plain values into the state, and returns all of it.
-	SetState(values map[string]any) map[string]any
+	// SetState merges plain values into the state, unless that would pass its limit.
+	SetState(values map[string]any) error
+	// Foresee is told the name of a tool that c is about to call, or code that may name some. If one has
+	// log: false, the payloads of c and of the calls around it are withheld from then on.
+	Foresee(c *Call, text string)
 }
 
 // A Client is the far end of a call. Its methods are safe for concurrent use.

@@ -29,6 +29,15 @@ type Error struct {
 	Message    string
 	RetryAfter time.Duration           // with RateLimited
 	Needs      *mcp.ClientCapabilities // with Unsupported: what an MCP client did not declare
+	// Unstarted is set by a Run that refused before it did any work. Such a call spends no rate limit.
+	Unstarted bool
+}
+
+// Refusal returns the Error of a Run that has done no work.
+func Refusal(code Code, format string, args ...any) *Error {
+	refusal := Errorf(code, format, args...)
+	refusal.Unstarted = true
+	return refusal
 }
 
 // Errorf returns an Error.

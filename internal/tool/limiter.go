@@ -17,20 +17,38 @@ type Limiter struct {
 	turns []time.Time // of recent and waiting calls, in order
 }
 
-// Wait returns when it is the call's turn. If that would be after ctx's deadline, it fails at once.
-func (l *Limiter) Wait(ctx context.Context) error {
-	turn, err := l.reserve(ctx)
-	if err != nil {
-		return err
+// Wait returns when it is the call's turn at every limiter. If a turn would come after ctx's deadline, it fails
+// at once and spends none. refund gives the turns back, for a call that is refused later on.
+func Wait(ctx context.Context, limiters []*Limiter) (refund func(), err error) {
+	if len(limiters) == 0 {
+		return func() {}, nil
 	}
-	if err = Sleep(ctx, time.Until(turn)); err != nil {
-		l.mu.Lock()
-		defer l.mu.Unlock()
-		if i := slices.Index(l.turns, turn); i >= 0 {
-			l.turns = slices.Delete(l.turns, i, i+1)
+	var turns []time.Time
+	refund = func() {
+		for i, turn := range turns {
+			limiters[i].giveBack(turn)
 		}
 	}
-	return err
+	for _, l := range limiters {
+		turn, err := l.reserve(ctx)
+		if err == nil {
+			turns = append(turns, turn)
+			err = Sleep(ctx, time.Until(turn))
+		}
+		if err != nil {
+			refund()
+			return nil, err
+		}
+	}
+	return refund, nil
+}
+
+func (l *Limiter) giveBack(turn time.Time) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if i := slices.Index(l.turns, turn); i >= 0 {
+		l.turns = slices.Delete(l.turns, i, i+1)
+	}
 }
 
 func (l *Limiter) reserve(ctx context.Context) (time.Time, error) {

@@ -54,7 +54,11 @@ func Shape(v any) (*Result, error) {
 
 // wholeResult reads an object that is an MCP result already. One with any other key, such as
 // a chat message with a role, is data: sending it as a result would drop that key.
+// So is {"content":[]}, in which nothing marks a result.
 func wholeResult(encoded []byte) *Result {
+	if string(encoded) == `{"content":[]}` {
+		return nil
+	}
 	result := &Result{}
 	for key, member := range value.Members(encoded) {
 		switch key {
@@ -137,11 +141,14 @@ func (r *Result) hasMoreThanText() bool {
 		slices.ContainsFunc(blocks, func(b block) bool { return b.Type != "text" })
 }
 
-// JSON returns the result as scripts receive it: the structured content, else the text
-// if that is a JSON object or array, else the text as a JSON string.
+// JSON returns the result as scripts receive it: the value that the tool returned, else its text
+// if that is a JSON object or array, else its text as a JSON string.
 func (r *Result) JSON() json.RawMessage {
 	if r.Structured != nil {
 		return r.Structured
+	}
+	if r.IsJSON && r.Content == nil {
+		return json.RawMessage(r.Text)
 	}
 	text := r.AllText()
 	if trimmed := []byte(strings.TrimSpace(text)); len(trimmed) > 0 && (trimmed[0] == '{' || trimmed[0] == '[') && value.Valid(trimmed) {

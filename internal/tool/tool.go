@@ -92,13 +92,15 @@ type Guard func(context.Context, *Call) error
 // Controls are the steps that the engine takes around a run.
 type Controls struct {
 	// Guards run before the person is asked to confirm, and before any rate limit is spent.
-	Guards   []Guard
-	Confirm  bool
-	Cache    time.Duration
-	Limiters []*Limiter
-	Timeout  time.Duration
-	Unlogged bool
-	Confined bool // the calls it makes may reach only tools that are Harmless
+	Guards  []Guard
+	Confirm bool
+	// ConfirmWhen, if set, narrows Confirm to the calls for which it is not false.
+	ConfirmWhen *expression.Expr
+	Cache       time.Duration
+	Limiters    []*Limiter
+	Timeout     time.Duration
+	Unlogged    bool
+	Confined    bool // the calls it makes may reach only tools that are Harmless
 }
 
 // A RunFunc returns a string, a value that encodes as JSON, a json.RawMessage, or a *Result that is the caller's

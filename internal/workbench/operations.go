@@ -115,7 +115,7 @@ func (b *Workbench) overview(ctx context.Context, _ none) (any, error) {
 func (b *Workbench) setState(_ context.Context, input struct{ Values string }) error {
 	values, err := value.DecodeObject([]byte(input.Values))
 	if err == nil {
-		b.space.Engine.SetState(values)
+		_, err = b.space.Engine.SetState(values)
 	}
 	return err
 }

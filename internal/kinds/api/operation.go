@@ -37,11 +37,14 @@ func (o *operation) build(call *tool.Call, secrets request.Secrets) (request.Req
 func (o *operation) run(ctx context.Context, call *tool.Call) (any, error) {
 	outgoing, err := o.build(call, o.resolveSecrets)
 	if err != nil {
-		return nil, err
+		return nil, tool.Refusal(tool.Failed, "%v", err)
 	}
 	o.secrets.Remember(outgoing.BasicCredential())
 	if o.limiters != nil {
-		outgoing.BeforeRetry = o.limiters[0].Wait
+		outgoing.BeforeRetry = func(ctx context.Context) error {
+			_, err := tool.Wait(ctx, o.limiters)
+			return err
+		}
 	}
 	response, err := request.Send(ctx, outgoing, int64(o.limits.Response))
 	if _, ok := errors.AsType[*request.TooLargeError](err); ok {

@@ -27,7 +27,7 @@ const (
 		"print(...) adds a line to the output. No network, files, timers or imports; nothing is kept between runs."
 
 	gatewayCodeDescription = "Runs JavaScript that calls this server's tools, to chain calls and return only what you need. " + codeLanguage + "\n" +
-		"call_client_tool(name, args) resolves to the tool's structured result, else its text (parsed if a JSON object or array), " +
+		"call_client_tool(name, args) resolves to the tool's value, else its text (parsed if a JSON object or array), " +
 		"or {content: [blocks]} if it has images or resources, and throws if the tool fails. " +
 		"Calls run in parallel until awaited. Integers beyond 2^53 are BigInt. " +
 		"search_tools finds tools and their signatures.\n" +
@@ -86,7 +86,10 @@ func (m *mode) addGateway() {
 	t.Reach, t.Interactive = "the tools that its caller can call", true
 	t.Run = func(ctx context.Context, call *tool.Call) (any, error) {
 		var printed printout
-		job := script.Job{Program: script.Code(call.Args["code"].(string)), Limits: m.limits, Print: printed.add}
+		source := call.Args["code"].(string)
+		foresee := func(text string) { call.Host.Foresee(call, text) }
+		foresee(source) // The code holds the arguments of its calls, even of those that it never reaches.
+		job := script.Job{Program: script.Code(source), Limits: m.limits, Print: printed.add, BeforeCall: foresee}
 		returned, err := m.pool.Run(ctx, job, func(ctx context.Context, request script.Request) (json.RawMessage, error) {
 			return call.CallTool(ctx, request.Tool, request.Args)
 		})

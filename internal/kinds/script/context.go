@@ -37,8 +37,9 @@ func (r *runner) run(ctx context.Context, call *tool.Call, program *script.Progr
 			Args: call.Args, State: call.State, Caller: call.Caller.Vars(),
 			Client: value.Object{{Key: "capabilities", Value: tool.EncodeCapabilities(call.Client.Capabilities())}},
 		},
-		Print: func(line string) { r.logger.Info(r.secrets.Mask(line), "script", call.Tool.Name) },
-		Sync:  answer,
+		Print:      func(line string) { r.logger.Info(r.secrets.Mask(line), "script", call.Tool.Name) },
+		Sync:       answer,
+		BeforeCall: func(name string) { call.Host.Foresee(call, name) },
 	}, answer)
 }
 
@@ -74,7 +75,7 @@ func (c scriptContext) answer(ctx context.Context, request script.Request) (json
 	}
 	switch request.Op {
 	case "setState":
-		c.call.Host.SetState(value.Plain(args.values()).(map[string]any))
+		return nil, c.call.Host.SetState(value.Plain(args.values()).(map[string]any))
 	case "log":
 		c.call.Client.Log(ctx, args.Level, args.Data)
 	case "progress":

@@ -90,7 +90,12 @@ func (h *Server) serveState(w http.ResponseWriter, r *http.Request) {
 		refuse(w, http.StatusBadRequest, "the body must be a JSON object of the values to set: "+err.Error())
 		return
 	}
-	respondIndented(w, http.StatusOK, h.engine.SetState(values))
+	state, err := h.engine.SetState(values)
+	if err != nil {
+		refuse(w, http.StatusRequestEntityTooLarge, err.Error())
+		return
+	}
+	respondIndented(w, http.StatusOK, state)
 }
 
 func respondIndented(w http.ResponseWriter, status int, answer any) {

@@ -58,7 +58,7 @@ func (h *Server) caller(who *auth.Identity) *tool.Caller {
 	if who.Name != auth.OwnerName && who != h.anonymous {
 		claims, _ = value.Plain(who.Claims).(map[string]any)
 	}
-	return &tool.Caller{ID: cmp.Or(who.ID, who.Name), Name: who.Name, Owner: who.Owner, Groups: who.Groups, Claims: claims}
+	return &tool.Caller{ID: cmp.Or(who.ID, who.Name), Name: who.Name, Owner: who.Owner, Groups: who.Groups, Claims: claims, Life: who.Context()}
 }
 
 // startMCP is put off until it is needed, since a REST caller has no lists to follow.

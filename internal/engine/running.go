@@ -1,0 +1,42 @@
+package engine
+
+import (
+	"context"
+	"slices"
+	"sync/atomic"
+
+	"github.com/mcptool/mcptool/internal/pattern"
+	"github.com/mcptool/mcptool/internal/tool"
+)
+
+// A running is the tool.Host of one call. The calls it makes stay on its version of the file.
+type running struct {
+	*edition
+	// private is set if the call has log: false, or may hold the payloads of a call that has.
+	private atomic.Bool
+}
+
+func (r *running) Call(ctx context.Context, call *tool.Call) *tool.Result {
+	return r.engine.call(ctx, r.edition, call)
+}
+
+func (r *running) Callable(ctx context.Context, call *tool.Call) []*tool.Tool {
+	s := r.engine.Now()
+	if call.Offline == nil {
+		s = r.engine.Settled(ctx)
+	}
+	return slices.DeleteFunc(s.Visible(ctx, call.View, tool.Tools), func(t *tool.Tool) bool {
+		return permit(&tool.Call{Tool: t, Parent: call}) != nil
+	})
+}
+
+func (r *running) SetState(values map[string]any) error {
+	_, err := r.engine.SetState(values)
+	return err
+}
+
+func (r *running) Foresee(call *tool.Call, text string) {
+	if slices.ContainsFunc(r.unlogged, func(t *tool.Tool) bool { return t.Class == tool.Tools && pattern.HasWord(text, t.Name) }) {
+		withhold(call)
+	}
+}
