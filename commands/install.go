@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -106,7 +107,7 @@ func (a *app) serverToInstall(ctx context.Context, opts *installOptions) (server
 		return server, errors.New(noFileHint)
 	}
 	server.Name = cmp.Or(server.Name, clients.Slug(cmp.Or(file.Name.Value, nameFromPath(server.Config))))
-	server.Variables = slices.Compact(slices.Sorted(slices.Values(secretVariables(file.Node))))
+	server.Variables = slices.Compact(slices.Sorted(slices.Values(variablesIn(file.Node))))
 	return server, nil
 }
 
@@ -117,8 +118,8 @@ func nameFromPath(path string) string {
 	return filepath.Base(filepath.Dir(path))
 }
 
-// secretVariables returns the NAME of each ${env:NAME} below node.
-func secretVariables(node *config.Node) (names []string) {
+// variablesIn returns the variables that the file reads below node. One with a default counts only if it is set.
+func variablesIn(node *config.Node) (names []string) {
 	if node == nil {
 		return nil
 	}
@@ -126,13 +127,15 @@ func secretVariables(node *config.Node) (names []string) {
 	for _, part := range parts {
 		if part.Env != "" {
 			names = append(names, part.Env)
+		} else if part.Var != "" && (!part.HasDefault || os.Getenv(part.Var) != "") {
+			names = append(names, part.Var)
 		}
 	}
 	for _, item := range node.Items {
-		names = append(names, secretVariables(item)...)
+		names = append(names, variablesIn(item)...)
 	}
 	for _, pair := range node.Pairs {
-		names = append(names, secretVariables(pair.Value)...)
+		names = append(names, variablesIn(pair.Value)...)
 	}
 	return names
 }

@@ -40,7 +40,7 @@ func TestAnImportLintsAndCalls(t *testing.T) {
 	s := newServer(t, answering(`{}`))
 	p := testkit.New(t, testkit.Files{"api.yaml": document})
 	p.Env = append(p.Env, "SHOP_TOKEN=abc")
-	p.Run("import", "openapi", "api.yaml").Want(0, "1 tool; 2 operations not chosen", "base_url: ${env:SHOP_URL}/v1")
+	p.Run("import", "openapi", "api.yaml").Want(0, "1 tool; 2 operations not chosen", "base_url: ${var:SHOP_URL}/v1")
 	p.Write("tools.yaml", p.Run("import", "openapi", "api.yaml", "--all", "--base-url", s.URL).Want(0, "skipped PUT /folders: its body is image/png").Stdout)
 	p.Run("lint").Want(0, "no errors, 0 warnings")
 	p.Run("list", "--json").Want(0, "Folders, {{ as written }}")

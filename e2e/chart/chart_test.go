@@ -70,7 +70,7 @@ tools:
   greet: { description: d, input: { name: string }, mock: "Hello {{ name }} é" }
   report: { description: d, script: tools/report.ts }
   ping: { description: d, http: { api: shop, request: GET /ping } }
-apis: { shop: { base_url: "${env:API_URL}", headers: { X-Key: "${env:API_KEY}" } } }
+apis: { shop: { base_url: "${var:API_URL}", headers: { X-Key: "${env:API_KEY}" } } }
 `, "\n", "\r\n")
 	s.Write("tools.yaml", config)
 	s.Write("report.ts", `import { word } from "./word"; export default { handler: () => word }`)

@@ -229,3 +229,9 @@ func TestAFailureAfterTheScriptHasReturnedIsTold(t *testing.T) {
 		t.Errorf("a failure that was caught gave %q", out.Stdout)
 	}
 }
+
+func TestAScriptGetsADeclaredToolsValue(t *testing.T) {
+	c := testkit.Tools(t, "code: gateway\ntools: { echo: { input: { v: any }, expr: v } }").Serve()
+	c.Want("run_js_code", `{"code":"return (await call_client_tool('echo', {v: 5})) + 1"}`, "6")
+	c.Want("run_js_code", `{"code":"return Promise.all([false, null, 1.5, '5', 'true', 'null'].map(v => call_client_tool('echo', {v})))"}`, `[false,null,1.5,"5","true","null"]`)
+}

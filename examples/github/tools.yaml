@@ -5,7 +5,7 @@ instructions: Read and write the issues of a few GitHub repositories.
 
 apis:
   github:
-    base_url: https://api.github.com
+    base_url: ${var:GITHUB_API_URL:-https://api.github.com}
     headers:
       Authorization: Bearer ${env:GITHUB_TOKEN}
       Accept: application/vnd.github+json

@@ -104,6 +104,9 @@ func (s *Series) Compile(file *config.File, report *config.Report, overlay map[s
 	c.commands.AddRunCommand()
 	metadata.Add(c.Build, options.AuthEnabled, c.commands.Summary)
 	c.checkCollisions()
+	if report.Errors() == 0 { // A mistake leaves the strings around it uncompiled.
+		report.WarnOfUnexpanded(file)
+	}
 	return &Result{Report: report, build: c.Build, gateway: upstreams, Contents: Contents{
 		File: file, Limits: c.Limits, Items: c.Items, Sources: upstreams.Sources(), Groups: slices.Sorted(maps.Keys(c.Groups)),
 		Tables: c.tables.DB, Watched: c.Watched, Hidden: c.Hidden,

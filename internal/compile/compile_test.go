@@ -48,3 +48,38 @@ tools:
 		t.Errorf("harmless are %v, and the kinds that touch the host %v", harmless, hostKinds)
 	}
 }
+
+func TestLintFindsWhatIsNotExpanded(t *testing.T) {
+	const literal, unread = "templates are not expanded here", "is not read here"
+	enginetest.Lint(t, map[string]string{
+		`tools: { a: { sql: "SELECT 1 WHERE 'a' = '{{ $caller.name }}'" } }`:      literal,
+		`tools: { a: { input: { b: { default: "{{ now() }}" } }, expr: b } }`:     literal,
+		`tools: { a: { input: { title: { default: "{{ b }}" } }, expr: title } }`: literal,
+		`tools: { a: { input: { b: string }, expr: '"Hello {{ b }}"' } }`:         literal,
+		`instructions: "You are {{ $caller.name }}"`:                              literal,
+		`state: { a: "{{ b }}" }`: literal,
+		`upstreams: { u: { url: "http://127.0.0.1:1", tools: [a], pin: { a: { me: "{{ $caller.name }}" } } } }`: literal,
+		`tools: { a: { mock: "${env:KEY}" } }`:                            unread,
+		`tools: { a: { command: { argv: [date], cwd: "${var:WORK}" } } }`: unread,
+
+		`tools: { a: { input: { b: { type: string, description: "Such as {{ name }} or ${env:A}" } }, expr: b } }`: "",
+		`tools: { a: { mock: '{{ "{{" }} b }}', tests: [{ result: "{{ b }}" }] } }`:                                "",
+		`tools: { a: { expr: "map([1], {{id: #}})" } }`:                                                            "",
+		`{ x-unused: "{{ a }}", tools: { a: { description: "{{ $caller.name }}", expr: 1 } } }`:                    "",
+	})
+}
+
+func TestLintTellsSecretsFromSettings(t *testing.T) {
+	env := func(entry string) string {
+		return `tools: { a: { command: { argv: [date], env: { ` + entry + ` } } } }`
+	}
+	enginetest.Lint(t, map[string]string{
+		env(`A: "${env:STAGE}"`):                             "write ${var:STAGE}",
+		env(`A: "${var:STAGE:-test}"`):                       "",
+		env(`A: "${env:DATABASE_URL}"`):                      "",
+		env(`A: "${var:DB_PASSWORD}"`):                       "looks like a credential",
+		env(`API_TOKEN: "${var:A}"`):                         "looks like a credential",
+		`apis: { a: { base_url: "${env:SHOP}/v1" } }`:        "write ${var:SHOP}",
+		`tools: { a: { http: "POST ${env:CHAT_WEBHOOK}" } }`: "",
+	})
+}

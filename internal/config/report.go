@@ -68,6 +68,7 @@ type Report struct {
 	lines    []string
 	comments map[Pos]string // by the unquoted scalar that each follows
 	problems []*Problem
+	expanded map[expansion]bool
 	errors   int
 }
 
@@ -89,6 +90,7 @@ func (r *Report) Add(problem Problem) *Problem {
 	if problem.File == "" {
 		problem.File, problem.Snippet = r.name, r.shortLine(problem.Line)
 	}
+	problem.Message, problem.Snippet = hidePasswords(problem.Message), hidePasswords(problem.Snippet)
 	if !problem.Warning {
 		r.errors++
 	}

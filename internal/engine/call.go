@@ -258,7 +258,7 @@ func Inner(t *tool.Tool, result *tool.Result) any {
 }
 
 func (s *Snapshot) mask(result *tool.Result) {
-	result.Content, result.Meta = s.Secrets.MaskJSON(result.Content), s.Secrets.MaskJSON(result.Meta)
+	result.Content, result.Meta = s.Secrets.MaskProtocol(result.Content), s.Secrets.MaskJSON(result.Meta)
 	result.Structured = s.Secrets.MaskJSON(result.Structured)
 	if masked := s.Secrets.Mask(result.Text); masked != result.Text && result.IsJSON {
 		result.Text = string(s.Secrets.MaskJSON([]byte(result.Text)))

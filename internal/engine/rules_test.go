@@ -1,10 +1,16 @@
 package engine_test
 
 import (
+	"context"
 	"fmt"
 	"maps"
+	"net/http"
+	"net/http/httptest"
 	"slices"
+	"strings"
 	"testing"
+
+	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/mcptool/mcptool/internal/engine/enginetest"
 	"github.com/mcptool/mcptool/internal/tool"
@@ -92,4 +98,71 @@ func TestAReloadResetsOnlyTheStateWhoseStartChanged(t *testing.T) {
 	if got, want := s.Now().State, (map[string]any{"same": 2, "edited": 3, "added": 3, "set": 2}); !maps.Equal(got, want) {
 		t.Errorf("got %v, want %v", got, want)
 	}
+}
+
+func TestARefusedCallSpendsNoRateLimit(t *testing.T) {
+	api := httptest.NewServer(http.HandlerFunc(func(http.ResponseWriter, *http.Request) {}))
+	defer api.Close()
+	file := func(apiRate string) string {
+		return fmt.Sprintf(`
+apis: { a: { base_url: %q, rate_limit: %s, headers: { X-Key: "${env:RULES_KEY}" } } }
+tools: { get: { rate_limit: 2/1h, http: { api: a, request: GET / } } }`, api.URL, apiRate)
+	}
+	s := enginetest.Serve(t, file("1/1h"))
+	s.Run([]enginetest.Case{{"get", ``, "failed: the secret…"}, {"get", ``, "failed: the secret…"}})
+	t.Setenv("RULES_KEY", "a-long-secret")
+	s.Run([]enginetest.Case{{"get", ``, `{"coverage"…`}, {"get", ``, "rate_limited: the rate limit of 1 in…"}})
+	s.Save(file("9/1h"))
+	s.Run([]enginetest.Case{{"get", ``, `{"coverage"…`}, {"get", ``, "rate_limited: the rate limit of 2 in…"}})
+}
+
+type answering struct {
+	tool.Silent
+	action string
+}
+
+func (a answering) Ask(context.Context, mcp.InputRequestMap) (mcp.InputResponseMap, error) {
+	return mcp.InputResponseMap{tool.ConfirmKey: &mcp.ElicitResult{Action: a.action}}, nil
+}
+
+func TestConfirmAsksWhenItsConditionIsNotFalse(t *testing.T) {
+	s := enginetest.Serve(t, `tools: { pay: { input: { sum: any }, confirm: sum > 100, mock: paid } }`)
+	for _, c := range []struct{ sum, action, want string }{
+		{"100", "decline", "paid"},
+		{"101", "accept", "paid"},
+		{"101", "decline", "the person did not accept"},
+		{"101", "cancel", "the client closed the question unanswered"},
+		{`"all"`, "decline", "the person did not accept"},
+	} {
+		got := s.Outcome(&tool.Call{Name: "pay", Raw: []byte(`{"sum":` + c.sum + `}`), Client: answering{action: c.action}})
+		if !strings.Contains(got, c.want) {
+			t.Errorf("%s and %s: %s", c.sum, c.action, got)
+		}
+	}
+}
+
+func TestTheStateCannotGrowPastItsLimit(t *testing.T) {
+	s := enginetest.Serve(t, `{ limits: { state: 20 }, state: { start: "larger than the limit already" } }`)
+	for _, step := range []struct {
+		values  map[string]any
+		refused bool
+	}{
+		{map[string]any{"more": 1}, true},
+		{map[string]any{"start": "smaller, but still over"}, false},
+		{map[string]any{"start": nil, "a": "twelve bytes"}, false},
+		{map[string]any{"a": "thirteen byte"}, true},
+	} {
+		before := s.Now().State
+		if after, err := s.SetState(step.values); (err != nil) != step.refused || maps.Equal(before, after) != step.refused {
+			t.Errorf("%v: %v, %v", step.values, after, err)
+		}
+	}
+}
+
+func TestAnEmptyContentListAloneIsData(t *testing.T) {
+	enginetest.Serve(t, `
+tools:
+  page: { mock: { result: { content: [] } } }
+  nothing: { mock: { result: { content: [], isError: false } } }
+`).Run([]enginetest.Case{{"page", ``, `{"content":[]}`}, {"nothing", ``, ""}})
 }

@@ -148,7 +148,7 @@ func (s *Snapshot) Publish(ctx context.Context, out []byte, view tool.View, item
 		if i > 0 {
 			out = append(out, ',')
 		}
-		out = append(out, s.Secrets.MaskJSON(t.Publish(limited, vars))...)
+		out = append(out, s.Secrets.MaskProtocol(t.Publish(limited, vars))...)
 	}
 	return append(out, ']')
 }

@@ -22,6 +22,7 @@ type Part struct {
 func CompileTemplate(source config.String, scope Scope, report *config.Report) Template {
 	var parts Template
 	text := source.Value
+	report.Expands(source, config.Template)
 	for done := 0; done < len(text); {
 		literal, _, found := strings.Cut(text[done:], "{{")
 		if literal != "" {

@@ -53,13 +53,13 @@ func newConnection(b *kinds.Build, alias config.String, u *config.Upstream) *con
 		return c
 	case local:
 		c.Dir = b.File.Location.Resolve(u.Cwd.Value)
-		for _, argument := range u.Command {
+		for i, argument := range u.Command {
 			argument.Value = config.ExpandHome(argument.Value)
-			c.Argv = append(c.Argv, b.Secret(argument))
+			c.Argv = append(c.Argv, b.Secret(optionBefore(u.Command, i), argument))
 		}
 	default:
 		settings, misplaced = u.Headers, []string{"env", "cwd"}
-		c.URL = b.Secret(u.URL)
+		c.URL = b.Secret("", u.URL)
 		if route, err := request.ParseRoute(c.URL.String()); err == nil && route.Arguments() == nil {
 			c.route = route
 		} else {
@@ -77,9 +77,20 @@ func newConnection(b *kinds.Build, alias config.String, u *config.Upstream) *con
 		if c.Argv == nil && !httpguts.ValidHeaderFieldName(name) || name == "" || strings.Contains(name, "=") {
 			b.Report.Errorf(entry.Name.Pos, "the upstream %q cannot be given a header or variable named %s", c.Alias, value.Brief(name))
 		}
-		c.Names, c.Values = append(c.Names, name), append(c.Values, b.Secret(entry.Value))
+		c.Names, c.Values = append(c.Names, name), append(c.Values, b.Secret(name, entry.Value))
 	}
 	return c
+}
+
+// optionBefore returns the option whose value argv[i] is, as in --token VALUE or --token=VALUE, or "".
+func optionBefore(argv []config.String, i int) string {
+	if option, _, joined := strings.Cut(argv[i].Value, "="); joined && strings.HasPrefix(option, "-") {
+		return option
+	}
+	if i > 0 && strings.HasPrefix(argv[i-1].Value, "-") {
+		return argv[i-1].Value
+	}
+	return ""
 }
 
 // String leaves out the parts of a URL where keys are kept.
@@ -127,6 +138,7 @@ func (c *connection) endpoint(secrets *secret.Vault) (string, http.Header, error
 		}
 		return secrets.Resolve(text)
 	})
+	secrets.RememberPasswords(address)
 	secrets.Remember(request.Request{URL: address}.BasicCredential())
 	values, valuesErr := resolveAll(secrets, c.Values)
 	headers := make(http.Header, len(values))

@@ -22,24 +22,24 @@ func (s *source) compilePins() {
 			s.build.Report.Errorf(pin.Name.Pos, "%q is pinned, but tools does not allow it", name).
 				Fix("write the upstream's own name, without the prefix; %s", phrase.Suggest(name, config.Strings(s.declared.Tools)))
 		case pin.Value.Expect(config.Mapping, "arguments and their values", s.build.Report):
-			s.pins[name] = s.pinned(pin.Value).(map[string]any)
+			s.pins[name] = s.pinned("", pin.Value).(map[string]any)
 		}
 	}
 }
 
 // pinned returns a plain value in which each string is a secret.Text.
-func (s *source) pinned(n *config.Node) any {
+func (s *source) pinned(name string, n *config.Node) any {
 	switch plain := n.Plain().(type) {
 	case string:
-		return s.build.Secret(n.AsString())
+		return s.build.Secret(name, n.AsString())
 	case []any:
 		for i, item := range n.Items {
-			plain[i] = s.pinned(item)
+			plain[i] = s.pinned(name, item)
 		}
 		return plain
 	case map[string]any:
 		for _, pair := range n.Pairs {
-			plain[pair.Key.Text] = s.pinned(pair.Value)
+			plain[pair.Key.Text] = s.pinned(pair.Key.Text, pair.Value)
 		}
 		return plain
 	default:

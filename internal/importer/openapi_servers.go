@@ -43,7 +43,7 @@ func (im *openAPIImport) baseURL(op *operation) (string, error) {
 	}
 	switch {
 	case address.Host == "" && address.Scheme == "":
-		return strings.TrimRight("${env:"+im.variable("url")+"}/"+strings.TrimLeft(address.EscapedPath(), "./"), "/"), nil
+		return strings.TrimRight("${var:"+im.variable("url")+"}/"+strings.TrimLeft(address.EscapedPath(), "./"), "/"), nil
 	case address.Scheme == "" && im.source.URL != nil:
 		address.Scheme = im.source.URL.Scheme
 	case address.Scheme == "":
@@ -206,7 +206,7 @@ func (im *openAPIImport) endpoint(baseURL string, credentials []credential) *end
 func (e *endpoint) print() entry {
 	var headers, query mapping
 	var cookies, notes []string
-	if variable, open := strings.CutPrefix(e.baseURL, "${env:"); open {
+	if variable, open := strings.CutPrefix(e.baseURL, "${var:"); open {
 		variable, _, _ = strings.Cut(variable, "}")
 		notes = append(notes, "Set "+variable+" to the server, such as https://api.example.com.")
 	}

@@ -181,7 +181,7 @@ shop_2: {base_url: "https://eu.shop.test", headers: {Authorization: "${env:SHOP_
 
 func TestOpenAPIRelativeServer(t *testing.T) {
 	data := []byte("openapi: 3.0.0\ninfo: {title: Shop}\nservers: [{url: /api}]\npaths: {/a: {get: {}}}")
-	expect(t, importAll(t, Source{Data: data}), "apis shop base_url", `"${env:SHOP_URL}/api"`)
+	expect(t, importAll(t, Source{Data: data}), "apis shop base_url", `"${var:SHOP_URL}/api"`)
 	from, _ := url.Parse("https://ada:hush@shop.test/docs/openapi.json?key=hush")
 	expect(t, importAll(t, Source{Data: data, URL: from}), "apis shop base_url", "https://shop.test/api")
 }

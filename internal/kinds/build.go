@@ -2,7 +2,6 @@ package kinds
 
 import (
 	"log/slog"
-	"slices"
 
 	"github.com/mcptool/mcptool/internal/config"
 	"github.com/mcptool/mcptool/internal/lease"
@@ -62,29 +61,6 @@ func (b *Build) NeedTrust(at config.Pos, what string) {
 		b.Report.Errorf(at, "a file that serve --stdio only found in the working directory may not use %s", what).
 			Fix("if you trust it, name it: --config %s", b.File.Location.Path)
 	}
-}
-
-// Secret reads a string that may hold secrets. Resolve it at each use with b.Secrets.
-func (b *Build) Secret(source config.String) secret.Text {
-	text, err := secret.Parse(source.Value)
-	if err != nil {
-		b.Report.Errorf(source.Pos, "%v", err)
-	}
-	for i, part := range text {
-		if !part.IsSecret() {
-			continue
-		}
-		b.NeedTrust(source.Pos, "secrets")
-		if part.File != "" {
-			text[i].File = b.File.Location.Resolve(part.File)
-			if !slices.Contains(b.Hidden, text[i].File) {
-				b.Hidden = append(b.Hidden, text[i].File)
-			}
-		}
-		// Masked from the start, in case another tool prints it before its own tool is called.
-		b.OnLive = append(b.OnLive, func() { _, _ = b.Secrets.Resolve(text[i : i+1]) })
-	}
-	return text
 }
 
 // Fields reads a mapping like input:. With wire, its fields may have as, join and slash.

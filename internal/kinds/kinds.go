@@ -3,7 +3,6 @@ package kinds
 
 import (
 	"slices"
-	"strings"
 
 	"github.com/mcptool/mcptool/internal/config"
 	"github.com/mcptool/mcptool/internal/expression"
@@ -31,7 +30,8 @@ func Arguments(t *tool.Tool) expression.Scope {
 	return t.Input.Scope()
 }
 
-// InRequire reports whether a rule under require may read the argument.
-func InRequire(a *config.Action, name string) bool {
-	return slices.ContainsFunc(a.Require, func(rule *config.Requirement) bool { return strings.Contains(rule.That.Value, name) })
+// InControls reports whether require or confirm reads the argument.
+func InControls(a *config.Action, name string) bool {
+	reads := func(source config.String) bool { return expression.NamesIn(source.Value).HasArgument(name) }
+	return reads(a.Confirm.When) || slices.ContainsFunc(a.Require, func(rule *config.Requirement) bool { return reads(rule.That) })
 }

@@ -10,10 +10,10 @@ import (
 // maxRepeats is about how many values the library may check over again inside a recursive schema.
 const maxRepeats = 50_000
 
-// A dryRun takes every path that the library could take through a value, and counts the repeated work.
+// A costEstimate takes every path that the library could take through a value, and counts the repeated work.
 // The library cannot be interrupted, and checks a value once for each branch above it that leads there.
 // In a recursive union, that can double with each level.
-type dryRun struct {
+type costEstimate struct {
 	*validator
 	open       map[*jsonschema.Schema]bool // the targets of the references being followed
 	recursions int                         // how many of those are being followed again
@@ -27,13 +27,13 @@ func (v *validator) canAfford(instance any) bool {
 	if len(v.targets) == 0 {
 		return true
 	}
-	r := dryRun{validator: v, open: map[*jsonschema.Schema]bool{}, entered: map[uintptr]bool{}}
+	r := costEstimate{validator: v, open: map[*jsonschema.Schema]bool{}, entered: map[uintptr]bool{}}
 	r.visit(v.Schema(), instance)
 	return r.repeats <= maxRepeats
 }
 
 // visit follows the order of the library's checks. It returns false only if they are sure to fail.
-func (r *dryRun) visit(s *jsonschema.Schema, v any) (mayFit bool) {
+func (r *costEstimate) visit(s *jsonschema.Schema, v any) (mayFit bool) {
 	if s == nil || r.repeats > maxRepeats {
 		return true
 	}
@@ -94,7 +94,7 @@ func mayFitItself(s *jsonschema.Schema, v any) bool {
 	return true
 }
 
-func (r *dryRun) follow(from *jsonschema.Schema, ref string, v any) bool {
+func (r *costEstimate) follow(from *jsonschema.Schema, ref string, v any) bool {
 	target := r.targets[reference{from, ref}]
 	switch {
 	case target == nil:
@@ -109,7 +109,7 @@ func (r *dryRun) follow(from *jsonschema.Schema, ref string, v any) bool {
 }
 
 // enter visits an item or a member.
-func (r *dryRun) enter(s *jsonschema.Schema, v any) bool {
+func (r *costEstimate) enter(s *jsonschema.Schema, v any) bool {
 	if part := reflect.ValueOf(v); s != nil && r.recursions > 0 && (part.Kind() == reflect.Map || part.Kind() == reflect.Slice) && part.Len() > 0 {
 		if r.entered[part.Pointer()] {
 			r.repeats += 1 + part.Len()
@@ -119,7 +119,7 @@ func (r *dryRun) enter(s *jsonschema.Schema, v any) bool {
 	return r.visit(s, v)
 }
 
-func (r *dryRun) items(s *jsonschema.Schema, items array) {
+func (r *costEstimate) items(s *jsonschema.Schema, items array) {
 	first, rest := s.PrefixItems, s.Items
 	if isDraft7(r.Schema().Schema) {
 		first = s.ItemsArray
@@ -140,7 +140,7 @@ func (r *dryRun) items(s *jsonschema.Schema, items array) {
 	}
 }
 
-func (r *dryRun) members(s *jsonschema.Schema, members object) (mayFit bool) {
+func (r *costEstimate) members(s *jsonschema.Schema, members object) (mayFit bool) {
 	mayFit = true
 	for name, member := range members {
 		property, declared := s.Properties[name]

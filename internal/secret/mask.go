@@ -2,15 +2,13 @@ package secret
 
 import (
 	"bytes"
-	"encoding/json"
-	"fmt"
-	"net/url"
+	"cmp"
 	"slices"
 	"strings"
 	"sync"
 	"sync/atomic"
-	"unicode/utf16"
 
+	"github.com/mcptool/mcptool/internal/pattern"
 	"github.com/mcptool/mcptool/internal/phrase"
 	"github.com/mcptool/mcptool/internal/value"
 )
@@ -19,9 +17,9 @@ import (
 const Masked = "[masked]"
 
 const (
-	// Masking a shorter value would also mask ordinary words.
+	// A shorter value would be found inside ordinary words. It is masked only if it is a credential, as a whole word.
 	minMaskedLength = 8
-	// The start of a secret that was cut short is masked from this length on.
+	// This much of a secret that was cut short is still masked.
 	minMaskedStart = 4
 	// A secret that rotates for months must not slow every call.
 	maxRemembered = 500
@@ -29,15 +27,22 @@ const (
 
 // A Vault resolves references and masks their values. The zero Vault is ready to use.
 type Vault struct {
-	mu        sync.Mutex
-	values    []string                 // least recently used first
-	spellings atomic.Pointer[[]string] // longest first
+	credentials sync.Map // whether each Part is one
+
+	mu     sync.Mutex
+	values []string // least recently used first
+	known  atomic.Pointer[masks]
 }
 
-// Remember masks text from now on.
-func (v *Vault) Remember(text string) {
+// masks are the spellings of the remembered values, longest first.
+type masks struct{ anywhere, words []string }
+
+// Remember masks text from now on, unless it is short.
+func (v *Vault) Remember(text string) { v.remember(text, false) }
+
+func (v *Vault) remember(text string, credential bool) {
 	text = strings.TrimSpace(text)
-	if len(text) < minMaskedLength {
+	if text == "" || len(text) < minMaskedLength && !credential {
 		return
 	}
 	v.mu.Lock()
@@ -47,82 +52,55 @@ func (v *Vault) Remember(text string) {
 		return
 	}
 	v.values = append(v.values[max(0, len(v.values)+1-maxRemembered):], text)
-	var all []string
+	var next masks
 	for _, known := range v.values {
-		all = append(all, spellings(known)...)
-	}
-	slices.SortFunc(all, func(a, b string) int {
-		if len(a) != len(b) {
-			return len(b) - len(a)
-		}
-		return strings.Compare(a, b)
-	})
-	all = slices.Compact(all)
-	v.spellings.Store(&all)
-}
-
-// spellings returns text as the usual URL and JSON encoders write it.
-func spellings(text string) []string {
-	query := url.QueryEscape(text)
-	spaced := strings.ReplaceAll(query, "+", "%20")
-	unescapeMarks := strings.NewReplacer("%21", "!", "%27", "'", "%28", "(", "%29", ")", "%2A", "*")
-	all := []string{text}
-	for _, escaped := range []string{
-		query, spaced, unescapeMarks.Replace(spaced), strings.ReplaceAll(spaced, "%2F", "/"),
-		url.PathEscape(text), (&url.URL{Path: text}).EscapedPath(),
-	} {
-		all = append(all, escaped, lowerEscapes(escaped))
-	}
-	forHTML, _ := json.Marshal(text)
-	for _, quoted := range [][]byte{value.AppendString(nil, text), forHTML} {
-		escaped := string(quoted[1 : len(quoted)-1])
-		for _, form := range []string{escaped, asciiOnly(escaped)} {
-			all = append(all, form, strings.ReplaceAll(form, "/", `\/`))
-		}
-	}
-	return all
-}
-
-func lowerEscapes(escaped string) string {
-	parts := strings.Split(escaped, "%")
-	for i := 1; i < len(parts); i++ {
-		parts[i] = strings.ToLower(parts[i][:2]) + parts[i][2:]
-	}
-	return strings.Join(parts, "%")
-}
-
-func asciiOnly(text string) string {
-	var out strings.Builder
-	for _, unit := range utf16.Encode([]rune(text)) {
-		if unit < 0x80 {
-			out.WriteByte(byte(unit))
+		if len(known) < minMaskedLength {
+			next.words = append(next.words, spellings(known)...)
 		} else {
-			fmt.Fprintf(&out, `\u%04x`, unit)
+			next.anywhere = append(next.anywhere, spellings(known)...)
 		}
 	}
-	return out.String()
+	v.known.Store(&masks{longestFirst(next.anywhere), longestFirst(next.words)})
+}
+
+func longestFirst(all []string) []string {
+	slices.SortFunc(all, func(a, b string) int { return cmp.Or(len(b)-len(a), strings.Compare(a, b)) })
+	return slices.Compact(all)
+}
+
+func (m masks) mayBeIn(text []byte) bool {
+	found := func(spelling string) bool { return bytes.Contains(text, []byte(spelling)) }
+	return slices.ContainsFunc(m.anywhere, found) || slices.ContainsFunc(m.words, found)
+}
+
+func (m masks) apply(text string) string {
+	for _, spelling := range m.anywhere {
+		text = strings.ReplaceAll(text, spelling, Masked)
+	}
+	for _, word := range m.words {
+		text = pattern.ReplaceWord(text, word, Masked)
+	}
+	return text
 }
 
 // Mask returns text without the secrets that it holds. Mask before cutting text: half a secret is not found.
 func (v *Vault) Mask(text string) string {
-	if known := v.spellings.Load(); known != nil {
-		for _, spelling := range *known {
-			text = strings.ReplaceAll(text, spelling, Masked)
-		}
+	if known := v.known.Load(); known != nil {
+		return known.apply(text)
 	}
 	return text
 }
 
 // MaskMessage is Mask for a message, in which phrase.Shorten may have cut a secret short.
 func (v *Vault) MaskMessage(text string) string {
-	known := v.spellings.Load()
+	known := v.known.Load()
 	if known == nil {
 		return text
 	}
 	pieces := strings.Split(v.Mask(text), phrase.Ellipsis)
 	for i, piece := range pieces[:len(pieces)-1] {
 		longest := minMaskedStart - 1
-		for _, spelling := range *known {
+		for _, spelling := range known.anywhere {
 			for length := min(len(spelling), len(piece)); length > longest; length-- {
 				if strings.HasSuffix(piece, spelling[:length]) {
 					longest, pieces[i] = length, piece[:len(piece)-length]+Masked
@@ -133,38 +111,58 @@ func (v *Vault) MaskMessage(text string) string {
 	return strings.Join(pieces, phrase.Ellipsis)
 }
 
-// MaskJSON is Mask for JSON, which stays JSON. It does not change data.
+// MaskJSON is Mask for JSON, which stays JSON. It does not change data. Short credentials are not looked for in keys.
 func (v *Vault) MaskJSON(data []byte) []byte {
-	known := v.spellings.Load()
-	if known == nil || len(data) == 0 {
+	return v.maskJSON(data, func([]byte) bool { return true })
+}
+
+// MaskProtocol is MaskJSON for content blocks and definitions. It looks for short credentials only in their prose,
+// since a password such as "text" must not break their types, schemas or base64.
+func (v *Vault) MaskProtocol(data []byte) []byte {
+	return v.maskJSON(data, func(key []byte) bool {
+		return slices.Contains([]string{`"text"`, `"title"`, `"description"`, `"uri"`}, string(key))
+	})
+}
+
+func (v *Vault) maskJSON(data []byte, hasWords func(key []byte) bool) []byte {
+	known := v.known.Load()
+	if known == nil || bytes.IndexByte(data, '\\') < 0 && !known.mayBeIn(data) {
 		return data
 	}
-	holdsAny := func(text []byte) bool {
-		return slices.ContainsFunc(*known, func(spelling string) bool { return bytes.Contains(text, []byte(spelling)) })
-	}
-	if bytes.IndexByte(data, '\\') < 0 && !holdsAny(data) {
-		return data
-	}
-	var out []byte
+	var out, key []byte
 	copied := 0
 	r := value.NewReader(data)
 	for r.Next() {
-		if len(r.Token()) < minMaskedLength {
+		token, sought := r.Token(), *known
+		end := r.Offset() + len(token)
+		if len(sought.words) == 0 && len(token) < minMaskedLength {
 			continue
 		}
-		text := r.Token()
+		isKey := bytes.HasPrefix(bytes.TrimLeft(data[end:], " \t\r\n"), []byte(":"))
+		if isKey {
+			key = token
+		}
+		// A short credential is a number only if it is all of it, and is never true, false, null or a mark.
+		isNumber := '0' <= token[0] && token[0] <= '9' && slices.Contains(sought.words, string(token))
+		if isKey || !hasWords(key) || token[0] != '"' && !isNumber {
+			sought.words = nil
+		}
+		text := token
 		if bytes.IndexByte(text, '\\') >= 0 {
 			text = r.Text()
 		} else if text[0] == '"' {
-			text = text[1 : len(text)-1] // Text would change a secret that is not UTF-8
+			text = text[1 : len(text)-1] // Text would change a secret that is not UTF-8.
 		}
-		if holdsAny(text) {
-			out = value.AppendString(append(out, data[copied:r.Offset()]...), v.Mask(string(text)))
-			copied = r.Offset() + len(r.Token())
+		if !sought.mayBeIn(text) {
+			continue
+		}
+		if masked := sought.apply(string(text)); masked != string(text) {
+			out = value.AppendString(append(out, data[copied:r.Offset()]...), masked)
+			copied = end
 		}
 	}
 	if r.Err() != nil {
-		return []byte(v.Mask(string(data)))
+		return []byte(known.apply(string(data)))
 	}
 	if out == nil {
 		return data

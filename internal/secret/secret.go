@@ -1,13 +1,15 @@
-// Package secret resolves ${env:NAME} and ${file:PATH} at each use, and masks what it has resolved.
+// Package secret resolves ${env:NAME}, ${file:PATH} and ${var:NAME} at each use, and masks the values of the first two.
 package secret
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"os"
 	"strings"
 
 	"github.com/mcptool/mcptool/internal/config"
+	"github.com/mcptool/mcptool/internal/pattern"
 )
 
 // A Part is literal text, or one reference.
@@ -15,9 +17,13 @@ type Part struct {
 	Literal string
 	Env     string // the name of a variable
 	File    string // a path: as written after Parse, absolute once the file is compiled
+
+	Var        string // the name of a variable that is no secret
+	Default    string
+	HasDefault bool
 }
 
-// IsSecret reports whether the part is a reference.
+// IsSecret reports whether the part is a reference whose value is masked.
 func (p Part) IsSecret() bool { return p.Env != "" || p.File != "" }
 
 // String returns the part as the file spells it.
@@ -27,12 +33,19 @@ func (p Part) String() string {
 		return "${env:" + p.Env + "}"
 	case p.File != "":
 		return "${file:" + p.File + "}"
+	case p.HasDefault:
+		return "${var:" + p.Var + ":-" + p.Default + "}"
+	case p.Var != "":
+		return "${var:" + p.Var + "}"
 	}
 	return p.Literal
 }
 
 // A Text is a string that may hold references.
 type Text []Part
+
+// setting leaves alone what a shell means by a variable called var, such as ${var:-x} and ${var:0:3}.
+var setting = pattern.Lazy(`^[A-Za-z_]\w*(:-|$)`)
 
 // Parse splits text into its parts. Any other ${...} is literal.
 func Parse(text string) (Text, error) {
@@ -50,21 +63,25 @@ func Parse(text string) (Text, error) {
 		inner, _, closed := strings.Cut(text[from:], "}")
 		source, name, _ := strings.Cut(inner, ":")
 		source = strings.TrimSpace(source)
-		if source != "env" && source != "file" {
+		name = strings.TrimSpace(name)
+		var reference Part
+		switch {
+		case source == "var" && setting().MatchString(name):
+			reference.Var, reference.Default, reference.HasDefault = strings.Cut(name, ":-")
+		case source == "env":
+			reference.Env = name
+		case source == "file":
+			reference.File = name
+		default:
 			continue
 		}
-		name = strings.TrimSpace(name)
-		if !closed || name == "" {
-			return nil, errors.New("a secret is written ${env:NAME} or ${file:PATH}")
+		if !closed || name == "" || strings.Contains(reference.Default, "${") {
+			return nil, errors.New("a secret is written ${env:NAME} or ${file:PATH}, and a setting ${var:NAME} or ${var:NAME:-default}")
 		}
 		if start > done {
 			parts = append(parts, Part{Literal: text[done:start]})
 		}
-		if source == "env" {
-			parts = append(parts, Part{Env: name})
-		} else {
-			parts = append(parts, Part{File: name})
-		}
+		parts = append(parts, reference)
 		from += len(inner) + 1
 		done = from
 	}
@@ -79,30 +96,34 @@ func (t Text) String() string {
 	return out.String()
 }
 
-// Resolve returns the text with the present value of each reference, and masks those values from now on.
+// Resolve returns the text with the present value of each reference, and masks its secrets from now on.
 // Its error names the reference.
 func (v *Vault) Resolve(text Text) (string, error) {
 	var out strings.Builder
 	for _, part := range text {
 		resolved, err := part.read()
-		if err != nil {
+		switch {
+		case err != nil && part.IsSecret():
 			return "", fmt.Errorf("the secret %s is not available: %w", part, err)
-		}
-		if part.IsSecret() {
-			v.Remember(resolved)
+		case err != nil:
+			return "", fmt.Errorf("the setting %s is not available: %w", part, err)
+		case part.IsSecret():
+			v.remember(resolved, v.isCredential(part))
 		}
 		out.WriteString(resolved)
 	}
+	v.RememberPasswords(out.String())
 	return out.String(), nil
 }
 
 func (p Part) read() (string, error) {
 	switch {
-	case p.Env != "":
-		if value := os.Getenv(p.Env); value != "" {
-			return value, nil
+	case p.Env != "" || p.Var != "":
+		name := cmp.Or(p.Env, p.Var)
+		if value := os.Getenv(name); value != "" || p.HasDefault {
+			return cmp.Or(value, p.Default), nil
 		}
-		return "", fmt.Errorf("%s is not set in the server's environment", p.Env)
+		return "", fmt.Errorf("%s is not set in the server's environment", name)
 	case p.File != "":
 		data, err := config.ReadFile(p.File)
 		if err != nil {

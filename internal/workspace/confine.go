@@ -60,7 +60,7 @@ func (w *Workspace) hostAccess(declared *config.Tool) string {
 		return "names a file outside tools/"
 	case takesPath(declared.Input):
 		return "takes a path on the host"
-	case mentions(declared.Node, "${env:", "${file:"):
+	case mentions(declared.Node, "${env:", "${file:", "${var:"):
 		return "names a secret"
 	}
 	return ""

@@ -13,6 +13,7 @@ import (
 	"github.com/mcptool/mcptool/internal/pattern"
 	"github.com/mcptool/mcptool/internal/phrase"
 	"github.com/mcptool/mcptool/internal/request"
+	"github.com/mcptool/mcptool/internal/secret"
 	"github.com/mcptool/mcptool/internal/tool"
 	"github.com/mcptool/mcptool/internal/value"
 )
@@ -52,11 +53,11 @@ func New(b *kinds.Build) kinds.Compiler {
 				c.Report.Errorf(declared.BaseURL.Pos, "%v", err)
 			} else {
 				a.base = strings.TrimRight(base, "/")
-				c.fixedText(declared.BaseURL)
+				c.fixedURL(declared.BaseURL)
 			}
 		}
 		for _, parameter := range declared.Query {
-			a.query = append(a.query, request.Fixed{Name: parameter.Name.Value, Value: c.fixedText(parameter.Value)})
+			a.query = append(a.query, request.Fixed{Name: parameter.Name.Value, Value: c.fixedText(parameter.Name.Value, parameter.Value)})
 		}
 		for _, rule := range declared.Restrict {
 			c.checkGlobs(rule, declared.Flawed)
@@ -116,7 +117,7 @@ func (c *compiler) fixedHeaders(declared config.Map[config.String]) (headers []r
 			c.Report.Warnf(header.Value.Pos, "this sends the word %q", text).Fix("headers holds fixed values; an argument goes under a tool's header")
 		}
 		c.checkHeaderName(header.Name.Value, header.Name.Pos)
-		headers = append(headers, request.Fixed{Name: name, Value: strings.TrimSpace(c.fixedText(header.Value))})
+		headers = append(headers, request.Fixed{Name: name, Value: strings.TrimSpace(c.fixedText(name, header.Value))})
 	}
 	return headers
 }
@@ -132,12 +133,21 @@ func (c *compiler) checkHeaderName(name string, at config.Pos) {
 // shellVariable is a whole word in capitals, which OData's $filter and a password with a $ in it are not.
 var shellVariable = pattern.Lazy(`(?:^|[\s=:/])\$([A-Z][A-Z0-9_]+)(?:$|[\s&@/;])`)
 
+// fixedURL is fixedText for a base URL or a request line. Masking its origin would break the links that the API returns.
+func (c *compiler) fixedURL(text config.String) {
+	c.fixedText("", text)
+	words := strings.Fields(text.Value)
+	if start, _ := secret.Parse(words[len(words)-1]); c.Linting && len(start) > 0 && start[0].Env != "" && !secret.NamesCredential(start[0].Env) && !strings.Contains(start[0].Env, "HOOK") {
+		c.SuggestSetting(start[0], text.Pos)
+	}
+}
+
 // fixedText declares the secrets in a text that is sent as written, and warns of what only looks as if it were expanded.
-func (c *compiler) fixedText(text config.String) string {
-	for _, part := range c.Secret(text) {
+func (c *compiler) fixedText(name string, text config.String) string {
+	for _, part := range c.Secret(name, text) {
 		if _, after, found := strings.Cut(part.Literal, "${"); found {
-			name, _, _ := strings.Cut(after, "}")
-			c.Report.Warnf(text.Pos, "${%s} is sent as it is", name).Fix("a secret is written ${env:%[1]s}, and an argument in a path {%[1]s}", name)
+			inner, _, _ := strings.Cut(after, "}")
+			c.Report.Warnf(text.Pos, "${%s} is sent as it is", inner).Fix("a secret is written ${env:%[1]s}, a setting ${var:%[1]s}, and an argument in a path {%[1]s}", inner)
 		} else if found := shellVariable().FindStringSubmatch(part.Literal); found != nil {
 			c.Report.Warnf(text.Pos, "$%s is sent as it is", found[1]).Fix("a secret is written ${env:%s}", found[1])
 		} else if strings.Contains(part.Literal, "{{") {

@@ -33,3 +33,18 @@ func TestNoArgumentCanReplaceWhatTheFileFixes(t *testing.T) {
 		operation(`set: { owner: me }, query: { owner: string }`):       "the caller still chooses the one in the query",
 	})
 }
+
+func TestAnArgumentThatIsNotSentMustBeReadByName(t *testing.T) {
+	const unsent = `nothing says where the argument "id" is sent`
+	with := func(keys, selector string) string {
+		return `tools: { a: { input: { id: string }, ` + keys + `, http: { request: "GET http://127.0.0.1:1/", select: ` + selector + ` } } }`
+	}
+	enginetest.Lint(t, map[string]string{
+		with(`require: [$state.valid]`, `$result`):           unsent,
+		with(`require: ['$state.id == "id"']`, `$result.id`): unsent,
+		with(`require: ['id != ""']`, `$result`):             "",
+		with(`confirm: '$args["id"] == "1"'`, `$result`):     "",
+		with(`title: a`, `"$result[id]"`):                    "",
+		with(`title: a`, `$args`):                            "",
+	})
+}

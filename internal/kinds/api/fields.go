@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/mcptool/mcptool/internal/config"
+	"github.com/mcptool/mcptool/internal/expression"
 	"github.com/mcptool/mcptool/internal/kinds"
 	"github.com/mcptool/mcptool/internal/phrase"
 	"github.com/mcptool/mcptool/internal/request"
@@ -115,18 +116,18 @@ func (r *fieldReader) readEncoding() {
 	for _, pair := range d.Set.Pairs {
 		r.taken[wireName{r.Encoding, pair.Key.Text}] = "set"
 	}
-	r.declareSecrets(d.Set)
+	r.declareSecrets("", d.Set)
 }
 
-func (r *fieldReader) declareSecrets(node *config.Node) {
+func (r *fieldReader) declareSecrets(name string, node *config.Node) {
 	if node.Kind == config.Scalar {
-		r.fixedText(node.AsString())
+		r.fixedText(name, node.AsString())
 	}
 	for _, item := range node.Items {
-		r.declareSecrets(item)
+		r.declareSecrets(name, item)
 	}
 	for _, pair := range node.Pairs {
-		r.declareSecrets(pair.Value)
+		r.declareSecrets(pair.Key.Text, pair.Value)
 	}
 }
 
@@ -186,9 +187,16 @@ func (r *fieldReader) addInput(field *schema.Field) bool {
 
 // addUnsent adds an argument of input: that only expressions read.
 func (r *fieldReader) addUnsent(field *schema.Field) {
-	if r.addInput(field) && !kinds.InRequire(r.action, field.Name) && !strings.Contains(r.declared.Select.Value, field.Name) {
+	if r.addInput(field) && !kinds.InControls(r.action, field.Name) && !expression.NamesIn(r.declared.Select.Value).HasArgument(field.Name) {
 		r.Report.Errorf(field.At, "nothing says where the argument %q is sent", field.Name).Fix("move it into http, under query, header, body or form")
 	}
+}
+
+// requireReads reports whether a rule under require reads a member of this name.
+func (r *fieldReader) requireReads(member string) bool {
+	return slices.ContainsFunc(r.action.Require, func(rule *config.Requirement) bool {
+		return slices.Contains(expression.NamesIn(rule.That.Value).Members, member)
+	})
 }
 
 func (r *fieldReader) checkKeywords(field *schema.Field, sent request.Field) {
@@ -217,7 +225,7 @@ func (r *fieldReader) checkMembers(field *schema.Field, top bool) {
 		r.Report.Errorf(field.At, "as, join and slash work on an argument, not inside one")
 	}
 	for _, member := range field.Properties {
-		if _, restricted := r.api.Restrict.Get(member.Name); restricted && member.Enum == nil && !kinds.InRequire(r.action, member.Name) {
+		if _, restricted := r.api.Restrict.Get(member.Name); restricted && member.Enum == nil && !r.requireReads(member.Name) {
 			r.Report.Warnf(member.At, "restrict does not look inside an object, so this %s can have any value", member.Name).Fix("give it an enum, or check it with require")
 		}
 		r.checkMembers(member, false)

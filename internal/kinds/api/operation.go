@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"net/http"
+	"strings"
 
 	"github.com/mcptool/mcptool/internal/config"
 	"github.com/mcptool/mcptool/internal/expression"
@@ -39,6 +40,8 @@ func (o *operation) run(ctx context.Context, call *tool.Call) (any, error) {
 	if err != nil {
 		return nil, tool.Refusal(tool.Failed, "%v", err)
 	}
+	address, _, _ := strings.Cut(outgoing.URL, "?") // The query is the caller's, who must not choose what is masked.
+	o.secrets.RememberPasswords(address)
 	o.secrets.Remember(outgoing.BasicCredential())
 	if o.limiters != nil {
 		outgoing.BeforeRetry = func(ctx context.Context) error {

@@ -96,7 +96,7 @@ func (r *reader) readRequest() bool {
 		r.Report.Errorf(line.Pos, "%v", err)
 		return false
 	}
-	r.fixedText(line)
+	r.fixedURL(line)
 	r.warnOfOtherNotations()
 	return true
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/mcptool/mcptool/internal/expression"
 	"github.com/mcptool/mcptool/internal/kinds"
 	"github.com/mcptool/mcptool/internal/schema"
+	"github.com/mcptool/mcptool/internal/secret"
 	"github.com/mcptool/mcptool/internal/tool"
 	"github.com/mcptool/mcptool/internal/value"
 )
@@ -43,11 +44,35 @@ func (c *Compiler) compileArguments(t *tool.Tool, argv []*config.Node) []argvIte
 				continue
 			}
 			template := expression.CompileTemplate(node.AsString(), scope, c.Report)
-			items[i].elements = append(items[i].elements, argvElement{node.Text, template})
+			items[i].elements = append(items[i].elements, c.withSettings(t, node, template))
 			c.lintArgument(t, node, template, items[i].optional, isShellScript(argv, i+1))
 		}
 	}
 	return items
+}
+
+// withSettings puts in the value of each ${var:NAME}, which cannot change while the server runs.
+func (c *Compiler) withSettings(t *tool.Tool, node *config.Node, template expression.Template) argvElement {
+	element := argvElement{node.Text, template}
+	for i, part := range template {
+		if !strings.Contains(part.Text, "${var:") {
+			continue
+		}
+		text := c.Secret("", config.String{Pos: node.Pos, Value: part.Text})
+		if slices.ContainsFunc(text, secret.Part.IsSecret) {
+			continue // lintArgument refuses it.
+		}
+		resolved, err := c.Secrets.Resolve(text)
+		if err != nil {
+			t.Guards = append(t.Guards, func(context.Context, *tool.Call) error { return err })
+			continue
+		}
+		template[i].Text = resolved
+		if template.IsLiteral() {
+			element.written = resolved
+		}
+	}
+	return element
 }
 
 func isShellScript(argv []*config.Node, i int) bool {

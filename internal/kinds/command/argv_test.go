@@ -38,3 +38,15 @@ func TestCommandsThatWouldSurprise(t *testing.T) {
 		command(`[sh, -c, 'echo "$1"', sh, "{{ v }}"]`): "",
 	})
 }
+
+func TestASettingIsPutIntoArguments(t *testing.T) {
+	t.Setenv("ARGV_STAGE", "{{ 1 }}")
+	enginetest.Serve(t, `
+tools:
+  set: { command: [echo, "--at=${var:ARGV_STAGE}", "${var:ARGV_UNSET:-b}{{ 1 + 1 }}", "${var:-c}"] }
+  unset: { command: [echo, "${var:ARGV_UNSET}"] }
+`).Preview([]enginetest.Case{
+		{"set", ``, "echo '--at={{ 1 }}' b2 '${var:-c}'\n…"},
+		{"unset", ``, "failed: the setting ${var:ARGV_UNSET} is not available…"},
+	})
+}

@@ -42,6 +42,10 @@ func (c *compiler) Compile(t *tool.Tool, a *config.Action) {
 	db, write := c.tables.DB, declared.Write.Value
 	t.Reach = strings.Join(strings.Fields(declared.Query.Value), " ")
 	t.Description = "Runs this SQL: " + phrase.Shorten(t.Reach, 500)
+	if isServerAddress(declared.Database.Value) {
+		c.refuseServer(t, declared.Database)
+		return
+	}
 	if declared.Database.Given() {
 		path := c.Path(declared.Database)
 		db, t.External, t.Reach = c.tables.store.External(path, write), true, t.Reach+" (on "+path+")"
@@ -94,6 +98,19 @@ func (c *compiler) Compile(t *tool.Tool, a *config.Action) {
 	}
 }
 
+func isServerAddress(database string) bool {
+	return strings.Contains(database, "://") || config.FindPasswords(database) != nil
+}
+
+// refuseServer stands in for a tool whose database is an address. That is never shown, as it may hold a password.
+func (c *compiler) refuseServer(t *tool.Tool, database config.String) {
+	const why = "database takes the path of a SQLite file, not the address of a server"
+	c.Report.Warnf(database.Pos, why).Fix("calls of this tool fail")
+	c.OnLive = append(c.OnLive, func() { c.Secrets.RememberPasswords(database.Value) })
+	t.External = true
+	t.Run = func(context.Context, *tool.Call) (any, error) { return nil, tool.Refusal(tool.Failed, why) }
+}
+
 // tokens matches each quotation, comment, word and parameter, so that none is taken for another.
 var tokens = pattern.Lazy(`'[^']*'|"[^"]*"|` + "`[^`]*`" + `|\[[^\]]*\]|--.*|/\*(?s:.*?)\*/|[:@$]?[\w\x{80}-\x{10FFFF}][\w$\x{80}-\x{10FFFF}]*|\?`)
 
@@ -118,7 +135,7 @@ func (c *compiler) parameters(t *tool.Tool, a *config.Action) (names []string) {
 		}
 	}
 	for _, field := range t.Input.Root.Properties {
-		if !slices.Contains(names, field.Name) && !kinds.InRequire(a, field.Name) {
+		if !slices.Contains(names, field.Name) && !kinds.InControls(a, field.Name) {
 			c.Report.Warnf(cmp.Or(field.At, query.Pos), "the SQL does not use the argument %q", field.Name).
 				Fix("write :%[1]s, outside quotes and without {{ }}: LIKE '%%' || :%[1]s || '%%'", field.Name)
 		}

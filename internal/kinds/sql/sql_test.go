@@ -1,9 +1,12 @@
 package sql_test
 
 import (
+	"fmt"
+	"strings"
 	"testing"
 
 	"github.com/mcptool/mcptool/internal/engine/enginetest"
+	"github.com/mcptool/mcptool/internal/tool"
 )
 
 func TestParametersAreFoundOutsideQuotesAndComments(t *testing.T) {
@@ -30,6 +33,16 @@ tools:
 	for _, item := range s.Now().Items {
 		if got := [2]bool{item.IsReadOnly(), item.Hints.Destructive != nil && *item.Hints.Destructive}; got != want[item.Name] {
 			t.Errorf("%s is read-only and destructive: %v", item.Name, got)
+		}
+	}
+}
+
+func TestThePasswordOfADatabaseIsNeverShown(t *testing.T) {
+	for _, database := range []string{"postgres://ro:hunter2@host/db", "mysql://ro:hunter2/@@host/db", "host=db password=hunter2"} {
+		s := enginetest.Serve(t, `tools: { a: { sql: { query: SELECT 1, database: "`+database+`" } } }`)
+		shown := fmt.Sprint(s.Outcome(&tool.Call{Name: "a"}), s.Report().Problems(), s.Now().Describe(t.Context(), enginetest.Owner()))
+		if strings.Contains(shown, "hunter2") || strings.Count(shown, "not the address of a server") != 2 {
+			t.Errorf("%s: %s", database, shown)
 		}
 	}
 }
