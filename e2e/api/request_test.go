@@ -178,10 +178,11 @@ func TestTheGitHubExample(t *testing.T) {
 		answering(issue)(w, r)
 	})
 	example, err := os.ReadFile(testkit.Root() + "/examples/github/tools.yaml")
-	if err != nil || !strings.Contains(string(example), "base_url: https://api.github.com") {
+	const base = "base_url: ${var:GITHUB_API_URL:-https://api.github.com}"
+	if err != nil || !strings.Contains(string(example), base) {
 		t.Fatalf("the example cannot be pointed at a stand-in: %v", err)
 	}
-	p := s.project(strings.Replace(string(example), "base_url: https://api.github.com", "base_url: SERVER", 1))
+	p := s.project(strings.Replace(string(example), base, "base_url: SERVER", 1))
 	p.Env = append(p.Env, "GITHUB_TOKEN=not-a-real-token")
 	p.Run("lint").Want(0, "no errors, 0 warnings")
 	for _, c := range []struct{ call, request, body, result string }{

@@ -38,7 +38,7 @@ func TestScriptsCallEveryKindOfTool(t *testing.T) {
 			`return 1`:      "1",
 			`return "text"`: "text",
 			`let x = 1`:     "undefined\n[nothing was returned: the code is already a function's body, so end it with return]",
-			`return [await call_client_tool("add", {a: 1, b: 2}), await call_client_tool("list")]`:                               `["3",[1,2]]`,
+			`return [await call_client_tool("add", {a: 1, b: 2}), await call_client_tool("list")]`:                               `[3,[1,2]]`,
 			`return (await call_client_tool("users")).result`:                                                                    `[{"name":"ada"}]`,
 			`const r = await call_client_tool("up.echo", {n: 9007199254740993n}); return [typeof r.n, r.n, 7654321]`:             `["bigint",9007199254740993,7654321]`,
 			`try { await call_client_tool("up__fail") } catch (e) { return e.message.includes("no such order") }`:                "true",

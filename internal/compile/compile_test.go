@@ -59,7 +59,7 @@ func TestLintFindsWhatIsNotExpanded(t *testing.T) {
 		`instructions: "You are {{ $caller.name }}"`:                              literal,
 		`state: { a: "{{ b }}" }`: literal,
 		`upstreams: { u: { url: "http://127.0.0.1:1", tools: [a], pin: { a: { me: "{{ $caller.name }}" } } } }`: literal,
-		`tools: { a: { mock: "${env:KEY}" } }`:                            unread,
+		`tools: { a: { expr: '"${env:KEY}"' } }`:                          unread,
 		`tools: { a: { command: { argv: [date], cwd: "${var:WORK}" } } }`: unread,
 
 		`tools: { a: { input: { b: { type: string, description: "Such as {{ name }} or ${env:A}" } }, expr: b } }`: "",

@@ -43,7 +43,7 @@ var (
 	referenceText = pattern.Lazy(`\$\{(env:|file:|var:[A-Za-z_])[^}]*\}`)
 )
 
-var proseKeys = []string{"description", "title", "instructions", "examples", "enum", "const", "pattern", "rows"}
+var proseKeys = []string{"description", "title", "instructions", "examples", "enum", "const", "pattern", "rows", "mock"}
 
 // WarnOfUnexpanded reports each template and reference in the file that nothing expands, unless its line has a problem already.
 func (r *Report) WarnOfUnexpanded(file *File) {
