@@ -7,6 +7,7 @@ import (
 	"context"
 	"encoding/json"
 	"sync"
+	"sync/atomic"
 
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 	"github.com/modelcontextprotocol/go-sdk/mcp"
@@ -23,6 +24,8 @@ type Endpoint struct {
 	view   tool.View
 	sdk    *mcp.Server
 	rounds rounds
+	// listSizes holds the bytes of the latest list of each class.
+	listSizes [len(tool.Classes)]atomic.Int64
 
 	mu          sync.Mutex
 	seen        *engine.Snapshot // what its clients were last told of

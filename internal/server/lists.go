@@ -33,8 +33,11 @@ var (
 // list answers in one page, because some clients read no other.
 func (p *Endpoint) list(ctx context.Context, w *engine.Snapshot, l list) *encoded {
 	items := slices.DeleteFunc(w.Listed(ctx, p.view, l.class), func(t *tool.Tool) bool { return (t.URITemplate != nil) != l.templates })
-	body := append(make([]byte, 0, 128+256*len(items)), `{"`+l.key+`":`...)
-	return &encoded{body: append(w.Publish(ctx, body, p.view, items), private...)}
+	// A long list is built in room for the one before it, because growing the buffer would copy it.
+	body := append(make([]byte, 0, addedRoom+max(256*len(items), int(p.listSizes[l.class].Load()))), `{"`+l.key+`":`...)
+	body = append(w.Publish(ctx, body, p.view, items), private...)
+	p.listSizes[l.class].Store(int64(len(body)))
+	return &encoded{body: body}
 }
 
 // settledForListing waits for the upstreams. The first listing includes their tools, so no notice announces those.

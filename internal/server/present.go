@@ -31,10 +31,13 @@ func present(ctx context.Context, call *tool.Call, result *tool.Result) *encoded
 	return answer
 }
 
-// roomFor returns a capacity that holds an encoded result and the members that the server adds.
+// addedRoom is enough for the members that the server usually adds to a result.
+const addedRoom = 160
+
+// roomFor returns a capacity that holds an encoded result.
 // A large one is measured, because escapes lengthen it and growing the buffer would copy it.
 func roomFor(result *tool.Result) int {
-	room := 160
+	room := addedRoom
 	if result.Size() <= tool.Large {
 		return room + result.Size()
 	}
