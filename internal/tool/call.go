@@ -10,6 +10,7 @@ import (
 
 	"github.com/mcptool/mcptool/internal/expression"
 	"github.com/mcptool/mcptool/internal/quota"
+	"github.com/mcptool/mcptool/internal/schema"
 	"github.com/mcptool/mcptool/internal/value"
 )
 
@@ -84,6 +85,31 @@ type Call struct {
 	Args  map[string]any // validated, with defaults
 	State map[string]any // as the call began; not to be changed
 	Host  Host
+
+	respell sync.Once
+	exact   value.Object
+}
+
+// Exact returns an argument in a form that value.Encode and value.Text write with the caller's order of keys
+// and digits. Its objects are value.Objects, and its numbers may be json.Numbers. It is not to be changed.
+func (c *Call) Exact(name string) any {
+	if v := c.Args[name]; value.HasOneSpelling(v) {
+		return v
+	}
+	return c.ExactArgs().Get(name)
+}
+
+// ExactArgs returns all the arguments as Exact does, in the order sent and then the defaults.
+func (c *Call) ExactArgs() value.Object {
+	c.respell.Do(func() {
+		var root *schema.Field
+		if c.Tool != nil && c.Tool.Input != nil {
+			root = c.Tool.Input.Root
+		}
+		written, _ := value.DecodeWritten(c.Raw)
+		c.exact = root.Respell(c.Args, written).(value.Object)
+	})
+	return c.exact
 }
 
 // Vars returns what the call's expressions see.

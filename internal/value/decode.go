@@ -17,13 +17,18 @@ var ErrTooDeep = errors.New("the JSON is nested more than 200 deep")
 var errTrailing = errors.New("there is more after the JSON value")
 
 // Decode parses one JSON value into a plain value, in one pass.
-func Decode(data []byte) (any, error) {
+func Decode(data []byte) (any, error) { return decode(data, Reader.Value) }
+
+// DecodeWritten is Decode that keeps the order of keys and the spelling of numbers: see [Reader.Written].
+func DecodeWritten(data []byte) (any, error) { return decode(data, Reader.Written) }
+
+func decode(data []byte, read func(Reader) (any, error)) (any, error) {
 	r := NewReader(data)
 	defer r.tokens.Reset(nil)
 	if !r.Next() {
 		return nil, r.unexpected()
 	}
-	v, err := r.Value()
+	v, err := read(r)
 	if err != nil {
 		return nil, err
 	}

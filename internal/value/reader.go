@@ -1,6 +1,7 @@
 package value
 
 import (
+	"encoding/json"
 	"errors"
 	"fmt"
 
@@ -70,6 +71,31 @@ func (r Reader) Value() (any, error) {
 		})
 	}
 	return nil, r.unexpected()
+}
+
+// Written reads a value as it is written: each object as an Object, which may repeat a key, and each number as a json.Number.
+func (r Reader) Written() (any, error) {
+	switch r.tokens.Kind().Class() {
+	case fastjson.Num:
+		return json.Number(r.tokens.Value), nil
+	case fastjson.Array:
+		items := []any{}
+		err := r.Items(func() error {
+			item, err := r.Written()
+			items = append(items, item)
+			return err
+		})
+		return items, err
+	case fastjson.Object:
+		members := Object{}
+		err := r.Members(func(key []byte, _ int) error {
+			member, err := r.Written()
+			members = append(members, Member{string(key), member})
+			return err
+		})
+		return members, err
+	}
+	return r.Value()
 }
 
 // Skip passes over a value, which must be valid.

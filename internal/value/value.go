@@ -8,11 +8,8 @@ package value
 import (
 	"encoding/json"
 	"maps"
-	"math"
 	"reflect"
 	"slices"
-	"strconv"
-	"strings"
 
 	"github.com/mcptool/mcptool/internal/phrase"
 )
@@ -69,24 +66,15 @@ func Plain(v any) any {
 	return v
 }
 
-// number converts the text of a JSON number, leaving as text what would lose digits or overflow.
-func number(text string) any {
-	if !strings.ContainsAny(text, ".eE") {
-		if n, err := strconv.Atoi(text); err == nil {
-			return n
-		}
-	} else if f, err := strconv.ParseFloat(text, 64); err == nil {
-		return f
+// HasOneSpelling reports whether a plain value has surely lost no order and no digit in being decoded.
+func HasOneSpelling(v any) bool {
+	switch v := v.(type) {
+	case float64, []any, map[string]any:
+		return false
+	case int:
+		return -1<<53 < int64(v) && int64(v) < 1<<53
 	}
-	return json.Number(text)
-}
-
-// Whole returns f as an int when it is one and no digit can have been lost.
-func Whole(f float64) (int, bool) {
-	if f != math.Trunc(f) || math.Abs(f) >= 1<<53 {
-		return 0, false
-	}
-	return int(f), true
+	return true
 }
 
 // Equal reports whether two plain values are the same JSON value: 1 equals 1.0.
