@@ -19,6 +19,7 @@ import (
 	"github.com/mcptool/mcptool/internal/lease"
 	"github.com/mcptool/mcptool/internal/secret"
 	"github.com/mcptool/mcptool/internal/store"
+	"github.com/mcptool/mcptool/internal/suspend"
 	"github.com/mcptool/mcptool/internal/tool"
 )
 
@@ -39,8 +40,9 @@ type Options struct {
 
 // A Series compiles one version of a file after another. What they have in common stays open between them.
 type Series struct {
-	Options *Options
-	Secrets *secret.Vault
+	Options   *Options
+	Secrets   *secret.Vault
+	Suspended *suspend.Table
 	// Changed is called whenever a Source offers other tools.
 	Changed func()
 
@@ -100,7 +102,7 @@ func (s *Series) Compile(file *config.File, report *config.Report, overlay map[s
 	c.tables = sql.DeclareTables(c.Build, options.DataDir)
 	c.declaredItems()
 	upstreams := gateway.New(c.Build, s.Changed)
-	code.Add(c.Build, c.workers.Pool, c.workers.Limits)
+	code.Add(c.Build, c.workers.Pool, c.workers.Limits, s.Suspended)
 	c.commands.AddRunCommand()
 	metadata.Add(c.Build, options.AuthEnabled, c.commands.Summary)
 	c.checkCollisions()

@@ -32,6 +32,11 @@ func (c *compiler) tool(name config.String, declared *config.Tool) {
 		t.Output = schema.Output(declared.OutputSchema, declared.HTTP != nil || declared.SQL != nil, c.Report)
 	}
 	c.action(t, name, declared.Decl, &declared.Action)
+	if declared.Task.Required {
+		t.Task = tool.TaskRequired
+	} else if declared.Task.On {
+		t.Task = tool.TaskAtOnce
+	}
 	hints := &declared.Annotations
 	t.Hints.Title = cmp.Or(hints.Title.Value, t.Hints.Title)
 	t.Hints.ReadOnly, t.Hints.Destructive = hint(hints.ReadOnly, t.Hints.ReadOnly), hint(hints.Destructive, t.Hints.Destructive)

@@ -84,6 +84,23 @@ func (*Condition) jsonSchema() map[string]any {
 	return map[string]any{"type": []string{"boolean", "string"}}
 }
 
+// A TaskMode is true, false or required.
+type TaskMode struct{ On, Required bool }
+
+func (m *TaskMode) set(n *Node) error {
+	var on Bool
+	m.Required = strings.EqualFold(n.Text, "required")
+	if !m.Required && on.set(n) != nil {
+		return errors.New("true, false or required")
+	}
+	m.On = on.Value
+	return nil
+}
+
+func (*TaskMode) jsonSchema() map[string]any {
+	return map[string]any{"enum": []any{true, false, "required"}}
+}
+
 // A Count is a whole number above zero.
 type Count struct {
 	Pos

@@ -43,6 +43,7 @@ type Tool struct {
 	InputSchema  *Node       `key:"input_schema" shape:"jsonSchema" doc:"Raw JSON Schema in place of input, published and enforced as written."`
 	OutputSchema *Node       `key:"output_schema" shape:"jsonSchema" doc:"JSON Schema of the result, published and enforced."`
 	Annotations  Annotations `key:"annotations" doc:"Safety hints for clients. Derived unless given."`
+	Task         TaskMode    `key:"task" doc:"true runs it as a task for clients that have the extension. required refuses other clients."`
 	Tests        []*Test     `key:"tests" doc:"Examples that mcptool test runs."`
 }
 
@@ -82,8 +83,16 @@ type Case struct {
 	Result   *Node    `key:"result,short" doc:"The answer. Its strings may hold templates."`
 	Error    String   `key:"error" doc:"Fails with this message. May hold templates."`
 	File     String   `key:"file" doc:"Answers with this file, as text, image, audio or blob."`
+	Fault    *Fault   `key:"fault" doc:"Fails in the protocol, not with a result."`
 	Sequence []*Case  `key:"sequence" doc:"Cases that answer in turn. The last one repeats."`
 	Delay    Duration `key:"delay" doc:"How long to wait before answering."`
+}
+
+// A Fault is a mock's failure outside any result.
+type Fault struct {
+	Decl
+	RPC     *Node  `key:"rpc,required" doc:"The code of a JSON-RPC error, such as -32603."`
+	Message String `key:"message" doc:"The error's message."`
 }
 
 // Content is the two kinds that only prompts and resources have.

@@ -195,6 +195,9 @@ func (s *Snapshot) runAdmitted(ctx context.Context, call *tool.Call) (*tool.Resu
 	if t.External && call.Offline != nil {
 		return nil, stayOffline(call, t)
 	}
+	if t.Task != tool.TaskIfSlow {
+		call.BecomeTask()
+	}
 	if needsConfirming(ctx, call) {
 		if err := s.confirm(ctx, call); err != nil {
 			return nil, err
@@ -273,6 +276,9 @@ func (s *Snapshot) explain(ctx context.Context, call *tool.Call, err error) *too
 	if known, ok := errors.AsType[*tool.Error](err); ok {
 		explained = *known
 		explained.Unstarted = false // A script that fails with this error has done work of its own.
+		if call.Parent != nil {
+			explained.RPCCode = 0 // The script's own client is not sent it.
+		}
 	} else if errors.Is(ctx.Err(), context.DeadlineExceeded) {
 		return tool.Errorf(tool.TimedOut, "the caller of %s ran out of time", call.Name)
 	} else if ctx.Err() != nil {

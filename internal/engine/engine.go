@@ -5,6 +5,7 @@ import (
 	"context"
 	"log/slog"
 	"maps"
+	"path/filepath"
 	"slices"
 	"sync"
 	"sync/atomic"
@@ -13,6 +14,8 @@ import (
 	"github.com/mcptool/mcptool/internal/compile"
 	"github.com/mcptool/mcptool/internal/config"
 	"github.com/mcptool/mcptool/internal/secret"
+	"github.com/mcptool/mcptool/internal/suspend"
+	"github.com/mcptool/mcptool/internal/taskfile"
 	"github.com/mcptool/mcptool/internal/tool"
 	"github.com/mcptool/mcptool/internal/watch"
 )
@@ -35,13 +38,15 @@ type Options struct {
 
 // An Engine serves one file. Its methods are safe for concurrent use.
 type Engine struct {
-	options Options
-	secrets secret.Vault
-	series  compile.Series
-	cache   cache
-	current atomic.Pointer[Snapshot]
-	life    context.Context
-	end     context.CancelFunc
+	options   Options
+	secrets   secret.Vault
+	series    compile.Series
+	cache     cache
+	suspended suspend.Table
+	taskFiles taskfile.Folder
+	current   atomic.Pointer[Snapshot]
+	life      context.Context
+	end       context.CancelFunc
 
 	reloading sync.Mutex
 	report    atomic.Pointer[config.Report]
@@ -64,7 +69,10 @@ func New(options Options) *Engine {
 	e.life, e.end = context.WithCancel(context.Background())
 	file, report := config.Parse(options.Location, nil)
 	e.report.Store(report)
-	e.series.Options, e.series.Secrets = &e.options.Options, &e.secrets
+	e.series.Options, e.series.Secrets, e.series.Suspended = &e.options.Options, &e.secrets, &e.suspended
+	if options.DataDir != "" && !options.Testing {
+		e.taskFiles.Dir = filepath.Join(options.DataDir, "tasks")
+	}
 	e.series.Changed = func() { e.change((*Snapshot).gather) }
 	empty := compile.Contents{File: file, Limits: file.LimitsInForce(), Groups: []string{tool.DefaultGroup}}
 	e.current.Store(&Snapshot{edition: e.newEdition(empty, nil), State: maps.Clone(options.State)})
@@ -97,6 +105,7 @@ func (e *Engine) Start() {
 	e.reloading.Lock()
 	defer e.reloading.Unlock()
 	e.started = true
+	go e.taskFiles.Sweep()
 	e.Now().startSources()
 }
 
@@ -141,5 +150,7 @@ func (e *Engine) Close() {
 		e.Now().release()
 	}
 	e.reloading.Unlock()
+	e.suspended.Close()
 	e.releasing.Wait()
+	e.taskFiles.Close()
 }

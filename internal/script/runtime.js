@@ -136,6 +136,7 @@
       sync("log", { level, data: values.length === 1 ? values[0] : values.map(show).join(" ") });
     },
     progress: (progress, total, message) => sync("progress", { progress, total, message }),
+    task: () => sync("task", {}),
     sleep: (ms) => request("sleep", { ms }),
     ask: (requests) => request("ask", { requests }),
   });

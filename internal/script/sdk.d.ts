@@ -53,6 +53,8 @@ declare module "mcptool" {
     log(levelOrData: LogLevel | unknown, ...data: unknown[]): void;
     /** Reports progress, if the client asked for it. */
     progress(progress: number, total?: number, message?: string): void;
+    /** Goes on as a task from here, if the client can follow one. Use it to ask first and work afterwards. */
+    task(): void;
     /** Waits. The time counts towards the tool's timeout. */
     sleep(ms: number): Promise<void>;
     /** Asks the client for elicitation, sampling or roots in one round, and resolves to its results under the same keys. */

@@ -2,15 +2,14 @@ package server
 
 import (
 	"context"
-	"encoding/json"
 	"fmt"
 	"sync"
 
-	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 	"golang.org/x/sync/errgroup"
 
-	"github.com/mcptool/mcptool/internal/script"
+	"github.com/mcptool/mcptool/internal/engine"
+	"github.com/mcptool/mcptool/internal/suspend"
 	"github.com/mcptool/mcptool/internal/tool"
 )
 
@@ -88,15 +87,15 @@ func (c *client) Ask(ctx context.Context, requests mcp.InputRequestMap) (mcp.Inp
 	if c.stateless {
 		return nil, tool.Errorf(tool.Failed, "the tool changed as the call began: call it again")
 	}
-	if err := c.canAnswer(requests); err != nil {
+	if err := tool.CanAnswer(c.Capabilities(), requests); err != nil {
 		return nil, err
 	}
-	resume, err := suspend(ctx)
+	resume, err := engine.WaitForClient(ctx)
 	if err != nil {
 		return nil, err
 	}
 	defer resume()
-	ctx, cancel := context.WithTimeout(ctx, answerTimeout)
+	ctx, cancel := context.WithTimeout(ctx, suspend.Patience)
 	defer cancel()
 	listening := linkOf(ctx).Listening
 	if listening != nil {
@@ -128,19 +127,6 @@ func (c *client) Ask(ctx context.Context, requests mcp.InputRequestMap) (mcp.Inp
 	return answers, failure
 }
 
-// suspend stops the call's clock, and counts the scripts that led to it as waiting for a person.
-func suspend(ctx context.Context) (resume func(), err error) {
-	wake, err := script.Suspend(ctx)
-	if err != nil {
-		return nil, err
-	}
-	unpause := tool.Pause(ctx)
-	return func() {
-		unpause()
-		wake()
-	}, nil
-}
-
 func (c *client) send(ctx context.Context, request mcp.InputRequest) (mcp.InputResponse, error) {
 	switch request := request.(type) {
 	case *mcp.ElicitParams:
@@ -151,38 +137,4 @@ func (c *client) send(ctx context.Context, request mcp.InputRequest) (mcp.InputR
 		return c.session().ListRoots(ctx, request)
 	}
 	return nil, fmt.Errorf("a %T cannot be sent", request)
-}
-
-// canAnswer refuses requests that need a capability which the client did not declare.
-func (c *client) canAnswer(requests mcp.InputRequestMap) error {
-	has, needs, missing := c.Capabilities(), &mcp.ClientCapabilities{}, ""
-	for _, request := range requests {
-		switch request := request.(type) {
-		case *mcp.ElicitParams:
-			if request.URL != "" && (has.Elicitation == nil || has.Elicitation.URL == nil) {
-				needs.Elicitation, missing = &mcp.ElicitationCapabilities{URL: &mcp.URLElicitationCapabilities{}}, "URL elicitation"
-			} else if request.URL == "" && (has.Elicitation == nil || has.Elicitation.Form == nil && has.Elicitation.URL != nil) {
-				needs.Elicitation, missing = &mcp.ElicitationCapabilities{}, "elicitation"
-			}
-		case *mcp.ListRootsParams:
-			if has.RootsV2 == nil {
-				needs.RootsV2, missing = &mcp.RootCapabilities{}, "roots"
-			}
-		case *mcp.CreateMessageWithToolsParams:
-			if len(request.Tools) > 0 && (has.Sampling == nil || has.Sampling.Tools == nil) {
-				needs.Sampling, missing = &mcp.SamplingCapabilities{Tools: &mcp.SamplingToolsCapabilities{}}, "sampling with tools"
-			} else if has.Sampling == nil && needs.Sampling == nil {
-				needs.Sampling, missing = &mcp.SamplingCapabilities{}, "sampling"
-			}
-		}
-	}
-	if missing == "" {
-		return nil
-	}
-	return &tool.Error{Code: tool.Unsupported, Message: "this client does not support " + missing, Needs: needs}
-}
-
-func missingCapability(failure *tool.Error) error {
-	data, _ := json.Marshal(map[string]any{"requiredCapabilities": tool.EncodeCapabilities(failure.Needs)})
-	return &jsonrpc.Error{Code: mcp.CodeMissingRequiredClientCapabilities, Message: failure.Message, Data: data}
 }

@@ -9,7 +9,6 @@ import (
 	"sync"
 	"sync/atomic"
 
-	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/mcptool/mcptool/internal/engine"
@@ -23,7 +22,6 @@ type Endpoint struct {
 	engine *engine.Engine
 	view   tool.View
 	sdk    *mcp.Server
-	rounds rounds
 	// listSizes holds the bytes of the latest list of each class.
 	listSizes [len(tool.Classes)]atomic.Int64
 
@@ -46,16 +44,18 @@ func NewEndpoint(life context.Context, e *engine.Engine, view tool.View, options
 	p := &Endpoint{life: life, engine: e, view: view, seen: e.Now(), subscribed: map[string][32]byte{}}
 	p.sdk = mcp.NewServer(identity(p.seen), &mcp.ServerOptions{
 		Capabilities: &mcp.ServerCapabilities{
-			Tools:     &mcp.ToolCapabilities{ListChanged: true},
-			Prompts:   &mcp.PromptCapabilities{ListChanged: true},
-			Resources: &mcp.ResourceCapabilities{ListChanged: true, Subscribe: true},
-			Logging:   &mcp.LoggingCapabilities{},
+			Tools:      &mcp.ToolCapabilities{ListChanged: true},
+			Prompts:    &mcp.PromptCapabilities{ListChanged: true},
+			Resources:  &mcp.ResourceCapabilities{ListChanged: true, Subscribe: true},
+			Logging:    &mcp.LoggingCapabilities{},
+			Extensions: map[string]any{tasksExtension: map[string]any{}},
 		},
 		CompletionHandler:  p.complete,
 		SubscribeHandler:   p.subscribe,
 		UnsubscribeHandler: func(context.Context, *mcp.UnsubscribeRequest) error { return nil },
 	})
-	p.sdk.AddReceivingMiddleware(followLinks, p.intercept)
+	p.sdk.AddReceivingMiddleware(followLinks, p.intercept, p.listenToTasks)
+	p.addTaskMethods()
 	if options.CheckHeaders {
 		p.headerTools = map[string]string{}
 		p.registerHeaderTools(p.seen)
@@ -128,48 +128,4 @@ func metaOf[P interface {
 		return nil
 	}
 	return params.GetMeta()
-}
-
-func (p *Endpoint) answer(ctx context.Context, request clientRequest, call *tool.Call, given reply) (mcp.Result, error) {
-	stateless := isStateless(call.Meta)
-	peer := &client{request: request, meta: call.Meta, stateless: stateless}
-	call.View, call.Client = p.view, peer
-	var result *tool.Result
-	if stateless && (given.state != "" || p.mayAsk(ctx, call)) {
-		step, err := p.converse(ctx, call, peer, given)
-		if err != nil {
-			return nil, err
-		}
-		if step.result == nil {
-			return step.inputRequired()
-		}
-		call, result = step.call, step.result
-	} else {
-		result = p.engine.Call(ctx, call)
-	}
-	if failure := result.Err; failure != nil {
-		if failure.Needs != nil && stateless {
-			return nil, missingCapability(failure)
-		}
-		if failure.Code == tool.NotFound || call.Class != tool.Tools {
-			return nil, protocolError(call, failure)
-		}
-	}
-	return present(ctx, call, result).answering(call.Meta), nil
-}
-
-func (p *Endpoint) mayAsk(ctx context.Context, call *tool.Call) bool {
-	t, _ := p.engine.Now().Find(ctx, p.view, call.Class, call.Name)
-	return t != nil && (t.Interactive || t.Confirm)
-}
-
-// protocolError is for what has no result to fail in: an unknown name, a prompt or a resource.
-func protocolError(call *tool.Call, failure *tool.Error) error {
-	switch {
-	case failure.Code == tool.NotFound && call.Class == tool.Resources:
-		return mcp.ResourceNotFoundError(call.Name)
-	case failure.Code == tool.NotFound, failure.Code == tool.BadArguments, failure.Code == tool.Refused:
-		return &jsonrpc.Error{Code: jsonrpc.CodeInvalidParams, Message: failure.Message}
-	}
-	return &jsonrpc.Error{Code: jsonrpc.CodeInternalError, Message: failure.Message}
 }

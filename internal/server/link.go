@@ -4,6 +4,7 @@ import (
 	"context"
 	"math"
 
+	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/mcptool/mcptool/internal/tool"
@@ -15,6 +16,8 @@ type Link struct {
 	Life context.Context
 	// Listening, if set, ends when the server takes no more messages, so that no question can be answered.
 	Listening context.Context
+	// Notify, if set, writes a notification on the stream of a subscription. The SDK sends only the kinds that it knows.
+	Notify func(*jsonrpc.Request)
 	// Initialized, if set, is given the SDK's session once the client has begun it.
 	Initialized func(*mcp.ServerSession)
 }

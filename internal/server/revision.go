@@ -18,6 +18,9 @@ const (
 	FirstStateless      = "2026-07-28"
 )
 
+// MethodListen is the request that stays open for notices, in the revisions without sessions.
+const MethodListen = "subscriptions/listen"
+
 // isStateless reports whether a request's _meta names a revision without sessions.
 func isStateless(meta map[string]any) bool {
 	version, _ := meta[mcp.MetaKeyProtocolVersion].(string)

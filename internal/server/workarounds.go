@@ -1,7 +1,7 @@
 package server
 
-// This file holds all that the SDK offers no documented way to do. Each part has a test in
-// workarounds_test.go that fails if the SDK changes, so look here first after an upgrade.
+// This file holds all that the SDK offers no documented way to do. Each part has a test, in
+// workarounds_test.go or for tasks in e2e/tasks, that fails if the SDK changes, so look here first after an upgrade.
 
 import (
 	"context"
@@ -11,6 +11,7 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/mcptool/mcptool/internal/tool"
+	"github.com/mcptool/mcptool/internal/value"
 )
 
 // notifyListChanged tells every client that a list has changed, by replacing a dummy in the SDK's registry.
@@ -48,3 +49,58 @@ func (l *Link) Attach(ctx context.Context) context.Context {
 }
 
 func linkOf(ctx context.Context) *Link { return ctx.Value(linkKey{}).(*Link) }
+
+const taskIDsKey = "mcptool/taskIds"
+
+// CarryTaskIDs returns the params of a subscriptions/listen with their taskIds copied into _meta, or nil if they
+// have none. The SDK drops that member as it decodes them, and lets no custom method take a standard one's name.
+func CarryTaskIDs(params json.RawMessage) json.RawMessage {
+	members := value.Members(params)
+	ids, meta := value.Members(members["notifications"])["taskIds"], value.Members(members["_meta"])
+	if ids == nil || meta == nil {
+		return nil
+	}
+	meta[taskIDsKey] = ids
+	members["_meta"], _ = json.Marshal(meta) // All of it came from JSON.
+	carried, _ := json.Marshal(members)
+	return carried
+}
+
+type acknowledgedTasksKey struct{}
+
+type acknowledgedTasks struct {
+	ids  []string
+	then func(subscription mcp.Meta)
+}
+
+// withAcknowledgedTasks returns the context for the SDK's handler of a subscription. Its acknowledgement will
+// list ids, and then is called with the _meta that names the subscription, which the SDK shows nowhere else.
+func withAcknowledgedTasks(ctx context.Context, ids []string, then func(subscription mcp.Meta)) context.Context {
+	return context.WithValue(ctx, acknowledgedTasksKey{}, acknowledgedTasks{ids, then})
+}
+
+type acknowledgement struct {
+	mcp.ParamsBase
+	Notifications struct {
+		mcp.NotificationSubscriptions
+		TaskIDs []string `json:"taskIds"`
+	} `json:"notifications"`
+}
+
+// acknowledgeTasks is the sending middleware behind withAcknowledgedTasks.
+func acknowledgeTasks(next mcp.MethodHandler) mcp.MethodHandler {
+	return func(ctx context.Context, method string, request mcp.Request) (mcp.Result, error) {
+		theirs, isAcknowledgement := request.GetParams().(*mcp.SubscriptionsAcknowledgedParams)
+		tasks, hasTasks := ctx.Value(acknowledgedTasksKey{}).(acknowledgedTasks)
+		if !isAcknowledgement || !hasTasks {
+			return next(ctx, method, request)
+		}
+		ours := &acknowledgement{ParamsBase: mcp.ParamsBase{Meta: theirs.Meta}}
+		ours.Notifications.NotificationSubscriptions, ours.Notifications.TaskIDs = theirs.Notifications, tasks.ids
+		result, err := next(ctx, method, &mcp.ServerRequest[*acknowledgement]{Session: request.GetSession().(*mcp.ServerSession), Params: ours})
+		if err == nil {
+			tasks.then(theirs.Meta)
+		}
+		return result, err
+	}
+}

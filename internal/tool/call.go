@@ -133,6 +133,13 @@ func (c *Call) CallTool(ctx context.Context, name string, arguments json.RawMess
 	return result.JSON(), nil
 }
 
+// BecomeTask lets the call go on as a task, if its client can follow one. A call that a script makes never does.
+func (c *Call) BecomeTask() {
+	if client, ok := c.Client.(interface{ BecomeTask() }); ok && c.Parent == nil {
+		client.BecomeTask()
+	}
+}
+
 // A Host is the engine, as a running call sees it.
 type Host interface {
 	Call(context.Context, *Call) *Result

@@ -1,9 +1,12 @@
 package tool
 
 import (
+	"encoding/json"
+	"errors"
 	"fmt"
 	"time"
 
+	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 )
 
@@ -29,6 +32,7 @@ type Error struct {
 	Message    string
 	RetryAfter time.Duration           // with RateLimited
 	Needs      *mcp.ClientCapabilities // with Unsupported: what an MCP client did not declare
+	RPCCode    int64                   // if set, the client gets a JSON-RPC error with this code, and no result
 	// Unstarted is set by a Run that refused before it did any work. Such a call spends no rate limit.
 	Unstarted bool
 }
@@ -46,3 +50,29 @@ func Errorf(code Code, format string, args ...any) *Error {
 }
 
 func (e *Error) Error() string { return e.Message }
+
+// AsProtocolError returns the JSON-RPC error that answers a call, or nil if e is nil or belongs in a result.
+func (e *Error) AsProtocolError(call *Call, stateless bool) *jsonrpc.Error {
+	switch {
+	case e == nil:
+		return nil
+	case e.RPCCode != 0:
+		return &jsonrpc.Error{Code: e.RPCCode, Message: e.Message}
+	case e.Needs != nil && stateless:
+		return MissingCapability(e.Message, e.Needs)
+	case e.Code == NotFound && call.Class == Resources:
+		notFound, _ := errors.AsType[*jsonrpc.Error](mcp.ResourceNotFoundError(call.Name))
+		return notFound
+	case e.Code != NotFound && call.Class == Tools:
+		return nil
+	case e.Code == NotFound, e.Code == BadArguments, e.Code == Refused:
+		return &jsonrpc.Error{Code: jsonrpc.CodeInvalidParams, Message: e.Message}
+	}
+	return &jsonrpc.Error{Code: jsonrpc.CodeInternalError, Message: e.Message}
+}
+
+// MissingCapability returns the JSON-RPC error for a client that did not declare what a request needs.
+func MissingCapability(message string, needs *mcp.ClientCapabilities) *jsonrpc.Error {
+	data, _ := json.Marshal(map[string]any{"requiredCapabilities": EncodeCapabilities(needs)})
+	return &jsonrpc.Error{Code: mcp.CodeMissingRequiredClientCapabilities, Message: message, Data: data}
+}

@@ -99,9 +99,20 @@ type Controls struct {
 	Cache       time.Duration
 	Limiters    []*Limiter
 	Timeout     time.Duration
+	Task        TaskMode
 	Unlogged    bool
 	Confined    bool // the calls it makes may reach only tools that are Harmless
 }
+
+// A TaskMode says when a client that can follow tasks gets one.
+type TaskMode uint8
+
+// The modes. TaskRequired refuses an MCP client that cannot.
+const (
+	TaskIfSlow TaskMode = iota
+	TaskAtOnce
+	TaskRequired
+)
 
 // A RunFunc returns a string, a value that encodes as JSON, a json.RawMessage, or a *Result that is the caller's
 // to change. An error that is not an *Error has the code Failed. It must return soon after ctx ends.

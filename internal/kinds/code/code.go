@@ -15,6 +15,7 @@ import (
 	"github.com/mcptool/mcptool/internal/kinds"
 	"github.com/mcptool/mcptool/internal/schema"
 	"github.com/mcptool/mcptool/internal/script"
+	"github.com/mcptool/mcptool/internal/suspend"
 	"github.com/mcptool/mcptool/internal/tool"
 	"github.com/mcptool/mcptool/internal/value"
 )
@@ -37,14 +38,15 @@ const (
 // A mode adds the tools of the file's code key.
 type mode struct {
 	*kinds.Build
-	declared *config.Code
-	pool     *script.Pool
-	limits   script.Limits
+	declared  *config.Code
+	pool      *script.Pool
+	limits    script.Limits
+	suspended *suspend.Table
 }
 
 // Add adds code mode's tools, if the file asks for them.
-func Add(b *kinds.Build, pool *script.Pool, limits script.Limits) {
-	m := &mode{b, b.File.Code, pool, limits}
+func Add(b *kinds.Build, pool *script.Pool, limits script.Limits, suspended *suspend.Table) {
+	m := &mode{b, b.File.Code, pool, limits, suspended}
 	switch {
 	case m.declared == nil:
 	case m.declared.Mode.Value == "remote":

@@ -2,6 +2,7 @@
 package mock
 
 import (
+	"cmp"
 	"context"
 	"crypto/sha256"
 	"fmt"
@@ -108,6 +109,9 @@ func (m *caseCompiler) compile(declared *config.Case) mockCase {
 			return nil, tool.Errorf(tool.Failed, "%s", text)
 		})
 	}
+	if declared.Fault != nil {
+		answers = append(answers, m.fault(declared.Fault))
+	}
 	if declared.File.Given() {
 		answers = append(answers, content.Serve(m.Build, m.tool, declared.File).Run)
 	}
@@ -117,9 +121,19 @@ func (m *caseCompiler) compile(declared *config.Case) mockCase {
 	if len(answers) == 1 {
 		c.answer = answers[0]
 	} else if !declared.Flawed {
-		m.Report.Errorf(declared.Pos, "a case has exactly one of result, error, file and sequence")
+		m.Report.Errorf(declared.Pos, "a case has exactly one of result, error, fault, file and sequence")
 	}
 	return c
+}
+
+func (m *caseCompiler) fault(declared *config.Fault) tool.RunFunc {
+	code, _ := declared.RPC.Plain().(int)
+	if code == 0 && !declared.Flawed {
+		m.Report.Errorf(declared.RPC.At(), "rpc is the code of a JSON-RPC error, a whole number other than 0").Fix("an internal error is -32603")
+	}
+	return func(context.Context, *tool.Call) (any, error) {
+		return nil, &tool.Error{Code: tool.Failed, RPCCode: int64(code), Message: cmp.Or(declared.Message.Value, "the mock failed on purpose")}
+	}
 }
 
 // sequence keeps its place across the reloads that leave it as it is.

@@ -80,6 +80,8 @@ func (c scriptContext) answer(ctx context.Context, request script.Request) (json
 		c.call.Client.Log(ctx, args.Level, args.Data)
 	case "progress":
 		c.call.Client.Progress(ctx, args.Progress, args.Total, args.Message)
+	case "task":
+		c.call.BecomeTask()
 	case "sleep":
 		return nil, tool.Sleep(ctx, time.Duration(min(args.MS, math.MaxInt32)*float64(time.Millisecond)))
 	case "ask":

@@ -3,11 +3,14 @@ package httpd
 import (
 	"bytes"
 	"encoding/json"
+	"fmt"
 	"io"
 	"net/http"
 	"strconv"
 	"sync"
 	"time"
+
+	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 
 	"github.com/mcptool/mcptool/internal/value"
 )
@@ -78,63 +81,84 @@ func resultIn(stream []byte) []byte {
 	return data
 }
 
-// A heartbeatWriter adds comments to the event stream that answers a GET. They keep proxies from closing it,
-// and find out that its reader has gone. The SDK's StreamKeepAlive does this only for POST.
-type heartbeatWriter struct {
+// A sharedStream puts events of our own between those that the SDK writes. It must be stopped before the handler returns.
+type sharedStream struct {
 	http.ResponseWriter
+	beats bool
 
 	mu            sync.Mutex
-	timer         *time.Timer // nil until the stream has begun
+	heartbeat     *time.Timer // nil until the stream has begun
 	betweenEvents bool
+	waiting       []byte // our events, while one of the SDK's is half written
 	stopped       bool
 }
 
-// withHeartbeat returns a writer that must be stopped before the handler returns.
-func withHeartbeat(out http.ResponseWriter) *heartbeatWriter {
+// withHeartbeat adds comments to the event stream that answers a GET. They keep proxies from closing it,
+// and find out that its reader has gone. The SDK's StreamKeepAlive does this only for POST.
+func withHeartbeat(out http.ResponseWriter) *sharedStream {
 	out.Header().Set("X-Accel-Buffering", "no")
-	return &heartbeatWriter{ResponseWriter: out}
+	return &sharedStream{ResponseWriter: out, beats: true}
 }
 
-func (w *heartbeatWriter) Write(data []byte) (int, error) {
+func (w *sharedStream) Write(data []byte) (int, error) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	if w.stopped {
 		return 0, io.ErrClosedPipe
 	}
 	w.betweenEvents = bytes.HasSuffix(data, []byte(eventEnd))
+	defer w.sendWaiting()
 	return w.ResponseWriter.Write(data)
 }
 
-func (w *heartbeatWriter) Flush() {
+func (w *sharedStream) Flush() {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	if w.stopped {
 		return
 	}
 	_ = http.NewResponseController(w.ResponseWriter).Flush() // A failure cancels the request.
-	if w.timer == nil {
-		w.timer = time.AfterFunc(heartbeatInterval, w.beat)
+	if w.beats && w.heartbeat == nil {
+		w.heartbeat = time.AfterFunc(heartbeatInterval, w.beat)
 	}
 }
 
-func (w *heartbeatWriter) beat() {
+func (w *sharedStream) beat() {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	if w.stopped {
 		return
 	}
 	if w.betweenEvents {
-		_, _ = io.WriteString(w.ResponseWriter, ":"+eventEnd) // A failure cancels the request.
-		_ = http.NewResponseController(w.ResponseWriter).Flush()
+		w.waiting = []byte(":" + eventEnd)
+		w.sendWaiting()
 	}
-	w.timer.Reset(heartbeatInterval)
+	w.heartbeat.Reset(heartbeatInterval)
 }
 
-func (w *heartbeatWriter) stop() {
+func (w *sharedStream) notify(notice *jsonrpc.Request) {
+	data, _ := jsonrpc.EncodeMessage(notice) // Its params are JSON already.
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	if !w.stopped {
+		w.waiting = fmt.Appendf(w.waiting, "event: message\ndata: %s%s", data, eventEnd)
+		w.sendWaiting()
+	}
+}
+
+func (w *sharedStream) sendWaiting() {
+	if w.betweenEvents && w.waiting != nil {
+		_, _ = w.ResponseWriter.Write(w.waiting) // A failure cancels the request.
+		_ = http.NewResponseController(w.ResponseWriter).Flush()
+		w.waiting = nil
+	}
+}
+
+func (w *sharedStream) stop() {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	w.stopped = true
-	if w.timer != nil {
-		w.timer.Stop()
+	if w.heartbeat != nil {
+		w.heartbeat.Stop()
 	}
 }

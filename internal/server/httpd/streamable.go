@@ -21,13 +21,16 @@ func (t *tenant) serveStreamable(w http.ResponseWriter, r *http.Request) {
 	t.connect.Do(t.startMCP)
 	id := r.Header.Get("Mcp-Session-Id")
 	sessionless := r.Header.Get("Mcp-Protocol-Version") >= server.FirstStateless
-	listens := sessionless && r.Header.Get("Mcp-Method") == "subscriptions/listen"
+	listens := sessionless && r.Header.Get("Mcp-Method") == server.MethodListen
 	var body []byte
 	if r.Method == http.MethodPost && !listens {
 		t.server.posts.Add(1)
 		defer t.server.posts.Add(-1)
 		var ok bool
 		if body, ok = checkPost(w, r); !ok {
+			return
+		}
+		if sessionless && !namesItsTask(w, r, body) {
 			return
 		}
 		if !isBatch(body) {
@@ -100,7 +103,13 @@ func (t *tenant) serveListen(w http.ResponseWriter, r *http.Request) {
 	defer s.end()
 	ctx, release := until(r.Context(), t.server.streaming)
 	defer release()
-	t.serveOnce(w, r.WithContext(ctx), true)
+	if !carryTaskIDs(w, r) {
+		return
+	}
+	stream := &sharedStream{ResponseWriter: w}
+	defer stream.stop()
+	link := &server.Link{Life: t.life, Notify: stream.notify}
+	t.stateless.ServeHTTP(stream, r.WithContext(link.Attach(ctx)))
 }
 
 func (t *tenant) serveInitialize(w http.ResponseWriter, r *http.Request) {

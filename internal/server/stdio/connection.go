@@ -39,7 +39,7 @@ func Serve(ctx context.Context, e *engine.Engine, view tool.View, in io.Reader, 
 		asked:   map[jsonrpc.ID]bool{},
 	}
 	c.changed.L = &c.mu
-	link := &server.Link{Life: life}
+	link := &server.Link{Life: life, Notify: func(notice *jsonrpc.Request) { c.out.writeLine(encodeMessage(notice), false) }}
 	session, err := server.NewEndpoint(life, e, view, server.Options{}).SDK().Connect(link.Attach(life), c, nil)
 	if err != nil {
 		return err
@@ -203,7 +203,7 @@ func (c *connection) track(message jsonrpc.Message, group *batch) bool {
 		}
 		c.newest = request.ID
 		c.bytes += len(request.Params)
-		c.pending[request.ID] = pendingRequest{batch: group, bytes: len(request.Params), listens: request.Method == "subscriptions/listen"}
+		c.pending[request.ID] = pendingRequest{batch: group, bytes: len(request.Params), listens: request.Method == server.MethodListen}
 		if group != nil {
 			group.open++
 		}

@@ -7,6 +7,7 @@ import (
 
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 
+	"github.com/mcptool/mcptool/internal/server"
 	"github.com/mcptool/mcptool/internal/value"
 	"github.com/mcptool/mcptool/internal/wire"
 )
@@ -33,6 +34,11 @@ func decodeMessage(data []byte) (jsonrpc.Message, error) {
 		return nil, errors.New("the message has no method")
 	case envelope.ID != nil && !id.IsValid():
 		return nil, errors.New("a request's id is a string or an integer")
+	}
+	if envelope.Method == server.MethodListen {
+		if carried := server.CarryTaskIDs(envelope.Params); carried != nil {
+			envelope.Params = carried
+		}
 	}
 	return &jsonrpc.Request{ID: id, Method: envelope.Method, Params: envelope.Params}, nil
 }

@@ -1,0 +1,2 @@
+// Package tasks tests the tasks extension through the binary.
+package tasks
