@@ -1,0 +1,44 @@
+package main
+
+import (
+	"bytes"
+	"fmt"
+	"regexp"
+	"strings"
+)
+
+const taskTools = `tools:
+  works: { task: true, timeout: 1h, mock: { delay: 30m, result: done } }
+  asks: { task: true, confirm: true, mock: done }
+`
+
+func init() {
+	register("tasks/waiting", func(b *Bench) {
+		const count = 1000
+		meta := strings.Replace(statelessMeta, `Capabilities":{}`, `Capabilities":{"elicitation":{},"extensions":{"io.modelcontextprotocol/tasks":{}}}`, 1)
+		taskID := regexp.MustCompile(`"taskId":"\w+"`)
+		for _, waiting := range []struct{ tool, status string }{{"works", "working"}, {"asks", "input_required"}} {
+			s := b.Serve(b.Tools(taskTools))
+			before := s.PrivateMemory()
+			var ids []string
+			creating := timed(func() error {
+				for range count {
+					answer := must(s.Request("tools/call", Call{Tool: waiting.tool, Args: "{}"}.params(meta)))
+					ids = append(ids, string(taskID.Find(answer)))
+				}
+				return nil
+			})
+			polling := timed(func() error {
+				for _, id := range ids {
+					if answer := must(s.Request("tasks/get", "{"+id+meta+"}")); !bytes.Contains(answer, []byte(`"status":"`+waiting.status+`"`)) {
+						return fmt.Errorf("want a task that is %s, got %.600s", waiting.status, answer)
+					}
+				}
+				return nil
+			})
+			b.Added("1,000 tasks, "+waiting.status, s.PrivateMemory(), "none", before, "MB", AtMost(30))
+			b.Value("starting one", creating/count, "ms", Target{})
+			b.Value("tasks/get", polling/count, "ms", Target{})
+		}
+	})
+}
