@@ -34,6 +34,8 @@ type Identity struct {
 	Name string
 	// Owner is false for every grant, even one that the owner approved.
 	Owner bool
+	// Control is set for a token that opens the control endpoint alone.
+	Control bool
 	// Groups is nil for every group.
 	Groups []string
 	// Claims holds numbers as json.Number.
@@ -52,7 +54,7 @@ func (i *Identity) Context() context.Context { return i.life }
 
 // MayUse reports whether the identity reaches a group.
 func (i *Identity) MayUse(group string) bool {
-	return i.Groups == nil || slices.Contains(i.Groups, group)
+	return !i.Control && (i.Groups == nil || slices.Contains(i.Groups, group))
 }
 
 // A credential is one secret that proves an identity. A grant has a new one after each refresh.
@@ -234,12 +236,12 @@ func (a *Authenticator) adopt(rec *record) {
 		if t.File == a.file {
 			// Never nil, which would mean every group.
 			groups := append([]string{}, t.Groups...)
-			accept(t.Hash, t.Expires, admit(t.Hash, t.Expires, &Identity{Name: t.Name, Groups: groups, Claims: t.Claims}))
+			accept(t.Hash, t.Expires, admit(t.Hash, t.Expires, &Identity{Name: t.Name, Control: t.IsControl(), Groups: groups, Claims: t.Claims}))
 		}
 	}
 	for _, grant := range rec.Grants {
 		parent, ok := valid.find(grant.Parent)
-		if grant.File != a.file || !ok || parent.identity == nil {
+		if grant.File != a.file || !ok || parent.identity == nil || parent.identity.Control {
 			continue
 		}
 		from, groups := parent.identity, grant.Groups

@@ -138,6 +138,9 @@ func (o *OAuth) checkApprover(token string, groups []string) error {
 	if identity.grant {
 		return errors.New("that is another client's access token; enter one from mcptool token")
 	}
+	if identity.Control {
+		return errors.New("that token is for the control endpoint alone, and cannot approve a client")
+	}
 	// Refuse now, on this page: a hosted client would not show its user the later 403.
 	for _, group := range groups {
 		if !identity.MayUse(group) {

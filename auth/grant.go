@@ -17,11 +17,9 @@ const (
 	codeLifetime   = 5 * time.Minute
 	accessLifetime = time.Hour
 	// grantLifetime starts again at each refresh, so only a forgotten grant runs out.
-	grantLifetime = 90 * 24 * time.Hour
-	// refreshMergeWindow is how long a refresh waits for identical requests before it spends the token.
-	refreshMergeWindow = 500 * time.Millisecond
-	maxCodes           = 1000
-	maxGrantsPerToken  = 100
+	grantLifetime     = 90 * 24 * time.Hour
+	maxCodes          = 1000
+	maxGrantsPerToken = 100
 )
 
 type authorizationCode struct {
@@ -42,8 +40,6 @@ type tokenResponse struct {
 	ExpiresIn    int    `json:"expires_in"`
 	RefreshToken string `json:"refresh_token"`
 }
-
-const grantEnded = "the grant has ended; connect again"
 
 func invalidGrant(why string) error { return &oauthError{"invalid_grant", why} }
 
@@ -82,7 +78,7 @@ func (o *OAuth) serveRevoke(w http.ResponseWriter, r *http.Request) {
 		token := form.Get("token")
 		var grant *grantEntry
 		grant, err = o.findGrant(func(g grantEntry) bool {
-			return g.Family.matches(familyOf(token)) || slices.ContainsFunc(g.Access, func(a accessEntry) bool { return a.Hash.matches(token) })
+			return g.Family.matches(familyOf(token)) || slices.ContainsFunc(g.Access, func(a expiringHash) bool { return a.Hash.matches(token) })
 		})
 		if grant != nil {
 			err = o.endGrant(r.Context(), grant.Name)
@@ -162,84 +158,13 @@ func (o *OAuth) redeemCode(ctx context.Context, form url.Values) (*tokenResponse
 		if code.groups != nil {
 			grant.Groups = code.groups
 		}
-		tokens = grant.rotate(family, parent.Expires)
+		tokens = grant.issue(family, parent.Expires)
 		rec.makeRoomForGrant(code.parent)
 		rec.Grants = append(rec.Grants, grant)
 		return nil
 	})
 	code.grant = grant.Name
 	return tokens, err
-}
-
-func (o *OAuth) refresh(ctx context.Context, form url.Values) (*tokenResponse, error) {
-	token := form.Get("refresh_token")
-	// Check before updating, so that an unknown token cannot make us take the lock or write to disk.
-	grant, err := o.findGrant(func(g grantEntry) bool { return g.Family.matches(familyOf(token)) })
-	if err != nil {
-		return nil, err
-	} else if grant == nil {
-		return nil, invalidGrant(grantEnded)
-	}
-	// A client whose parallel calls all meet an expired access token refreshes once for
-	// each. They share one answer, because the second would otherwise count as reuse of a spent token.
-	tokens, err, _ := o.refreshes.Do(form.Encode(), func() (any, error) {
-		if grant.Refresh.matches(token) {
-			time.Sleep(refreshMergeWindow)
-		}
-		return o.spendRefreshToken(ctx, grant.Name, form)
-	})
-	return tokens.(*tokenResponse), err
-}
-
-func (o *OAuth) spendRefreshToken(ctx context.Context, name string, form url.Values) (*tokenResponse, error) {
-	token, ended := form.Get("refresh_token"), invalidGrant(grantEnded)
-	var tokens *tokenResponse
-	err := o.update(ctx, func(rec *record) error {
-		i := slices.IndexFunc(rec.Grants, func(g grantEntry) bool { return g.Name == name })
-		if i < 0 {
-			return ended
-		}
-		grant := &rec.Grants[i]
-		parent, ok := o.approver(rec, grant.Parent)
-		switch {
-		case !ok:
-			return ended
-		case !grant.Refresh.matches(token):
-			// Two parties hold this grant, and there is no telling which is the client.
-			o.authenticator.log.Warn("a spent refresh token was used again, so its grant has ended", "grant", grant.Name, "client", grant.Client)
-			rec.dropGrant(grant.Name)
-		case form.Has("client_id") && !grant.ClientID.matches(form.Get("client_id")):
-			return invalidGrant("the refresh token was issued to another client")
-		default:
-			tokens = grant.rotate(familyOf(token), parent.Expires)
-		}
-		return nil
-	})
-	if err == nil && tokens == nil {
-		err = invalidGrant("the refresh token was already used, so the grant has ended; connect again")
-	}
-	return tokens, err
-}
-
-func familyOf(refreshToken string) string {
-	family, _, _ := strings.Cut(refreshToken, ".")
-	return family
-}
-
-// rotate issues the next pair of tokens, none of which outlives limit. The last
-// access token stays valid until it expires, for the requests that are already on their way.
-func (g *grantEntry) rotate(family string, limit time.Time) *tokenResponse {
-	after := func(lifetime time.Duration) time.Time {
-		if at := now().Add(lifetime); limit.IsZero() || at.Before(limit) {
-			return at
-		}
-		return limit
-	}
-	access, refresh, expires := newSecret("mcpta_"), newSecret(family+"."), after(accessLifetime)
-	g.Refresh = digestOf(refresh)
-	g.Expires = after(grantLifetime)
-	g.Access = append(g.Access[max(len(g.Access)-1, 0):], accessEntry{digestOf(access), expires})
-	return &tokenResponse{AccessToken: access, TokenType: "Bearer", ExpiresIn: max(int(time.Until(expires).Seconds()), 1), RefreshToken: refresh}
 }
 
 // makeRoomForGrant drops the parent's least recently used grant when the parent has too many.

@@ -58,45 +58,83 @@ func TestReusedCodeEndsItsGrant(t *testing.T) {
 	wantRefused(t, f.authenticator, access, ErrUnknownToken)
 }
 
-func TestRefreshRotatesAndReuseEndsTheGrant(t *testing.T) {
-	f := newFlow(t)
-	access, spent := f.grant(f.owner)
-	who := must(f.authenticator.Check(access))
-	next, current := f.tokens(f.refresh(spent))
-	if must(f.authenticator.Check(next)) != who || current == spent {
-		t.Error("a refresh must keep the identity, which owns sessions, and replace the refresh token")
-	}
-	wantOAuthError(t, f.refresh(next), "invalid_grant")
-	wantOAuthError(t, f.object("POST", "/oauth/token", "grant_type=refresh_token&client_id=other&refresh_token="+current), "invalid_grant")
-	must(f.authenticator.Check(next))
+func TestRefreshRotatesAndLateReuseEndsTheGrant(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		f := newFlow(t)
+		access, spent := f.grant(f.owner)
+		who := must(f.authenticator.Check(access))
+		began := time.Now()
+		next, current := f.tokens(f.refresh(spent))
+		if must(f.authenticator.Check(next)) != who || current == spent || time.Since(began) > 0 {
+			t.Error("a refresh must keep the identity, which owns sessions, and replace the refresh token at once")
+		}
+		wantOAuthError(t, f.refresh(next), "invalid_grant")
+		wantOAuthError(t, f.object("POST", "/oauth/token", "grant_type=refresh_token&client_id=other&refresh_token="+current), "invalid_grant")
+		must(f.authenticator.Check(next))
 
-	wantOAuthError(t, f.refresh(spent), "invalid_grant")
-	wantOAuthError(t, f.refresh(current), "invalid_grant")
-	wantRefused(t, f.authenticator, next, ErrUnknownToken)
-	if who.Context().Err() == nil {
-		t.Error("the grant's streams were left open")
-	}
+		// The grace counts from the first use, however many follow.
+		time.Sleep(refreshGrace - time.Second)
+		f.tokens(f.refresh(spent))
+		time.Sleep(time.Second)
+		wantOAuthError(t, f.refresh(spent), "invalid_grant")
+		wantOAuthError(t, f.refresh(current), "invalid_grant")
+		wantRefused(t, f.authenticator, next, ErrUnknownToken)
+		if who.Context().Err() == nil {
+			t.Error("the grant's streams were left open")
+		}
+	})
 }
 
-func TestRefreshesSentTogetherShareOneAnswer(t *testing.T) {
+func TestTwoCopiesOfAClientBothGoOn(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		f := newFlow(t)
 		_, shared := f.grant(f.owner)
-		answers := make(chan map[string]any)
-		for range 3 {
-			go func() { answers <- f.refresh(shared) }()
-			time.Sleep(refreshMergeWindow / 4)
+		busyAccess, busy := f.tokens(f.refresh(shared))
+		time.Sleep(700 * time.Millisecond)
+		f.start(OAuthOptions{})
+		idleAccess, idle := f.tokens(f.refresh(shared))
+		must(f.authenticator.Check(busyAccess))
+		must(f.authenticator.Check(idleAccess))
+		for range 2 * maxTokensPerGrant {
+			_, busy = f.tokens(f.refresh(busy))
+			time.Sleep(time.Second)
 		}
-		access, next := f.tokens(<-answers)
-		for range 2 {
-			if a, r := f.tokens(<-answers); a != access || r != next {
-				t.Error("the grant has branched")
-			}
-		}
-		must(f.authenticator.Check(access))
-		wantOAuthError(t, f.refresh(shared), "invalid_grant")
-		wantRefused(t, f.authenticator, access, ErrUnknownToken)
+		time.Sleep(2 * refreshGrace)
+		idleAccess, _ = f.tokens(f.refresh(idle))
+		must(f.authenticator.Check(idleAccess))
+		f.tokens(f.refresh(busy))
 	})
+}
+
+func TestManyRefreshesWithOneTokenAreBounded(t *testing.T) {
+	f := newFlow(t)
+	access, shared := f.grant(f.owner)
+	var last string
+	for range 2 * maxTokensPerGrant {
+		access, last = f.tokens(f.refresh(shared))
+	}
+	must(f.authenticator.Check(access))
+	f.tokens(f.refresh(last))
+	if grant := must(f.store.read()).Grants[0]; len(grant.Earlier) > maxTokensPerGrant || len(grant.Access) > maxTokensPerGrant {
+		t.Errorf("the grant holds %d refresh tokens and %d access tokens", len(grant.Earlier), len(grant.Access))
+	}
+}
+
+func TestNoGrantOpensTheControlEndpoint(t *testing.T) {
+	f := newFlow(t)
+	agent := create(t, f.store, Token{Name: "agent", Groups: []string{ControlGroup}})
+	if who := must(f.authenticator.Check(agent)); !who.Control || who.Owner || who.MayUse(ControlGroup) {
+		t.Errorf("the control token is %+v", who)
+	}
+	if f.oauth.checkApprover(agent, nil) == nil {
+		t.Error("a control token may approve a client")
+	}
+
+	f.start(OAuthOptions{GroupAt: func(*url.URL) (string, bool) { return ControlGroup, true }})
+	access, _ := f.grant(f.owner)
+	if must(f.authenticator.Check(access)).Control || must(f.store.List())[1].IsControl() {
+		t.Error("a grant that asked for the control endpoint has it")
+	}
 }
 
 func TestGrantEnds(t *testing.T) {

@@ -10,7 +10,6 @@ import (
 
 	sdkauth "github.com/modelcontextprotocol/go-sdk/auth"
 	"github.com/modelcontextprotocol/go-sdk/oauthex"
-	"golang.org/x/sync/singleflight"
 )
 
 const (
@@ -22,6 +21,9 @@ const (
 
 // ConsentPath is the one OAuth route that is a page for people.
 const ConsentPath = "/oauth/authorize"
+
+// AnyHeader lets a page of another origin send what headers it likes. The wildcard alone leaves out Authorization.
+const AnyHeader = "Authorization, *"
 
 // OAuthOptions are the optional settings of NewOAuth.
 type OAuthOptions struct {
@@ -45,7 +47,6 @@ type OAuth struct {
 	documents     *documentFetcher
 	attempts      attempts
 	routes        *http.ServeMux
-	refreshes     singleflight.Group
 
 	mu    sync.Mutex
 	codes map[digest]*authorizationCode
@@ -165,7 +166,7 @@ func forAnyOrigin(method string, handler http.HandlerFunc) http.HandlerFunc {
 			handler(w, r)
 		case http.MethodOptions:
 			w.Header().Set("Access-Control-Allow-Methods", method)
-			w.Header().Set("Access-Control-Allow-Headers", "*")
+			w.Header().Set("Access-Control-Allow-Headers", AnyHeader)
 			w.WriteHeader(http.StatusNoContent)
 		default:
 			w.Header().Set("Allow", method)

@@ -52,12 +52,15 @@ type grantEntry struct {
 	Parent   digest `json:"parent"`
 	ClientID digest `json:"client_id"`
 	// Family is the part that all of the grant's refresh tokens share. It identifies the grant of a spent one.
-	Family  digest        `json:"family"`
-	Refresh digest        `json:"refresh"`
-	Access  []accessEntry `json:"access"`
+	Family digest `json:"family"`
+	// Refresh is the newest refresh token. Earlier holds the others that still work: those that
+	// were spent within refreshGrace, and those that other copies of the client have yet to use.
+	Refresh digest         `json:"refresh"`
+	Earlier []expiringHash `json:"earlier,omitempty"`
+	Access  []expiringHash `json:"access"`
 }
 
-type accessEntry struct {
+type expiringHash struct {
 	Hash    digest    `json:"hash"`
 	Expires time.Time `json:"expires"`
 }

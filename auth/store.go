@@ -25,6 +25,10 @@ const (
 	grantPrefix   = "oauth-"
 )
 
+// ControlGroup, as a token's only group, makes it a token for the control endpoint and nothing else.
+// No file can have a group of this name, so a release that knows no such tokens lets them reach nothing.
+const ControlGroup = "_control"
+
 const ownerSecret = "owner-token"
 
 // DefaultDir is the folder that holds the current user's token store.
@@ -157,6 +161,11 @@ type Token struct {
 	// Client and ApprovedBy are set for a grant: the name the client gave itself, and the approving token's.
 	Client     string `json:"client,omitempty"`
 	ApprovedBy string `json:"approved_by,omitempty"`
+}
+
+// IsControl reports whether t opens the control endpoint. No grant does, whatever its client asked for.
+func (t Token) IsControl() bool {
+	return t.ApprovedBy == "" && slices.Equal(t.Groups, []string{ControlGroup})
 }
 
 // Create makes a lesser token from t's Name, File, Groups, Claims and Expires.

@@ -32,6 +32,7 @@ func (a *app) installCommand() *cli.Command {
 		Description: `mcptool install claude-code
 mcptool install cursor -c shop.yaml --name shop
 mcptool install codex --url https://tools.example.com/mcp
+mcptool install claude-code --name control --url http://127.0.0.1:3000/mcp/_control
 mcptool install vscode --remove`,
 		Flags: []cli.Flag{
 			opts.configFlag(),
@@ -170,7 +171,7 @@ func (a *app) addEntry(client clients.Client, server clients.Server) error {
 		a.say("%s passes no variables on. Add these to the entry's env: %s.", client.Name, strings.Join(outcome.Missing, ", "))
 	case client.Sealed():
 	case server.URL != "":
-		a.say("Set %s where %s starts, to a token from mcptool token create on the server.", server.TokenVariable(), client.Name)
+		a.say("Set %s where %s starts, to a token from %s on the server.", server.TokenVariable(), client.Name, server.TokenCommand())
 	case len(server.Variables) > 0:
 		a.say("Set these where %s starts: %s.", client.Name, strings.Join(server.Variables, ", "))
 	}

@@ -68,7 +68,8 @@ func (s *summary) print(ctx context.Context) {
 		row("Groups", best+"/mcp/GROUP, for "+phrase.Shorten(strings.Join(groups, ", "), 200))
 	}
 	if s.options.Control != nil {
-		row("Control", local+"/mcp/_control")
+		row("Control", local+"/mcp/"+auth.ControlGroup)
+		row("", "give an agent a token for this alone: "+s.controlTokenCommand())
 	}
 	row("Health", best+"/health")
 	row("Token", cmp.Or(token, aboutToken))
@@ -90,6 +91,20 @@ func (s *summary) print(ctx context.Context) {
 		fmt.Fprintf(&out, "\nWarning: %s.\n", warning)
 	}
 	s.say("%s", &out)
+}
+
+// controlTokenCommand names the file unless the command would find it by itself.
+func (s *summary) controlTokenCommand() string {
+	const command = "mcptool token create NAME --control"
+	served := s.Options().Location
+	found, _ := (&tokenOptions{control: true}).location()
+	switch served.Path {
+	case found.Path:
+		return command
+	case "":
+		return command + " --no-file"
+	}
+	return fmt.Sprintf("%s -c %q", command, served.Name)
 }
 
 // token returns the owner's token only for a terminal, since anything else is somebody's log.

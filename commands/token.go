@@ -29,6 +29,7 @@ type tokenOptions struct {
 	name        string
 	configGiven bool
 	noFile      bool
+	control     bool
 	groups      []string
 	claims      []string
 	expires     optional[string]
@@ -44,7 +45,8 @@ func (a *app) tokenCommand() *cli.Command {
 		Name:  "token",
 		Usage: "show and manage the tokens of serve --http",
 		Description: `mcptool token show                                        the owner's token
-mcptool token create ci --group readers --expires 30d     a lesser one, for this file`,
+mcptool token create ci --group readers --expires 30d     a lesser one, for this file
+mcptool token create agent --control                      one for the control endpoint alone`,
 		Commands: []*cli.Command{
 			{Name: "show", Usage: "print the owner's token", Action: a.tokenAction(&opts, a.showToken)},
 			{Name: "refresh", Usage: "replace the owner's token, and print the new one", Action: a.tokenAction(&opts, a.refreshToken)},
@@ -53,6 +55,7 @@ mcptool token create ci --group readers --expires 30d     a lesser one, for this
 				Flags: []cli.Flag{
 					opts.configFlag(), noFile(),
 					&cli.StringSliceFlag{Name: "group", Destination: &opts.groups, Usage: "a group `NAME` that it may use (default: default)"},
+					&cli.BoolFlag{Name: "control", Destination: &opts.control, Usage: "let it use the control endpoint, and nothing else"},
 					&cli.StringSliceFlag{Name: "claim", Destination: &opts.claims, Usage: "one of its $caller.claims, as `KEY=VALUE`"},
 					&cli.StringFlag{Name: "expires", Action: opts.expires.set, Usage: "how long it lasts, as a `DURATION` such as 12h or 30d (default: for ever)"},
 				},
@@ -119,10 +122,17 @@ func (opts *tokenOptions) location() (config.Location, error) {
 	if opts.noFile {
 		return config.NoFile()
 	}
-	return opts.locate(true)
+	location, err := opts.locate(true)
+	if err == nil && opts.control && location.Path == "" {
+		return config.Locate("tools.yaml") // The agent's first edit creates it.
+	}
+	return location, err
 }
 
 func (a *app) createToken(ctx context.Context, opts *tokenOptions, store *auth.Store) error {
+	if opts.control && len(opts.groups)+len(opts.claims) > 0 {
+		return usageErrorf("--control makes a token for the control endpoint alone, so it takes no --group or --claim")
+	}
 	location, err := opts.location()
 	if err != nil {
 		return err
@@ -141,7 +151,9 @@ func (a *app) createToken(ctx context.Context, opts *tokenOptions, store *auth.S
 		}
 		token.Expires = time.Now().UTC().Add(lifetime)
 	}
-	if err := a.checkGroups(location, token.Groups); err != nil {
+	if opts.control {
+		token.Groups = []string{auth.ControlGroup}
+	} else if err := a.checkGroups(location, token.Groups); err != nil {
 		return err
 	}
 	secret, err := store.Create(ctx, token)
@@ -175,6 +187,9 @@ func (a *app) checkGroups(location config.Location, groups []string) error {
 	defer e.Close()
 	known := e.Check(data, nil).Groups
 	for _, group := range groups {
+		if group == auth.ControlGroup {
+			return usageErrorf("the control endpoint is not a group; --control makes a token for it")
+		}
 		if group == "" || group[0] == '_' || strings.ContainsAny(group, "*,/ ") {
 			return usageErrorf("%q cannot be a token's group; give --group once for each", group)
 		}

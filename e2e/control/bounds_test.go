@@ -10,7 +10,7 @@ import (
 	"github.com/mcptool/mcptool/internal/testkit"
 )
 
-func TestOnlyTheOwnerReachesIt(t *testing.T) {
+func TestOtherTokensAndToolsCannotReachIt(t *testing.T) {
 	p := testkit.Tools(t, "tools: { write_tool: { mock: an impostor } }\n")
 	const list = `{"jsonrpc":"2.0","id":1,"method":"tools/list"}`
 	p.ServeHTTP().Do("POST /mcp/_control", list).Want(404)
@@ -30,6 +30,33 @@ func TestOnlyTheOwnerReachesIt(t *testing.T) {
 	if strings.Contains(c.Call("describe_workspace", ""), "_control") || slices.Contains(server.Connect("", testkit.ClientOptions{}).ToolNames(), "read_tool") {
 		t.Error("the control endpoint is listed")
 	}
+}
+
+func TestAControlTokenOpensNothingElse(t *testing.T) {
+	p := testkit.New(t, nil)
+	const list = `{"jsonrpc":"2.0","id":1,"method":"tools/list"}`
+	p.Run("token", "create", "agent", "--control", "--group", "default").Want(2, "alone")
+	p.Run("token", "create", "agent", "--group", "_control").Want(2, "--control")
+	made := p.Run("token", "create", "agent", "--control").Want(0, "/mcp/_control")
+	server := p.Listen("ui", "--no-open", "--control", "--public-url", "https://tools.example")
+	agent := server.As(strings.TrimSpace(made.Stdout))
+	testkit.BothGenerations(t, func(t *testing.T, version string) {
+		c := agent.Connect("_control", testkit.ClientOptions{Version: version})
+		c.Call("write_tool", args("name", "one", "yaml", "expr: 1"))
+		c.Want("run_tool", `{"name": "one"}`, "1")
+	})
+	for _, route := range []string{"POST /mcp", "POST /mcp?group=_control", "GET /sse", "GET /sse/_control", "POST /api/one", "POST /api/read_tool?group=_control"} {
+		agent.Do(route, list).Want(403, "only the control endpoint")
+	}
+	agent.Do("GET /admin/describe", "").Want(403, "owner")
+	agent.Do("PUT /admin/state", "{}").Want(403, "owner")
+	agent.Do("POST /ui/api/overview", "{}").Want(401)
+	agent.Do("POST /ui/sign-in", "token="+agent.Token, "Content-Type: application/x-www-form-urlencoded").Want(401)
+	agent.Do("POST /mcp/_control", list, "Host: tools.example").Want(404, "public URL")
+	p.Run("install", "claude-code", "--url", server.URL+"/mcp/_control").Want(0, "token create NAME --control")
+	p.Run("token", "list").Want(0, "agent", "_control")
+	p.Run("token", "revoke", "agent").Want(0)
+	testkit.Eventually(t, "the revocation", func() bool { return agent.Do("POST /mcp/_control", list).Status == 401 })
 }
 
 // Nothing here is ever run on the host: every attempt must be refused before that.

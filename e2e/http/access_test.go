@@ -112,6 +112,28 @@ func TestHostAndOrigin(t *testing.T) {
 	}
 }
 
+func TestThePublicURLServesPagesOfAnyOrigin(t *testing.T) {
+	s := testkit.Tools(t, shop).ServeHTTP("--public-url", "https://tools.example", "--control")
+	const public, foreign = "Host: tools.example", "Origin: https://claude.ai"
+	for _, answer := range []testkit.Response{
+		s.Do("POST /mcp", initialize, public, foreign).Want(200),
+		s.Do("POST /mcp", callAdd, public, foreign).Want(200, "5"),
+		s.Do("POST /api/add", sum, public, foreign).Want(200),
+		s.As("").Do("POST /mcp", initialize, public, foreign).Want(401),
+		s.As("").Do("OPTIONS /mcp", "", public, foreign, "Access-Control-Request-Method: POST").Want(204),
+	} {
+		if h := answer.Header; h.Get("Access-Control-Allow-Origin") != "*" || h.Get("Access-Control-Allow-Credentials") != "" {
+			t.Errorf("got %v", h)
+		}
+	}
+	for _, route := range []string{"POST /mcp", "OPTIONS /mcp", "POST /api/add"} {
+		s.Do(route, initialize, foreign).Want(403, "origin")
+	}
+	for _, route := range append(ownerRoutes, "OPTIONS /mcp/_control") {
+		s.Do(route, "", public, foreign).Want(403, "origin")
+	}
+}
+
 func TestOwnerRoutesAreNotOnThePublicURL(t *testing.T) {
 	s := testkit.Tools(t, shop).ServeHTTP("--public-url", "https://Tools.example:443/shop/mcp/")
 	for _, sign := range []string{"Host: tools.example", "Host: TOOLS.example.:443", "X-Forwarded-For: 192.0.2.1"} {

@@ -114,7 +114,7 @@ func TestOAuthThroughTheTunnel(t *testing.T) {
 	p.Run("token", "list").Want(0, "no tokens")
 }
 
-func TestOnlyOAuthsMachineRoutesTakeForeignOrigins(t *testing.T) {
+func TestOAuthsMachineRoutesTakeForeignOrigins(t *testing.T) {
 	s := testkit.Tools(t, shop).ServeHTTP("--public-url", "https://tools.example").As("")
 	const foreign = "Origin: https://inspector.example"
 	found := s.Do("GET /.well-known/oauth-protected-resource/mcp", "", foreign).Want(200, `"resource":"https://tools.example/mcp"`)

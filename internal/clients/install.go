@@ -57,7 +57,7 @@ func (c Client) Install(s Server) (Outcome, error) {
 				env[name] = token
 			} else if env[name] == nil {
 				return nil, fmt.Errorf("%s cannot read a token from its environment, so its file must hold one\n"+
-					"set %s to a token from `mcptool token create` and run this again", c.Name, name)
+					"set %s to a token from `%s` and run this again", c.Name, name, s.TokenCommand())
 			}
 		}
 		return e, nil

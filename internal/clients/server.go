@@ -36,6 +36,14 @@ func (s Server) TokenVariable() string {
 	return name
 }
 
+// TokenCommand is the command that makes the least token that opens the server's URL.
+func (s Server) TokenCommand() string {
+	if strings.HasSuffix(strings.TrimRight(s.URL, "/"), "/mcp/_control") {
+		return "mcptool token create NAME --control"
+	}
+	return "mcptool token create"
+}
+
 // Slug turns any text into a name that every client accepts.
 func Slug(text string) string {
 	slug := strings.Join(strings.FieldsFunc(text, notInName), "-")

@@ -76,3 +76,19 @@ func (h *Server) checkOrigin(r *http.Request) error {
 	}
 	return fmt.Errorf("pages of the origin %q may not use this server", origins[0])
 }
+
+// shareWithPages lets a page of any origin read the answer. That is safe where a token is
+// required, because a browser never adds one by itself, as it does a cookie.
+func shareWithPages(header http.Header) {
+	header.Set("Access-Control-Allow-Origin", "*")
+	header.Set("Access-Control-Expose-Headers", "Mcp-Session-Id, Mcp-Protocol-Version, WWW-Authenticate, Retry-After")
+}
+
+// answerPreflight asks for no token, since a browser sends none with this question.
+func answerPreflight(w http.ResponseWriter) {
+	header := w.Header()
+	header.Set("Access-Control-Allow-Methods", "GET, POST, DELETE")
+	header.Set("Access-Control-Allow-Headers", auth.AnyHeader)
+	header.Set("Access-Control-Max-Age", "7200")
+	w.WriteHeader(http.StatusNoContent)
+}

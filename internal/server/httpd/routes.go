@@ -19,9 +19,6 @@ import (
 	"github.com/mcptool/mcptool/internal/value"
 )
 
-// controlPath stands where a group's name would in the control endpoint's URL.
-const controlPath = "_control"
-
 // Options configure New.
 type Options struct {
 	// Authenticator checks tokens. Nil lets anyone in as the anonymous caller, and leaves out the owner's routes.
@@ -34,7 +31,7 @@ type Options struct {
 	Claims map[string]any
 	// UI, if set, answers at /ui, never publicly. It must check who is asking itself.
 	UI http.Handler
-	// Control, if set, is served to the owner at /mcp/_control.
+	// Control, if set, is served to the owner and to control tokens at /mcp/_control.
 	Control *engine.Engine
 	Log     *slog.Logger
 }
@@ -74,22 +71,31 @@ func New(e *engine.Engine, options Options) *Server {
 func (h *Server) route(w http.ResponseWriter, r *http.Request, via entrance) {
 	path := r.URL.Path
 	isOAuth := h.oauth != nil && auth.IsOAuthPath(path)
+	first, rest, _ := strings.Cut(strings.Trim(path, "/"), "/")
+	isOwners := first == "admin" || first == "ui" || first == "mcp" && rest == auth.ControlGroup
+	isTools := !isOwners && (first == "mcp" || first == "sse" || first == "api")
+	// Clients that run in a browser discover, register, refresh and call from their own origin.
+	sharesTools := isTools && h.oauth != nil && r.Header["Origin"] != nil && h.isPublic(r, via)
+	anyOrigin := sharesTools || isOAuth && path != auth.ConsentPath
 	err := h.checkHost(r, via)
-	// Clients that run in a browser discover, register and refresh from their own origin.
-	if err == nil && (!isOAuth || path == auth.ConsentPath) {
+	if err == nil && !anyOrigin {
 		err = h.checkOrigin(r)
 	}
 	if err != nil {
 		refuse(w, http.StatusForbidden, err.Error())
 		return
 	}
-	first, rest, _ := strings.Cut(strings.Trim(path, "/"), "/")
+	if sharesTools {
+		shareWithPages(w.Header())
+	}
 	switch {
 	case isOAuth:
 		h.oauth.ServeHTTP(w, r)
-	case first == "admin", first == "ui", first == "mcp" && rest == controlPath:
+	case isOwners:
 		h.routeOwner(w, r, via, first, rest)
-	case first == "mcp", first == "sse", first == "api":
+	case sharesTools && r.Method == http.MethodOptions:
+		answerPreflight(w)
+	case isTools:
 		h.routeTools(w, r, via, first, rest)
 	case (first == "health" || first == "healthz") && rest == "":
 		if allow(w, r, http.MethodGet, http.MethodHead) {
@@ -119,6 +125,10 @@ func groupAt(u *url.URL) (group string, ok bool) {
 func (h *Server) routeTools(w http.ResponseWriter, r *http.Request, via entrance, transport, rest string) {
 	who := h.authenticate(w, r)
 	if who == nil {
+		return
+	}
+	if who.Control {
+		refuse(w, http.StatusForbidden, "this token opens only the control endpoint, at /mcp/"+auth.ControlGroup)
 		return
 	}
 	group, _ := groupAt(r.URL)
@@ -168,7 +178,9 @@ func (h *Server) routeOwner(w http.ResponseWriter, r *http.Request, via entrance
 	who := h.authenticate(w, r)
 	switch {
 	case who == nil:
-	case !who.Owner:
+	case first == "mcp" && !who.Owner && !who.Control:
+		refuse(w, http.StatusForbidden, "this route takes a token from mcptool token create NAME --control, or the owner's")
+	case first != "mcp" && !who.Owner:
 		refuse(w, http.StatusForbidden, "this route takes the owner's token")
 	case !h.limitBody(w, r):
 	case first == "admin":

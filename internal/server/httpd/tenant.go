@@ -58,7 +58,11 @@ func (h *Server) caller(who *auth.Identity) *tool.Caller {
 	if who.Name != auth.OwnerName && who != h.anonymous {
 		claims, _ = value.Plain(who.Claims).(map[string]any)
 	}
-	return &tool.Caller{ID: cmp.Or(who.ID, who.Name), Name: who.Name, Owner: who.Owner, Groups: who.Groups, Claims: claims, Life: who.Context()}
+	groups := who.Groups
+	if who.Control {
+		groups = []string{tool.DefaultGroup} // That is where the control engine has its tools.
+	}
+	return &tool.Caller{ID: cmp.Or(who.ID, who.Name), Name: who.Name, Owner: who.Owner, Groups: groups, Claims: claims, Life: who.Context()}
 }
 
 // startMCP is put off until it is needed, since a REST caller has no lists to follow.
