@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"regexp"
 	"strings"
+	"time"
 )
 
 const taskTools = `tools:
@@ -36,7 +37,9 @@ func init() {
 				}
 				return nil
 			})
-			b.Added("1,000 tasks, "+waiting.status, s.PrivateMemory(), "none", before, "MB", AtMost(30))
+			b.Added("1,000 tasks just made and polled", s.PrivateMemory(), "none", before, "MB", Target{})
+			time.Sleep(25 * time.Second) // A quiet server returns the garbage of those 2,000 requests.
+			b.Added("1,000 tasks at rest, "+waiting.status, s.PrivateMemory(), "none", before, "MB", AtMost(30))
 			b.Value("starting one", creating/count, "ms", Target{})
 			b.Value("tasks/get", polling/count, "ms", Target{})
 		}
