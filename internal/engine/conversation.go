@@ -34,10 +34,10 @@ type conversation struct {
 	tasks   bool                 // whether that sender can follow a task
 }
 
-func (c *conversation) follow(ctx context.Context, request Request) {
+func (c *conversation) follow(ctx context.Context, peer tool.Client, tasks bool) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	c.peer, c.request, c.tasks = request.Call.Client, ctx, request.Tasks
+	c.peer, c.request, c.tasks = peer, ctx, tasks
 }
 
 func (c *conversation) latest() (peer tool.Client, request context.Context, tasks bool) {
@@ -169,7 +169,7 @@ func (c *conversation) Log(ctx context.Context, level string, data any) {
 // tell sends a notice on the stream of the latest request, if that is still open.
 func (c *conversation) tell(ctx context.Context, send func(context.Context, tool.Client)) {
 	peer, request, _ := c.latest()
-	if request.Err() != nil || c.isTask.Load() {
+	if request.Err() != nil {
 		return
 	}
 	sending := tool.WithDeadlineDuring(request, ctx, suspend.Patience)

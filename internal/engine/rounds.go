@@ -53,8 +53,8 @@ func (e *Engine) Converse(ctx context.Context, request Request) (Outcome, error)
 	if t != nil {
 		c.timeout = t.Timeout
 	}
-	c.follow(ctx, request)
-	call.Client = c
+	c.follow(ctx, request.Call.Client, request.Tasks)
+	call.Client, call.Meta = c, compact(call.Meta)
 	var running context.Context
 	c.Call, running = e.suspended.New(ctx, call.Caller, e.Now().Limits.Suspended, c)
 	go func() { c.finish(e.Call(running, call)) }()
@@ -68,7 +68,9 @@ func (e *Engine) resume(ctx context.Context, request Request) (Outcome, error) {
 	if c == nil || round < 1 || round > c.State().Round || request.State != c.stateOf(round) || !sameRequest(c.call, request.Call) {
 		return Outcome{}, tool.Errorf(tool.BadArguments, "requestState is not valid for this request, or has expired: start again without it")
 	}
-	c.follow(ctx, request)
+	if !c.isTask.Load() {
+		c.follow(ctx, request.Call.Client, request.Tasks)
+	}
 	if err := c.answer(round, request.Answers); err != nil {
 		return Outcome{}, err
 	}

@@ -39,9 +39,24 @@ func (c *conversation) BecomeTask() {
 		return
 	}
 	c.store(state)
+	// A task may wait for long, so it lets go of its request.
+	capabilities := *c.Capabilities()
+	capabilities.Extensions = compact(capabilities.Extensions)
+	c.follow(context.Background(), absentClient{tool.Silent(c.Name()), &capabilities}, true)
 	c.isTask.Store(true)
 	c.Say(state.Note) // This wakes the request.
 }
+
+// compact copies what the SDK has decoded. Its maps, even the empty ones, would be most of a waiting call's memory.
+func compact(decoded map[string]any) map[string]any { return value.Plain(decoded).(map[string]any) }
+
+// An absentClient is what a task knows of the client that began it.
+type absentClient struct {
+	tool.Silent
+	capabilities *mcp.ClientCapabilities
+}
+
+func (a absentClient) Capabilities() *mcp.ClientCapabilities { return a.capabilities }
 
 func (c *conversation) task(state suspend.State) *Task {
 	t := &Task{Record: taskfile.Record{ID: c.ID, Caller: c.call.Caller.ID, Status: taskfile.Working, Created: c.created, Updated: state.Updated}}
