@@ -3,10 +3,14 @@ package script
 import (
 	"context"
 	"errors"
+	"math"
 	"runtime"
 	"slices"
 	"sync"
 	"time"
+
+	"github.com/mcptool/mcptool/internal/quota"
+	"github.com/mcptool/mcptool/internal/tool"
 )
 
 const (
@@ -18,20 +22,20 @@ const (
 
 // A Pool owns the worker processes. It starts none until a run needs one.
 type Pool struct {
-	turn  chan struct{} // held by the first in line for a worker
-	freed chan struct{} // tells that one to look again
+	running, suspended quota.Pool
+	forPlace           line // of runs that the quota has no room for
+	forWorker          line // of runs that have a place
 
-	mu        sync.Mutex
-	all       map[*process]bool
-	idle      []*process // the latest last
-	changed   time.Time  // when a worker was last started or freed
-	suspended int
-	closed    bool
+	mu      sync.Mutex
+	all     map[*process]bool
+	idle    []*process // the latest last
+	changed time.Time  // when a worker was last started or freed
+	closed  bool
 }
 
 // NewPool returns an empty pool. The binary must answer WorkerArg by calling Work.
 func NewPool() *Pool {
-	return &Pool{turn: make(chan struct{}, 1), freed: make(chan struct{}, 1), all: map[*process]bool{}}
+	return &Pool{forPlace: newLine(), forWorker: newLine(), all: map[*process]bool{}}
 }
 
 // Warm starts the pool's first worker, so that it boots while the caller prepares a run.
@@ -43,7 +47,7 @@ func (p *Pool) Warm() {
 	if used {
 		return
 	}
-	if process, _, _ := p.tryTake(1); process != nil {
+	if process, _, _ := p.tryTake(); process != nil {
 		p.release(process, true)
 	}
 }
@@ -62,29 +66,46 @@ func (p *Pool) Close() {
 	killing.Wait()
 }
 
-func (p *Pool) take(ctx context.Context, limit int) (*process, error) {
-	select {
-	case p.turn <- struct{}{}:
-		defer func() { <-p.turn }()
-	case <-ctx.Done():
-		return nil, context.Cause(ctx)
+// takePlace counts a run against its holder. In a full pool it waits for as long as other runs keep ending.
+func (p *Pool) takePlace(ctx context.Context, who quota.Holder, limit int) (leave func(), err error) {
+	release, ok := p.running.Take(who, 1, limit)
+	if !ok {
+		arrived := time.Now()
+		err = p.forPlace.wait(ctx, func() (time.Duration, error) {
+			if release, ok = p.running.Take(who, 1, limit); ok {
+				return 0, nil
+			}
+			p.mu.Lock()
+			defer p.mu.Unlock()
+			lastChange := p.changed
+			if lastChange.IsZero() {
+				lastChange = arrived // The first worker is still to start.
+			}
+			if left := waitWhenFull - time.Since(lastChange); left > 0 {
+				return left, nil
+			}
+			return 0, fullError{tool.Refusal(tool.Failed, "all %d script workers are busy: try again later (limits.processes raises the number)", limit)}
+		})
 	}
-	for {
-		process, wait, err := p.tryTake(limit)
-		if process != nil || err != nil {
-			return process, err
-		}
-		select {
-		case <-p.freed:
-		case <-time.After(wait):
-		case <-ctx.Done():
-			return nil, context.Cause(ctx)
-		}
+	if err != nil {
+		return nil, err
 	}
+	return func() {
+		release()
+		p.forPlace.nudge()
+	}, nil
+}
+
+func (p *Pool) take(ctx context.Context) (taken *process, err error) {
+	err = p.forWorker.wait(ctx, func() (wait time.Duration, err error) {
+		taken, wait, err = p.tryTake()
+		return wait, err
+	})
+	return taken, err
 }
 
 // tryTake returns a worker, an error, or how long to wait for one.
-func (p *Pool) tryTake(limit int) (*process, time.Duration, error) {
+func (p *Pool) tryTake() (*process, time.Duration, error) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	if p.closed {
@@ -101,12 +122,7 @@ func (p *Pool) tryTake(limit int) (*process, time.Duration, error) {
 		go process.kill()
 	}
 	quiet := time.Since(p.changed)
-	switch {
-	case len(p.all) >= limit && quiet < waitWhenFull:
-		return nil, waitWhenFull - quiet, nil
-	case len(p.all) >= limit:
-		return nil, 0, limitf("all %d script workers are busy: try again later (limits.processes raises the number)", limit)
-	case len(p.all) >= runtime.GOMAXPROCS(0) && quiet < waitBeforeGrowing:
+	if len(p.all) >= runtime.GOMAXPROCS(0) && quiet < waitBeforeGrowing {
 		return nil, waitBeforeGrowing - quiet, nil
 	}
 	process, err := startProcess()
@@ -132,10 +148,7 @@ func (p *Pool) release(process *process, clean bool) {
 	if !keep {
 		process.kill()
 	}
-	select {
-	case p.freed <- struct{}{}:
-	default:
-	}
+	p.forWorker.nudge()
 }
 
 func (p *Pool) reap(process *process) {
@@ -155,23 +168,36 @@ func (p *Pool) reap(process *process) {
 // Call wake when the wait is over, however it ended.
 func (r *Run) Suspend() (wake func(), err error) {
 	p := r.pool
-	count := func(change int) {
-		for run := r; run != nil; run = run.parent {
-			p.suspended += min(run.waits+change, 1) - min(run.waits, 1)
-			run.waits += change
-		}
-	}
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	count(1)
-	if limit := max(r.job.Limits.Workers*3/4, 1); p.suspended > limit {
-		count(-1)
-		return nil, limitf("%d scripts are already waiting for an answer: finish one first, or wait for one to expire (limits.processes raises the number)", limit)
+	added := 0
+	for run := r; run != nil && run.waits == 0; run = run.parent {
+		added++
+	}
+	// The runs are admitted together, but each has a place of its own, because they may wake apart.
+	limit := max(r.job.Limits.Workers*3/4, 1)
+	if added > 0 {
+		release, ok := p.suspended.Take(r.job.Holder, added, limit)
+		if !ok {
+			return nil, limitf("%d scripts are already waiting for an answer: finish one first, or wait for one to expire (limits.processes raises the number)", limit)
+		}
+		release()
+	}
+	for run := r; run != nil; run = run.parent {
+		if run.waits == 0 {
+			run.wake, _ = p.suspended.Take(r.job.Holder, 1, math.MaxInt)
+		}
+		run.waits++
 	}
 	return sync.OnceFunc(func() {
 		p.mu.Lock()
 		defer p.mu.Unlock()
-		count(-1)
+		for run := r; run != nil; run = run.parent {
+			run.waits--
+			if run.waits == 0 {
+				run.wake()
+			}
+		}
 	}), nil
 }
 

@@ -13,6 +13,7 @@ import (
 	"github.com/go-sourcemap/sourcemap"
 
 	"github.com/mcptool/mcptool/internal/pattern"
+	"github.com/mcptool/mcptool/internal/quota"
 )
 
 // SDK is the TypeScript declaration of what a script tool can use.
@@ -90,7 +91,9 @@ func (p *Program) locate(stack string) *Error {
 func (p *Pool) Describe(ctx context.Context, program *Program, limits Limits) (json.RawMessage, error) {
 	described := *program
 	described.mode = modeDescribe
-	return p.Run(ctx, Job{Program: &described, Limits: limits}, func(context.Context, Request) (json.RawMessage, error) {
+	// Loading has a share of its own, so that no caller's scripts can fail a reload.
+	loader := quota.Holder{Owner: true}
+	return p.Run(ctx, Job{Program: &described, Limits: limits, Holder: loader}, func(context.Context, Request) (json.RawMessage, error) {
 		return nil, errors.ErrUnsupported
 	})
 }

@@ -13,6 +13,8 @@ import (
 	"strings"
 	"sync"
 	"time"
+
+	"github.com/mcptool/mcptool/internal/quota"
 )
 
 const (
@@ -25,7 +27,7 @@ const (
 type Limits struct {
 	Memory  int64 // bytes, 64 MiB; a quarter of it bounds each value that leaves the script
 	Calls   int   // tool calls in all, 1,000
-	Workers int   // processes in the pool, 64, of which three quarters may be suspended
+	Workers int   // runs at once by the rule of quota, 64, of which three quarters may be suspended
 }
 
 func (l Limits) orDefaults() Limits {
@@ -36,6 +38,8 @@ func (l Limits) orDefaults() Limits {
 type Job struct {
 	Program *Program
 	Limits  Limits
+	// Holder is whose share of the workers the run counts against.
+	Holder quota.Holder
 	// Print receives each line of print and console.log, up to 64 KiB and then one line that
 	// marks the cut. Nil drops them.
 	Print func(line string)
@@ -101,8 +105,11 @@ type Run struct {
 
 	mu      sync.Mutex
 	process *process // nil after the end
+	leave   func()   // gives up the run's place
 
-	waits int // how many waits the run is suspended for; the pool's lock protects it
+	// The pool's lock protects these.
+	waits int    // how many waits the run is suspended for
+	wake  func() // gives up its place among the suspended
 }
 
 type runKey struct{}
@@ -126,7 +133,11 @@ func (p *Pool) Start(ctx context.Context, job Job) (*Run, error) {
 	if err != nil {
 		return nil, err
 	}
-	if r.process, err = p.take(ctx, job.Limits.Workers); err != nil {
+	if r.leave, err = p.takePlace(ctx, job.Holder, job.Limits.Workers); err != nil {
+		return nil, err
+	}
+	if r.process, err = p.take(ctx); err != nil {
+		r.leave()
 		return nil, err
 	}
 	return r, nil
@@ -165,6 +176,7 @@ func (r *Run) end(clean bool) {
 	r.mu.Unlock()
 	if process != nil {
 		r.pool.release(process, clean)
+		r.leave()
 	}
 }
 

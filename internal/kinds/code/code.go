@@ -91,13 +91,14 @@ func (m *mode) addGateway() {
 		source := call.Args["code"].(string)
 		foresee := func(text string) { call.Host.Foresee(call, text) }
 		foresee(source) // The code holds the arguments of its calls, even of those that it never reaches.
-		job := script.Job{Program: script.Code(source), Limits: m.limits, Print: printed.add, BeforeCall: foresee}
+		job := script.Job{Program: script.Code(source), Limits: m.limits, Holder: call.Caller.Holder(), Print: printed.add, BeforeCall: foresee}
 		returned, err := m.pool.Run(ctx, job, func(ctx context.Context, request script.Request) (json.RawMessage, error) {
 			return call.CallTool(ctx, request.Tool, request.Args)
 		})
 		var result *tool.Result
+		refusal, _ := errors.AsType[*tool.Error](err)
 		switch {
-		case err != nil && len(printed) == 0 && ctx.Err() != nil:
+		case refusal != nil && refusal.Unstarted, err != nil && len(printed) == 0 && ctx.Err() != nil:
 			return nil, err
 		case err != nil:
 			result = tool.Failure(m.codeFailure(ctx, err))

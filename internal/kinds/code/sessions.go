@@ -32,7 +32,7 @@ func (m *mode) start(ctx context.Context, call *tool.Call) (any, error) {
 	s := &session{}
 	var running context.Context
 	s.Call, running = m.suspended.New(ctx, call.Caller, m.Limits.Suspended, s)
-	job := script.Job{Program: script.Code(call.Args["code"].(string)), Limits: m.limits}
+	job := script.Job{Program: script.Code(call.Args["code"].(string)), Limits: m.limits, Holder: call.Caller.Holder()}
 	go func() {
 		var printed printout
 		job.Print = printed.add

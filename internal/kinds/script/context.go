@@ -33,6 +33,7 @@ func (r *runner) run(ctx context.Context, call *tool.Call, program *script.Progr
 	return r.Pool.Run(ctx, script.Job{
 		Program: program,
 		Limits:  r.Limits,
+		Holder:  call.Caller.Holder(),
 		Input: script.Input{
 			Args: call.Args, State: call.State, Caller: call.Caller.Vars(),
 			Client: value.Object{{Key: "capabilities", Value: tool.EncodeCapabilities(call.Client.Capabilities())}},
