@@ -220,11 +220,11 @@ tools:
 	}
 }
 
-func TestAFailureAfterTheScriptHasReturnedIsTold(t *testing.T) {
+func TestAFailureAfterTheScriptHasReturnedFailsIt(t *testing.T) {
 	t.Parallel()
 	p := testkit.Tools(t, "code: gateway\ntools: { save: { mock: { error: the disk is full } } }")
 	p.Run("call", "run_js_code", `code=[1].forEach(async () => { await call_client_tool("save") }); return "saved"`).
-		Want(0, "saved", "save failed after the script had returned", "the disk is full")
+		Want(1, "nothing awaited or caught", "the disk is full")
 	if out := p.Run("call", "run_js_code", `code=await call_client_tool("save").catch(() => {}); return "caught"`).Want(0); out.Stdout != "caught\n" {
 		t.Errorf("a failure that was caught gave %q", out.Stdout)
 	}

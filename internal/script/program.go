@@ -7,6 +7,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"iter"
 	"net/url"
 	"strings"
 
@@ -59,18 +60,29 @@ func (p *Program) Same(other *Program) bool {
 	return p.Hash == other.Hash && bytes.Equal(p.sourceMap, other.sourceMap)
 }
 
+// authorsFile starts each position in a stack trace that is not in our own JavaScript.
+const authorsFile = "<eval>:"
+
+// positions yields the lines and columns of the author's code in a quickjs stack trace, the innermost first.
+func positions(stack string) iter.Seq2[int, int] {
+	return func(yield func(line, column int) bool) {
+		for entry := range strings.Lines(stack) {
+			_, position, _ := strings.Cut(entry, authorsFile)
+			var line, column int
+			if _, err := fmt.Sscanf(position, "%d:%d", &line, &column); err == nil && !yield(line, column) {
+				return
+			}
+		}
+	}
+}
+
 // locate finds the innermost place in the author's code that a quickjs stack trace names.
 func (p *Program) locate(stack string) *Error {
 	var origins *sourcemap.Consumer
 	if p.sourceMap != nil {
 		origins, _ = sourcemap.Parse("", p.sourceMap) // fails only for a bundle with no code to point at
 	}
-	for entry := range strings.Lines(stack) {
-		_, position, _ := strings.Cut(entry, "<eval>:")
-		var line, column int
-		if _, err := fmt.Sscanf(position, "%d:%d", &line, &column); err != nil {
-			continue
-		}
+	for line, column := range positions(stack) {
 		if p.mode == modeCode {
 			return &Error{Line: min(line, strings.Count(string(p.source), "\n"))}
 		}

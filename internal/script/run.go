@@ -125,6 +125,9 @@ func (p *Pool) Start(ctx context.Context, job Job) (*Run, error) {
 	if r.depth > maxDepth {
 		return nil, limitf("scripts are nested more than %d deep: does one call itself?", maxDepth)
 	}
+	if source := job.Program.source; job.Program.mode == modeCode && len(source) > maxLoweredCode && needsLowering(source) {
+		return nil, limitf("code that has async functions may be %s long", size(maxLoweredCode))
+	}
 	var err error
 	r.input, err = json.Marshal(struct {
 		Mode string `json:"mode"`

@@ -19,7 +19,70 @@
   let lastId = 0;
   let openCalls = 0;
   let raced = false;
-  let returned = false;
+  /** @type {string | undefined} What the script returned, as JSON. */
+  let returned;
+
+  // The engine reports no unhandled rejection, so scripts get a Promise that keeps count. A promise is claimed
+  // by its then method, which await also calls on any promise that is not the engine's own. See lower.go.
+  const Native = Promise;
+  const { then } = Native.prototype;
+  /** @type {Map<Promise<unknown>, unknown>} Rejected and unclaimed, with the reason. */
+  const unhandled = new Map();
+  /** @type {Set<Promise<unknown>>} Work that was started, has not ended, and is unclaimed. */
+  const loose = new Set();
+  let watching = false;
+  let deriving = false;
+
+  const Tracked = class Promise extends Native {
+    #claimed = false;
+
+    /** @param {(resolve: Function, reject: Function) => void} executor */
+    constructor(executor) {
+      super(executor);
+      if (watching) return;
+      if (!deriving) loose.add(this);
+      watching = true;
+      try {
+        then.call(
+          this,
+          () => void loose.delete(this),
+          (reason) => {
+            loose.delete(this);
+            if (!this.#claimed) unhandled.set(this, reason);
+          },
+        );
+      } finally {
+        watching = false;
+      }
+    }
+
+    /** @param {any} fulfilled @param {any} rejected */
+    // oxlint-disable-next-line unicorn/no-thenable
+    then(fulfilled, rejected) {
+      this.#claimed = true;
+      unhandled.delete(this);
+      loose.delete(this);
+      deriving = true;
+      try {
+        return then.call(this, fulfilled, rejected);
+      } finally {
+        deriving = false;
+      }
+    }
+
+    /** @param {Iterable<unknown>} promises */
+    static race(promises) {
+      raced = true;
+      return super.race(promises);
+    }
+
+    /** @param {Iterable<unknown>} promises */
+    static any(promises) {
+      raced = true;
+      return super.any(promises);
+    }
+  };
+  globalThis.Promise = Tracked;
 
   /** @param {string} text @param {boolean} exact */
   const decode = (text, exact) =>
@@ -27,7 +90,7 @@
       ? undefined
       : exact
         ? parse(text, (_, value, { source }) =>
-            typeof value === "number" && !Number.isSafeInteger(value) && /^-?\d+$/.test(source) ? BigInt(source) : value,
+            typeof value === "number" && !Number.isSafeInteger(value) && /^-?\d+(\.0+)?$/.test(source) ? BigInt(source.split(".")[0]) : value,
           )
         : parse(text);
 
@@ -68,10 +131,11 @@
     host("a", request.id, request.name, request.args);
   };
 
-  /** @param {string} name @param {unknown} args */
-  const request = (name, args) => {
+  /** @param {string} name @param {unknown} args @param {() => void} [check] What it throws rejects the promise. */
+  const request = (name, args, check) => {
     const site = new Error();
-    return new Promise((resolve, reject) => {
+    return new Tracked((resolve, reject) => {
+      check?.();
       const made = { id: ++lastId, name, args: encode(args), site, resolve, reject };
       if (name !== "call" || openCalls < AT_ONCE) return send(made);
       waiting.push(made);
@@ -81,25 +145,22 @@
 
   /** @param {number} id @param {boolean} refused @param {string} text @param {boolean} exact */
   const settle = (id, refused, text, exact) => {
-    const { name, args, site, resolve, reject } = open.get(id);
+    const { name, site, resolve, reject } = open.get(id);
     open.delete(id);
     if (name === "call") {
       openCalls--;
       if (waiting.length > 0) send(waiting.shift());
     }
-    // The result cannot tell of this failure, so the caller would take the call for done.
-    if (refused && returned && name === "call") print(`[${parse(args).name} failed after the script had returned; await it: ${text}]`);
     if (refused) reject(refusal(site, id, text));
     else resolve(decode(text, exact));
   };
 
   /** @param {string} name @param {object} [args] */
-  const call = async (name, args) => {
-    args ??= {};
-    if (typeof name !== "string") throw new TypeError("a tool's name must be a string");
-    if (typeof args !== "object" || Array.isArray(args)) throw new TypeError(`the arguments of ${name} must be an object`);
-    return request("call", { name, args });
-  };
+  const call = (name, args) =>
+    request("call", { name, args: args ?? {} }, () => {
+      if (typeof name !== "string") throw new TypeError("a tool's name must be a string");
+      if (typeof (args ?? {}) !== "object" || Array.isArray(args)) throw new TypeError(`the arguments of ${name} must be an object`);
+    });
 
   /** JSON would turn NaN into null, and store that. @param {any} values */
   const finite = (values) => {
@@ -154,12 +215,12 @@
     return input.mode === "describe" ? { ...tool } : tool.handler(input.args, context(input));
   };
 
-  /** @param {any} thrown */
-  const fail = (thrown) => {
+  /** @param {any} thrown @param {string} [remark] */
+  const fail = (thrown, remark = "") => {
     // With no memory left for an error, quickjs throws null.
     if (thrown === null || (thrown instanceof InternalError && thrown.message === "out of memory")) return host("x", 0, "", "");
-    if (!(thrown instanceof Error)) return host("t", 0, "", show(thrown));
-    host("t", causes.get(thrown) ?? 0, String(thrown.stack), String((thrown.name === "Error" && thrown.message) || thrown));
+    if (!(thrown instanceof Error)) return host("t", 0, "", show(thrown) + remark);
+    host("t", causes.get(thrown) ?? 0, String(thrown.stack), String((thrown.name === "Error" && thrown.message) || thrown) + remark);
   };
 
   /** @param {Function} main @param {string} input @param {boolean} exact */
@@ -167,24 +228,22 @@
     const given = decode(input, exact);
     invoke(main, given)
       .then((value) => {
-        returned = true;
-        // The engine's binding reports no unhandled rejection, but this is how nearly all of them begin.
+        returned = encode(value);
         if (given.mode === "code" && openCalls > 0 && !raced) {
-          print("[the script returned before its calls had ended: what an async function returns or throws is lost unless it is awaited]");
+          print("[the script returned before its calls had ended: await them to use their results]");
         }
-        host("r", raced ? 1 : 0, "", encode(value));
       })
       .catch(fail);
   };
 
-  // A run waits for what it started, so a forgotten await loses nothing. A race says otherwise.
-  for (const name of ["race", "any"]) {
-    const original = Promise[name];
-    Promise[name] = function (promises) {
-      raced = true;
-      return original.call(this, promises);
-    };
-  }
+  // Called whenever nothing can run. A run waits for what it started, so a forgotten await loses nothing.
+  // The losers of a race are not waited for. They are claimed, which tells them from forgotten calls.
+  const conclude = () => {
+    const onlyLosers = raced && returned !== undefined && (openCalls === 0 || loose.size === 0);
+    if (open.size > 0 && !onlyLosers) return;
+    if (unhandled.size > 0) fail(unhandled.values().next().value, " (in a promise that nothing awaited or caught)");
+    else if (returned !== undefined) host("r", 0, "", returned);
+  };
 
   /** @param {object} owner @param {string} name @param {(this: any, ...args: any[]) => unknown} value */
   const method = (owner, name, value) => Object.defineProperty(owner, name, { configurable: true, writable: true, value });
@@ -202,7 +261,7 @@
   method(Error.prototype, "toJSON", function () {
     return { name: this.name, message: this.message, ...this };
   });
-  method(Promise.prototype, "toJSON", (key) => {
+  method(Native.prototype, "toJSON", (key) => {
     throw new TypeError(`${key ? `"${key}"` : "the value"} is a promise: await it first`);
   });
 
@@ -253,5 +312,5 @@
     return String.prototype.localeCompare.apply(this, args);
   });
 
-  return { start, settle };
+  return { start, settle, conclude };
 })();

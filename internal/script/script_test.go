@@ -96,6 +96,61 @@ func TestCode(t *testing.T) {
 	}
 }
 
+func TestARejectionThatNothingHandlesFailsTheScript(t *testing.T) {
+	pool := newPool(t)
+	const prelude = `const call = call_client_tool, boom = async () => { throw new Error("x") };`
+	for code, want := range map[string]string{
+		"\n\n[1].forEach(async () => { throw new Error('y') })":     "line 3: y (in a promise that nothing awaited or caught)",
+		"[1].forEach(async () => {\nawait call('echo');\nnull.x })": "line 3: TypeError",
+		"\ncall('fail')":                                          "line 2: refused by the host (in a promise",
+		`call("fail").then(() => 1)`:                              "refused by the host",
+		`call("fail").finally(() => 1)`:                           "refused by the host",
+		`call("echo").then(() => { throw 7 })`:                    "7 (in a promise",
+		`call(7)`:                                                 "must be a string",
+		`Promise.reject(new Error("y"))`:                          "y (in a promise",
+		`Promise.all([boom()])`:                                   "x (in a promise",
+		`new Promise((resolve) => resolve(boom()))`:               "x (in a promise",
+		`await new Promise(async () => { throw new Error("y") })`: "y (in a promise",
+		`new (class extends Object { async m() { super.toString(); null.x } })().m()`:                 "TypeError",
+		`(async () => { for await (const x of (async function* () { throw new Error("y") })()); })()`: "y (in a promise",
+		`await Promise.race([call("echo")]); call("fail")`:                                            "refused by the host",
+		`await Promise.any([1]); [1].forEach(async () => { await call("fail") })`:                     "refused by the host",
+
+		`const p = boom(); await call("echo"); try { await p } catch {}`:                    "",
+		`const p = call("fail"); await call("echo"); await call("echo"); p.catch(() => {})`: "",
+		`const p = boom(); call("echo").then(() => p.catch(() => {}))`:                      "",
+		`await Promise.allSettled([boom(), call("fail")])`:                                  "",
+		`await Promise.race([1, boom(), call("fail"), call("never")])`:                      "",
+		`await Promise.any([boom(), call("echo"), (async () => call("never"))()])`:          "",
+		`const p = call("never"); p.catch(() => {}); await Promise.race([p, 1])`:            "",
+		`try { await Promise.all([boom(), boom(), call("fail")]) } catch {}`:                "",
+		`try { for await (const x of [call("fail")]); } catch {}`:                           "",
+		`if (!(boom().catch(() => {}) instanceof Promise)) throw 1`:                         "",
+		`const g = (async function* () { yield await call("echo", {n: 1}); yield {n: 2} })();
+		 if ((await Promise.all([g.next(), g.next()])).map((r) => r.value.n).join() !== "1,2") throw 1`: "",
+	} {
+		// Code with no async function of its own is not lowered, so the prelude brings one only where it is used.
+		start := prelude
+		if !strings.Contains(code, "boom") {
+			start = "const call = call_client_tool;"
+		}
+		got, err := pool.Run(t.Context(), Job{Program: Code(start + code + `; return "done"`)}, tools)
+		if want == "" && string(got) != `"done"` || want != "" && !strings.Contains(fmt.Sprint(err), want) {
+			t.Errorf("%s\n got %s, %v\nwant %s", code, got, err, want)
+		}
+	}
+}
+
+func TestCodeThatIsTooMuchToLowerEndsOnlyItself(t *testing.T) {
+	pool := newPool(t)
+	for length, want := range map[int]string{maxLoweredCode/2 - 50: "stack", maxLoweredCode / 2: "may be 256 KiB long"} {
+		_, err := pool.Run(t.Context(), Job{Program: Code("async () => a" + strings.Repeat(".a", length))}, tools)
+		if !strings.Contains(fmt.Sprint(err), want) {
+			t.Errorf("got %v, want %s", err, want)
+		}
+	}
+}
+
 func TestAnUncaughtRefusalKeepsItsCause(t *testing.T) {
 	if _, err := newPool(t).Run(t.Context(), Job{Program: Code(`await call_client_tool("fail")`)}, tools); !errors.Is(err, errRefused) {
 		t.Errorf("got %v", err)
@@ -238,6 +293,8 @@ func BenchmarkRun(b *testing.B) {
 	for name, code := range map[string]string{
 		"return":    `return 1`,
 		"100 calls": `for (let i = 0; i < 100; i++) await call_client_tool("echo", {i})`,
+		"async":     `return Promise.all([1, 2].map(async (i) => await call_client_tool("echo", {i})))`,
+		"awaits":    `const f = async (i) => i; for (let i = 0; i < 1e4; i++) await f(i)`,
 		"big value": `return Array.from({length: 1e4}, (_, id) => ({id, name: "user" + id}))`,
 	} {
 		b.Run(name, func(b *testing.B) {

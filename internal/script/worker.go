@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"io"
 	"math"
+	"runtime/debug"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -18,6 +19,9 @@ import (
 
 // WorkerArg, as the only argument of this binary, asks main to call Work.
 const WorkerArg = "__script-worker"
+
+// maxStack ends a worker whose code would take esbuild too deep. quickjs stops its own recursion well before.
+const maxStack = 64 << 20
 
 var (
 	//go:embed runtime.js
@@ -31,7 +35,8 @@ var (
 // Work is the whole life of a worker process. It returns once the parent is gone, perhaps with a
 // script still spinning, so the caller must then exit.
 func Work(in io.Reader, out io.Writer) error {
-	w := &worker{in: bufio.NewReaderSize(in, pipeBuffer), out: bufio.NewWriterSize(out, pipeBuffer), bytecode: map[string][]byte{}}
+	debug.SetMaxStack(maxStack)
+	w := &worker{in: bufio.NewReaderSize(in, pipeBuffer), out: bufio.NewWriterSize(out, pipeBuffer), compiled: map[string]compiled{}}
 	ended := make(chan error, 2)
 	go func() { ended <- w.serve() }()
 	go func() { ended <- w.watchParent() }()
@@ -43,11 +48,16 @@ func Work(in io.Reader, out io.Writer) error {
 
 type worker struct {
 	in       *bufio.Reader
-	bytecode map[string][]byte // by program key
-	busy     atomic.Bool       // not reading, so unable to see the parent's end of file
+	compiled map[string]compiled // by program key
+	busy     atomic.Bool         // not reading, so unable to see the parent's end of file
 
 	outMu sync.Mutex
 	out   *bufio.Writer
+}
+
+type compiled struct {
+	bytecode  []byte
+	sourceMap []byte // if it was lowered
 }
 
 // watchParent writes to the parent while a script runs: the write fails once the parent is dead.
@@ -94,12 +104,16 @@ func (w *worker) serve() error {
 		if err != nil {
 			return err
 		}
+		if last.op == opThrow && m.sourceMap != nil {
+			last.name = originalStack(last.name, m.sourceMap)
+		}
 		w.busy.Store(false)
 		if err := w.send(last); err != nil {
 			return err
 		}
 		m.start.Free()
 		m.settle.Free()
+		m.conclude.Free()
 		if err := vm.Close(); err != nil {
 			return err
 		}
@@ -109,11 +123,11 @@ func (w *worker) serve() error {
 // A machine is one VM, used for one run.
 type machine struct {
 	*worker
-	vm            *quickjs.VM
-	start, settle quickjs.Value // functions of runtime.js
-	outcome       *frame
-	open          int  // requests not yet answered
-	abandon       bool // the outcome stands whatever is still open
+	vm                      *quickjs.VM
+	start, settle, conclude quickjs.Value // functions of runtime.js
+	sourceMap               []byte        // of the program, if it was lowered
+	outcome                 *frame
+	open                    int // requests not yet answered
 }
 
 func (m *machine) boot() error {
@@ -125,7 +139,7 @@ func (m *machine) boot() error {
 		return err
 	}
 	defer exports.Free()
-	for name, function := range map[string]*quickjs.Value{"start": &m.start, "settle": &m.settle} {
+	for name, function := range map[string]*quickjs.Value{"start": &m.start, "settle": &m.settle, "conclude": &m.conclude} {
 		atom, err := m.vm.NewAtom(name)
 		if err != nil {
 			return err
@@ -140,14 +154,14 @@ func (m *machine) boot() error {
 // evalOwn evaluates our own JavaScript. quickjs calls every source "<eval>"; renaming ours in the
 // bytecode leaves that name to the author's frames in a stack trace. The library has no way to name a source.
 func (m *machine) evalOwn(key, source string) (quickjs.Value, error) {
-	if m.bytecode[key] == nil {
+	if m.compiled[key].bytecode == nil {
 		code, err := m.vm.Compile(source, quickjs.EvalGlobal)
 		if err != nil {
 			return quickjs.Value{}, err
 		}
-		m.bytecode[key] = bytes.Replace(code, []byte("<eval>"), []byte("<host>"), 1)
+		m.compiled[key] = compiled{bytecode: bytes.Replace(code, []byte("<eval>"), []byte("<host>"), 1)}
 	}
-	return m.vm.EvalBytecodeValue(m.bytecode[key])
+	return m.vm.EvalBytecodeValue(m.compiled[key].bytecode)
 }
 
 // load adds a part of the runtime that few scripts need.
@@ -180,7 +194,12 @@ func (m *machine) run() (frame, error) {
 		if err := m.drain(); err != nil {
 			return thrown(err), nil
 		}
-		if m.outcome != nil && (m.open == 0 || m.abandon) {
+		if m.outcome == nil {
+			if _, err := m.conclude.Call(quickjs.UndefinedValue); err != nil {
+				return thrown(err), nil
+			}
+		}
+		if m.outcome != nil {
 			return *m.outcome, nil
 		}
 		if m.open == 0 {
@@ -199,18 +218,30 @@ func (m *machine) run() (frame, error) {
 	}
 }
 
-func (m *machine) begin(start frame, source []byte) error {
-	code := m.bytecode[start.name]
-	if code == nil {
-		var err error
-		if code, err = m.vm.Compile(string(source), quickjs.EvalGlobal); err != nil {
+func (m *machine) compile(source []byte) (program compiled, err error) {
+	// The source goes first as it is, so that quickjs reports its mistakes and bounds its nesting.
+	program.bytecode, err = m.vm.Compile(string(source), quickjs.EvalGlobal)
+	if err != nil || !needsLowering(source) {
+		return program, err
+	}
+	if source, program.sourceMap, err = lower(source); err == nil {
+		program.bytecode, err = m.vm.Compile(string(source), quickjs.EvalGlobal)
+	}
+	return program, err
+}
+
+func (m *machine) begin(start frame, source []byte) (err error) {
+	program, known := m.compiled[start.name]
+	if !known {
+		if program, err = m.compile(source); err != nil {
 			return err
 		}
 		if start.name != "" {
-			m.bytecode[start.name] = code
+			m.compiled[start.name] = program
 		}
 	}
-	main, err := m.vm.EvalBytecodeValue(code)
+	m.sourceMap = program.sourceMap
+	main, err := m.vm.EvalBytecodeValue(program.bytecode)
 	if err != nil {
 		return err
 	}
@@ -253,6 +284,9 @@ func (m *machine) stuck() frame {
 }
 
 func thrown(err error) frame {
+	if _, ok := errors.AsType[*Error](err); ok {
+		return frame{op: opThrow, data: []byte(err.Error())}
+	}
 	exception, ok := errors.AsType[*quickjs.Error](err)
 	if !ok || exception.Name == "" || exception.Message == "out of memory" {
 		return frame{op: opExhausted}
@@ -295,10 +329,8 @@ func (m *machine) host(args []any) (any, error) {
 		m.queue(f)
 	case opPrint:
 		return nil, m.send(f)
-	case opReturn:
-		m.outcome, m.abandon = &f, id != 0
-	case opThrow, opExhausted:
-		m.outcome, m.abandon = &f, true
+	case opReturn, opThrow, opExhausted:
+		m.outcome = &f
 	default:
 		return nil, fmt.Errorf("bad host call %q", letter)
 	}
