@@ -189,8 +189,9 @@ func TestHideToolsShrinksTheListing(t *testing.T) {
 func TestAScriptThatOutrunsItsCallsIsTold(t *testing.T) {
 	t.Parallel()
 	c := testkit.Tools(t, "code: gateway\ntools: { load: { mock: text } }").Serve()
+	c.WantError("run_js_code", code(`async function main() { (await call_client_tool("load")).a.b }; main()`), "TypeError", "returned before its calls had ended")
 	for body, told := range map[string]bool{
-		`async function main() { (await call_client_tool("load")).a.b }; main()`:                        true,
+		`async function main() { (await call_client_tool("load")).length }; main()`:                     true,
 		`const all = []; [1].forEach(async () => all.push(await call_client_tool("load"))); return all`: true,
 		`return call_client_tool("load")`:                    false,
 		`return Promise.race([1, call_client_tool("load")])`: false,

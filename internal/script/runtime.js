@@ -217,6 +217,16 @@
 
   /** @param {any} thrown @param {string} [remark] */
   const fail = (thrown, remark = "") => {
+    try {
+      report(thrown, remark);
+    } catch {
+      // An error that was made as the memory ran out may be half built.
+      host("x", 0, "", "");
+    }
+  };
+
+  /** @param {any} thrown @param {string} remark */
+  const report = (thrown, remark) => {
     // With no memory left for an error, quickjs throws null.
     if (thrown === null || (thrown instanceof InternalError && thrown.message === "out of memory")) return host("x", 0, "", "");
     if (!(thrown instanceof Error)) return host("t", 0, "", show(thrown) + remark);

@@ -191,13 +191,8 @@ func (m *machine) run() (frame, error) {
 		return failure, nil
 	}
 	for {
-		if err := m.drain(); err != nil {
+		if err := m.advance(); err != nil {
 			return thrown(err), nil
-		}
-		if m.outcome == nil {
-			if _, err := m.conclude.Call(quickjs.UndefinedValue); err != nil {
-				return thrown(err), nil
-			}
 		}
 		if m.outcome != nil {
 			return *m.outcome, nil
@@ -247,6 +242,15 @@ func (m *machine) begin(start frame, source []byte) (err error) {
 	}
 	defer main.Free()
 	_, err = m.start.Call(quickjs.UndefinedValue, main, string(start.data), hasLongNumber(start.data))
+	return err
+}
+
+// advance runs the script as far as it can go, and lets runtime.js decide whether that is its end.
+func (m *machine) advance() error {
+	if err := m.drain(); err != nil || m.outcome != nil {
+		return err
+	}
+	_, err := m.conclude.Call(quickjs.UndefinedValue)
 	return err
 }
 
