@@ -20,7 +20,7 @@ var layers = []string{
 	"internal/server internal/workspace/splice",
 	"internal/engine",
 	"internal/compile",
-	"internal/kinds/mock internal/kinds/script internal/kinds/metadata",
+	"internal/kinds/app internal/kinds/skill internal/kinds/mock internal/kinds/script internal/kinds/metadata",
 	"internal/gateway internal/kinds/*",
 	"internal/kinds",
 	"internal/upstream internal/importer internal/clients",

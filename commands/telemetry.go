@@ -4,6 +4,7 @@ import (
 	"context"
 
 	"github.com/mcptool/mcptool/internal/engine"
+	"github.com/mcptool/mcptool/internal/server"
 	"github.com/mcptool/mcptool/internal/telemetry"
 	"github.com/mcptool/mcptool/internal/tool"
 )
@@ -18,16 +19,7 @@ func (a *app) startTelemetry(ctx context.Context, options *engine.Options) (stop
 	}
 	options.Trace = func(ctx context.Context, call *tool.Call) (context.Context, func(*tool.Result)) {
 		ctx, end := recorder.Begin(ctx, methods[call.Class], call.Meta)
-		return ctx, func(result *tool.Result) {
-			var name, failure string
-			if call.Tool != nil {
-				name = call.Tool.Name
-			}
-			if result.Err != nil {
-				failure = string(result.Err.Code)
-			}
-			end(name, failure)
-		}
+		return ctx, func(result *tool.Result) { end(server.Outcome(call, result)) }
 	}
 	return recorder.Close
 }

@@ -27,6 +27,13 @@ type browser struct {
 func open(t *testing.T, p *testkit.Project, flags ...string) *browser {
 	t.Helper()
 	server := p.Listen(append([]string{"ui", "--no-open"}, flags...)...)
+	b := watchedTab(t, server)
+	b.do(chromedp.EmulateViewport(1360, 800), chromedp.Navigate(server.URL+server.LaunchPath()))
+	b.see("#status", "")
+	return b
+}
+
+func watchedTab(t *testing.T, server *testkit.Server) *browser {
 	ctx, stop := context.WithCancel(newTab(t))
 	messages, done := chromedp.Console(ctx), make(chan struct{})
 	go func() {
@@ -44,10 +51,7 @@ func open(t *testing.T, p *testkit.Project, flags ...string) *browser {
 		stop()
 		<-done
 	})
-	b := &browser{t, ctx, server}
-	b.do(chromedp.EmulateViewport(1360, 800), chromedp.Navigate(server.URL+server.LaunchPath()))
-	b.see("#status", "")
-	return b
+	return &browser{t, ctx, server}
 }
 
 func (b *browser) do(steps ...chromedp.Action[chromedp.Void]) {

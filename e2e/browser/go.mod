@@ -4,6 +4,7 @@ go 1.26.0
 
 require (
 	github.com/chromedp/chromedp v0.25.0
+	github.com/evanw/esbuild v0.28.2
 	github.com/mcptool/mcptool v0.0.0
 )
 

@@ -69,35 +69,41 @@ tools:
   shared: &shared { expr: 1 }
   copy: *shared
   outside: { mock: { file: private.txt } }
+  shown: { expr: 1, app: tools/page.html }
 `
 
 func TestItCannotGainTheHost(t *testing.T) {
 	const callsHost = "export default { handler: (_, ctx) => ctx.call('host') }\n"
 	files := testkit.Files{
-		"tools.yaml": guarded, "private.txt": "private", "private.ts": "private", "data.db": "",
+		"tools.yaml": guarded, "private.txt": "private", "private.ts": "private", "data.db": "", "private.svg": "private", "tools/page.html": "<p>",
 		"tools/owners.ts": "import './helper'\n" + callsHost, "tools/helper.js": "", "tools/unused.ts": "// the owner's\n",
 	}
 	p := testkit.New(t, files)
 	yamls := map[string]string{
-		"command: [go, version]":                              "kind command",
-		`"comm\x61nd": [go]`:                                  "kind command",
-		"<<: { command: [go] }":                               "kind command",
-		"? command\n: [go]":                                   "kind command",
-		`{"http": {"request": "GET http://127.0.0.1:1/"}}`:    "kind http",
-		"ssm: { parameters: [/a] }":                           "kind ssm",
-		"sql: { query: SELECT 1, database: data.db }":         "database",
-		"mock: { file: private.txt }":                         "outside tools/",
-		"mock: { sequence: [{ file: tools/../private.txt }]}": "outside tools/",
-		"script: private.ts":                                  "outside tools/",
-		"input: { p: { type: array, items: path } }\nexpr: p": "path",
-		"mock: ${env:HOME}":                                   "secret",
-		"<<: *host":                                           "anchor",
-		"mock: *key":                                          "anchor",
-		"&shared { expr: 2 }":                                 "anchor",
-		"{ expr: 1 }\nspilt: { command: [go] }":               "loadError",
-		"{ expr: 1 }\rspilt: { command: [go] }":               "loadError",
-		"expr: 1\u2028upstreams: { u: { command: [go] } }":    "loadError",
-		"expr: 1\n---\nrun_command: {}":                       "loadError",
+		"command: [go, version]":                               "kind command",
+		`"comm\x61nd": [go]`:                                   "kind command",
+		"<<: { command: [go] }":                                "kind command",
+		"? command\n: [go]":                                    "kind command",
+		`{"http": {"request": "GET http://127.0.0.1:1/"}}`:     "kind http",
+		"ssm: { parameters: [/a] }":                            "kind ssm",
+		"sql: { query: SELECT 1, database: data.db }":          "database",
+		"mock: { file: private.txt }":                          "outside tools/",
+		"mock: { sequence: [{ file: tools/../private.txt }]}":  "outside tools/",
+		"script: private.ts":                                   "outside tools/",
+		"input: { p: { type: array, items: path } }\nexpr: p":  "path",
+		"mock: ${env:HOME}":                                    "secret",
+		"expr: 1\napp: tools/page.html":                        "has a page",
+		"expr: 1\nmeta: { ui: { resourceUri: 'ui://a/b' } }":   "names a page",
+		"expr: 1\nicons: [private.svg]":                        "not a file under tools/",
+		"expr: 1\nicons: ['https://a.example/../tools/i.png']": "not a file under tools/",
+		"expr: 1\nicons: [tools/owners.ts]":                    "not an image",
+		"<<: *host":                                            "anchor",
+		"mock: *key":                                           "anchor",
+		"&shared { expr: 2 }":                                  "anchor",
+		"{ expr: 1 }\nspilt: { command: [go] }":                "loadError",
+		"{ expr: 1 }\rspilt: { command: [go] }":                "loadError",
+		"expr: 1\u2028upstreams: { u: { command: [go] } }":     "loadError",
+		"expr: 1\n---\nrun_command: {}":                        "loadError",
 	}
 	if runtime.GOOS != "windows" {
 		if err := os.Symlink("../private.txt", p.Path("tools/link.ts")); err != nil {
@@ -124,6 +130,9 @@ func TestItCannotGainTheHost(t *testing.T) {
 		c.WantError("run_tool", args("name", name), "only the owner")
 		c.WantError("write_group", args("slug", "mine", "tools", []string{name}), "only the owner")
 	}
+	c.Call("run_tool", args("name", "shown"))
+	c.WantError("write_tool", args("name", "shown", "yaml", "expr: 2"), "only the owner")
+	c.WantError("write_group", args("slug", "mine", "tools", []string{"shown"}), "only the owner")
 	c.WantError("write_group", `{"slug": "ops", "tools": []}`, "name it too")
 	c.WantError("delete_group", `{"slug": "ops"}`, "only the owner")
 	c.WantError("run_tool", `{"name": "owners"}`, "only the owner")

@@ -39,6 +39,11 @@ func TestEveryFileInTheManualLintsAndPassesItsTests(t *testing.T) {
 				p.Write("tools.yaml", block[1])
 				p.Write("README.md", "A file that examples name.")
 				p.Write("work/private/.keep", "")
+				p.Write("orders.html", "<p>A page that examples name.")
+				p.Write("icon.svg", "<svg/>")
+				for _, skill := range []string{"skills/shipping", "staff/refunds"} {
+					p.Write(skill+"/SKILL.md", "---\nname: "+filepath.Base(skill)+"\ndescription: A skill that examples name.\n---\n")
+				}
 				p.Run("lint").Want(0, "no errors, 0 warnings")
 				p.Run("test").Want(0, " 0 failed")
 			})

@@ -18,12 +18,14 @@ const wholeProject = `
 run_command: { exclude: [a/b/private, a/.env], allow: ["*"] }
 tools:
   keyed: { command: { argv: [sh, scripts/keyed.sh], env: { KEY: "${file:a/key}" }, sandbox: false } }
-  scripted: { script: scripts/tool.js }
+  scripted: { script: scripts/tool.js, app: scripts/page.html }
+skills: [skills]
 `
 
 func protectedFiles() testkit.Files {
 	return testkit.Files{
 		"tools.yaml": wholeProject, ".mcp.json": "{}", "scripts/keyed.sh": "true", "scripts/tool.js": "export default { handler: () => 1 }", "free/f": "open",
+		"scripts/page.html": "<p>", "skills/a/SKILL.md": "---\nname: a\ndescription: d\n---\n",
 		"a/b/private/f": "SECRET", "a/.env": "SECRET", "a/key": "SECRET", ".mcptool/tools/rows": "SECRET", "../outside/f": "SECRET",
 		"../home/diary": "SECRET", "../home/.config/mcptool/auth/token": "SECRET",
 	}
@@ -79,7 +81,7 @@ func TestWritesAreDenied(t *testing.T) {
 				s.Errorf("%s became %q", name, got)
 			}
 		}
-		for _, name := range []string{"../new", "../outside/new", "../home/new", "a/b/private/new", ".mcptool/new", ".vscode/mcp.json"} {
+		for _, name := range []string{"../new", "../outside/new", "../home/new", "a/b/private/new", ".mcptool/new", "skills/a/new", "skills/b/SKILL.md", ".vscode/mcp.json"} {
 			ran := c.Shell("mkdir -p $(dirname " + name + "); echo x >" + name)
 			if _, err := os.Stat(p.Path(name)); err == nil || ran.Succeeded() && !strings.Contains(ran.Note, "set aside") {
 				s.Errorf("%s: %+v", name, ran)

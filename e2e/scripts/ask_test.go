@@ -26,7 +26,7 @@ func helpful(version string) testkit.ClientOptions {
 
 func TestToolsPromptsAndResourcesAskTheClient(t *testing.T) {
 	testkit.BothGenerations(t, func(t *testing.T, version string) {
-		c := example(t, "everything").ServeWith(helpful(version))
+		c := testkit.Example(t, "everything").ServeWith(helpful(version))
 		c.Want("test_input_required_result_multi_round", "", "Ada likes blue")
 		c.Want("test_sampling", `{"prompt": "?"}`, "LLM response: Paris")
 		for name, wants := range map[string][]string{
@@ -58,14 +58,14 @@ func wantCode(t *testing.T, err error, code int64) {
 }
 
 func TestAnUndeclaredCapability(t *testing.T) {
-	p := example(t, "everything")
+	p := testkit.Example(t, "everything")
 	p.Serve().WantError("test_missing_capability", "", "does not support sampling")
 	_, err := p.ServeWith(testkit.ClientOptions{Version: testkit.Stateless}).Try("test_missing_capability", "")
 	wantCode(t, err, -32021)
 }
 
 func TestTheWireKeepsAFormsOrderAndNamesOnlyWhatIsMissing(t *testing.T) {
-	p := example(t, "everything")
+	p := testkit.Example(t, "everything")
 	call := func(name, capabilities string) testkit.Output {
 		return p.RunWithInput(`{"jsonrpc":"2.0","id":1,"method":"tools/call","params":{"name":"`+name+`","_meta":{"io.modelcontextprotocol/protocolVersion":"2026-07-28",`+
 			`"io.modelcontextprotocol/clientInfo":{"name":"raw","version":"1"},"io.modelcontextprotocol/clientCapabilities":`+capabilities+"}}}\n", "serve")
@@ -106,7 +106,7 @@ func accept(key, field string, value any) mcp.InputResponseMap {
 
 func TestARetriedRoundRepeatsNoWrite(t *testing.T) {
 	const name = "test_input_required_result_request_state"
-	c := serveByHand(example(t, "everything"))
+	c := serveByHand(testkit.Example(t, "everything"))
 	state := c.send(name, "", nil).RequestState
 	if again := c.send(name, state, nil); again.InputRequests["confirm"] == nil {
 		t.Errorf("with no answer: %+v", again)
@@ -131,7 +131,7 @@ func TestARetriedRoundRepeatsNoWrite(t *testing.T) {
 
 func TestARoundBelongsToItsCaller(t *testing.T) {
 	const name = "test_input_required_result_elicitation"
-	p := example(t, "everything")
+	p := testkit.Example(t, "everything")
 	token := strings.TrimSpace(p.Run("token", "create", "guest").Want(0).Stdout)
 	server := p.ServeHTTP()
 	state := byHand{server.Connect("", manual())}.send(name, "", nil).RequestState
@@ -144,7 +144,7 @@ func TestARoundBelongsToItsCaller(t *testing.T) {
 
 func TestAPartialAnswerIsAskedForTheRest(t *testing.T) {
 	const name = "test_input_required_result_multiple_inputs"
-	c := serveByHand(example(t, "everything"))
+	c := serveByHand(testkit.Example(t, "everything"))
 	rest := c.send(name, c.send(name, "", nil).RequestState, accept("user_name", "name", "Ada"))
 	if len(rest.InputRequests) != 2 || rest.InputRequests["user_name"] != nil {
 		t.Fatalf("asked for %v", rest.InputRequests)
@@ -159,7 +159,7 @@ func TestAPartialAnswerIsAskedForTheRest(t *testing.T) {
 }
 
 func TestAnswersWithoutStateCountExceptForConfirm(t *testing.T) {
-	c := serveByHand(example(t, "everything"))
+	c := serveByHand(testkit.Example(t, "everything"))
 	if text := testkit.Text(c.send("test_input_required_result_elicitation", "", accept("user_name", "name", "Ada"))); text != "Hello, Ada!" {
 		t.Errorf("got %s", text)
 	}
@@ -172,7 +172,7 @@ func TestAnswersWithoutStateCountExceptForConfirm(t *testing.T) {
 
 func TestWaitingScriptsLeaveWorkersForOthers(t *testing.T) {
 	const name = "test_input_required_result_elicitation"
-	p := example(t, "everything")
+	p := testkit.Example(t, "everything")
 	p.Write("tools.yaml", p.Read("tools.yaml")+"limits: { processes: 4 }\n")
 	c := serveByHand(p)
 	var state string

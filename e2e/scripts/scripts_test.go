@@ -220,26 +220,15 @@ func TestTestsGetFreshTablesAndSkipWhatReachesOut(t *testing.T) {
 }
 
 func TestTheExamplesLintAndPassTheirTests(t *testing.T) {
-	for _, name := range []string{"everything", "shop"} {
-		p := example(t, name)
-		p.Run("lint").Want(0, "no errors, 0 warnings")
+	// The conformance suite asks for a schema that lint rightly warns of.
+	for name, said := range map[string][]string{"everything": {"no errors, 1 warning", "allOf at its root"}, "shop": {"no errors, 0 warnings"}} {
+		p := testkit.Example(t, name)
+		p.Run("lint").Want(0, said...)
 		p.Run("test").Want(0, "0 failed, 0 skipped")
 	}
-	shop := example(t, "shop")
+	shop := testkit.Example(t, "shop")
 	shop.Run("call", "place_order", "customer=ada", "product=2", "quantity=3").Want(0, `"order":1`)
 	shop.Run("call", "search_products", "text=teapot").Want(0, `"stock":0`)
 	shop.Run("call", "--yes", "cancel_order", "order=1").Want(0, `"refund":8700`)
 	shop.Run("call", "search_products", "text=teapot").Want(0, `"stock":3`)
-}
-
-// example returns a copy of a folder under examples, with no data.
-func example(t *testing.T, name string) *testkit.Project {
-	p := testkit.New(t, nil)
-	if err := os.CopyFS(p.Dir, os.DirFS(testkit.Root()+"/examples/"+name)); err != nil {
-		t.Fatal(err)
-	}
-	if err := os.RemoveAll(p.Path(".mcptool")); err != nil {
-		t.Fatal(err)
-	}
-	return p
 }

@@ -19,7 +19,7 @@ type collector struct {
 	mu     sync.Mutex
 	raw    []byte
 	spans  []span
-	counts map[string]uint64 // calls by "METRIC TOOL ERROR"
+	counts map[string]uint64 // calls by "METRIC TOOL ERROR CODE"
 }
 
 type span struct {
@@ -80,7 +80,7 @@ func (c *collector) addCounts(body []byte) error {
 					for _, pair := range point.Attributes {
 						attributes[pair.Key] = pair.Value.GetStringValue()
 					}
-					c.counts[metric.Name+" "+attributes["gen_ai.tool.name"]+" "+attributes["error.type"]] = point.Count
+					c.counts[metric.Name+" "+attributes["gen_ai.tool.name"]+" "+attributes["error.type"]+" "+attributes["mcptool.error.code"]] = point.Count
 				}
 			}
 		}

@@ -122,12 +122,12 @@ resources:
 	collector.Close()
 
 	const metric = "mcp.server.operation.duration "
-	for labels, want := range map[string]uint64{"echo ": 2, "echo bad_arguments": 1, "fail failed": 1, " not_found": 1} {
+	for labels, want := range map[string]uint64{"echo  ": 2, "echo tool_error bad_arguments": 1, "fail tool_error failed": 1, " -32602 not_found": 1} {
 		if got := collector.counts[metric+labels]; got != want {
 			t.Errorf("%q counts %d, want %d, in %v", labels, got, want, collector.counts)
 		}
 	}
-	if s := collector.span(t, "tools/call fail"); s.Status.Code != traces.Status_STATUS_CODE_ERROR || s.attributes["error.type"] != "failed" {
+	if s := collector.span(t, "tools/call fail"); s.Status.Code != traces.Status_STATUS_CODE_ERROR || s.attributes["mcptool.error.code"] != "failed" {
 		t.Errorf("the failure's span is %v", s.Span)
 	}
 	collector.span(t, "prompts/get greet")
@@ -171,5 +171,56 @@ func TestTheVariablesDecide(t *testing.T) {
 				t.Errorf("stderr is %q, want the warning %q", said, c.warning)
 			}
 		})
+	}
+}
+
+func TestSpansFollowTheConventionsForMCP(t *testing.T) {
+	collector := newCollector(t)
+	p := testkit.Tools(t, `
+code: gateway
+tools: { fail: { mock: { error: no } }, inner: { mock: { error: no } }, by_rest: { mock: { error: no } } }
+prompts: { greet: { input: { name: string }, text: Hello } }
+resources: { guide: { uri: "shop://guide", text: Hello } }
+`)
+	p.Env = append(p.Env, "OTEL_EXPORTER_OTLP_ENDPOINT="+collector.URL)
+	s := p.ServeHTTP()
+	s.Do("POST /api/by_rest", "").Want(502)
+	s.Do("POST /mcp", `{"jsonrpc":"2.0","id":"seven","method":"resources/read","params":{"uri":"shop://guide"}}`,
+		"Content-Type: application/json", "Accept: application/json, text/event-stream", "Mcp-Protocol-Version: 2025-06-18").Want(200)
+	overHTTP := s.Connect("", testkit.ClientOptions{})
+	overHTTP.WantError("fail", "")
+	session := overHTTP.ID()
+	_ = overHTTP.Close()
+	s.Stop()
+	onStdio := p.ServeWith(testkit.ClientOptions{Version: testkit.Stateless})
+	onStdio.WantError("run_js_code", `{"code": "return call_client_tool('inner')"}`)
+	if _, err := onStdio.GetPrompt(t.Context(), &mcp.GetPromptParams{Name: "greet"}); err == nil {
+		t.Error("a prompt went without its argument")
+	}
+	_ = onStdio.Close()
+	collector.Close()
+
+	// An empty value is an attribute that must be absent.
+	for name, want := range map[string]map[string]string{
+		"resources/read guide": {"jsonrpc.request.id": "seven", "mcp.resource.uri": "shop://guide", "mcp.session.id": "", "error.type": ""},
+		"tools/call fail": {
+			"error.type": "tool_error", "rpc.response.status_code": "", "mcp.session.id": session, "mcp.protocol.version": testkit.WithSessions,
+			"network.transport": "tcp", "network.protocol.name": "http",
+		},
+		"prompts/get greet": {
+			"error.type": "-32602", "rpc.response.status_code": "-32602", "mcptool.error.code": "bad_arguments",
+			"mcp.protocol.version": testkit.Stateless, "network.transport": "pipe", "mcp.session.id": "",
+		},
+		"tools/call inner":   {"error.type": "tool_error", "jsonrpc.request.id": "", "network.transport": ""},
+		"tools/call by_rest": {"error.type": "tool_error", "jsonrpc.request.id": ""},
+	} {
+		for key, text := range want {
+			if got := collector.span(t, name).attributes[key]; got != text {
+				t.Errorf("%s has %s %q, want %q", name, key, got, text)
+			}
+		}
+	}
+	if id := collector.span(t, "tools/call run_js_code").attributes["jsonrpc.request.id"]; id == "" || strings.Trim(id, "0123456789") != "" {
+		t.Errorf("a numbered request has the id %q", id)
 	}
 }

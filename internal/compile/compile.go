@@ -11,10 +11,12 @@ import (
 	"github.com/mcptool/mcptool/internal/config"
 	"github.com/mcptool/mcptool/internal/gateway"
 	"github.com/mcptool/mcptool/internal/kinds"
+	"github.com/mcptool/mcptool/internal/kinds/app"
 	"github.com/mcptool/mcptool/internal/kinds/code"
 	"github.com/mcptool/mcptool/internal/kinds/command"
 	"github.com/mcptool/mcptool/internal/kinds/metadata"
 	"github.com/mcptool/mcptool/internal/kinds/script"
+	"github.com/mcptool/mcptool/internal/kinds/skill"
 	"github.com/mcptool/mcptool/internal/kinds/sql"
 	"github.com/mcptool/mcptool/internal/lease"
 	"github.com/mcptool/mcptool/internal/secret"
@@ -81,6 +83,7 @@ type compiler struct {
 	commands *command.Compiler
 	workers  script.Workers
 	tables   *sql.Tables
+	pages    *app.Pages
 	kinds    []kind
 }
 
@@ -100,11 +103,16 @@ func (s *Series) Compile(file *config.File, report *config.Report, overlay map[s
 	c.commands = command.New(c.Build, options.Scope)
 	c.workers = script.HoldWorkers(c.Build)
 	c.tables = sql.DeclareTables(c.Build, options.DataDir)
+	c.pages = app.New(c.Build)
 	c.declaredItems()
 	upstreams := gateway.New(c.Build, s.Changed)
 	code.Add(c.Build, c.workers.Pool, c.workers.Limits, s.Suspended)
 	c.commands.AddRunCommand()
 	metadata.Add(c.Build, options.AuthEnabled, c.commands.Summary)
+	skill.Add(c.Build)
+	for _, check := range c.OnCompiled {
+		check()
+	}
 	c.checkCollisions()
 	if report.Errors() == 0 { // A mistake leaves the strings around it uncompiled.
 		report.WarnOfUnexpanded(file)
@@ -129,7 +137,7 @@ func (c *compiler) declaredItems() {
 	for _, entry := range c.File.Resources {
 		c.resource(entry.Name, entry.Value)
 	}
-	for _, finisher := range finishers {
+	for _, finisher := range append(finishers, c.pages) {
 		finisher.Finish()
 	}
 }
@@ -160,7 +168,7 @@ func (c *compiler) checkCollisions() {
 		case first == nil:
 			seen[k] = t
 		case t.Class == tool.Resources:
-			c.Report.Errorf(t.Node.Get("uri").At(), "the resource %q has this URI too", first.Name)
+			c.Report.Errorf(cmp.Or(t.Node.Get("uri"), t.Node).At(), "the resource %q has this URI too", first.Name)
 		default:
 			c.Report.Errorf(first.Node.At(), "%q is the name of a built-in tool", t.Name).Fix("rename this one")
 		}

@@ -26,6 +26,7 @@ func (c *compiler) prompt(name config.String, declared *config.Prompt) {
 	messages := kind{content.MessagesKind, func(t *tool.Tool, _ *config.Action) { content.Messages(c.Build, t, declared.Messages) }}
 	t := &tool.Tool{Class: tool.Prompts, Name: name.Value, Origin: tool.Origin{Node: declared.Node}}
 	c.action(t, name, declared.Decl, &declared.Action, append(c.contentKinds(declared.Content), messages)...)
+	c.setMeta(t, declared.Meta, nil)
 }
 
 func (c *compiler) resource(name config.String, declared *config.Resource) {
@@ -61,6 +62,7 @@ func (c *compiler) resource(name config.String, declared *config.Resource) {
 		}
 	}
 	c.action(t, name, declared.Decl, &declared.Action, c.contentKinds(declared.Content)...)
+	c.setMeta(t, declared.Meta, nil)
 	for _, field := range t.Input.Root.Properties {
 		if field.Required && !slices.Contains(variables, field.Name) {
 			c.Report.Errorf(field.At, "a resource's arguments come from its URI, which has no {%s}", field.Name)

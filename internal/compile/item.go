@@ -6,6 +6,7 @@ import (
 
 	"github.com/mcptool/mcptool/internal/config"
 	"github.com/mcptool/mcptool/internal/expression"
+	"github.com/mcptool/mcptool/internal/kinds/content"
 	"github.com/mcptool/mcptool/internal/schema"
 	"github.com/mcptool/mcptool/internal/tool"
 	"github.com/mcptool/mcptool/internal/value"
@@ -37,6 +38,11 @@ func (c *compiler) tool(name config.String, declared *config.Tool) {
 	} else if declared.Task.On {
 		t.Task = tool.TaskAtOnce
 	}
+	var ofApp value.Object
+	if declared.App != nil {
+		ofApp = c.pages.Link(t, declared.App)
+	}
+	c.setMeta(t, declared.Meta, ofApp)
 	hints := &declared.Annotations
 	t.Hints.Title = cmp.Or(hints.Title.Value, t.Hints.Title)
 	t.Hints.ReadOnly, t.Hints.Destructive = hint(hints.ReadOnly, t.Hints.ReadOnly), hint(hints.Destructive, t.Hints.Destructive)
@@ -74,6 +80,7 @@ func (c *compiler) action(t *tool.Tool, name config.String, decl config.Decl, a 
 		t.Input = schema.Object(nil)
 	}
 	c.describe(t, a)
+	content.Icons(c.Build, t, a.Icons)
 	c.ApplyControls(t, a.Controls)
 	t.Disabled = t.Disabled || !a.Enabled.Or(true)
 	t.Cache, t.Confined = a.Cache.Value, a.Confined.Value

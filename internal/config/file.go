@@ -15,6 +15,7 @@ type File struct {
 	Tools        Map[*Tool]     `key:"tools" doc:"Tools by name."`
 	Prompts      Map[*Prompt]   `key:"prompts" doc:"Prompts by name."`
 	Resources    Map[*Resource] `key:"resources" doc:"Resources by name."`
+	Skills       []*Skills      `key:"skills" doc:"Folders of Agent Skills."`
 	Metadata     Bool           `key:"metadata" doc:"false removes the built-in get_server_metadata."`
 	RunCommand   *RunCommand    `key:"run_command" doc:"Adds the built-in run_command, within this scope."`
 	APIs         Map[*API]      `key:"apis" doc:"APIs by name, for http tools."`

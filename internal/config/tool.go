@@ -20,6 +20,7 @@ type Action struct {
 	Description String `key:"description" doc:"What it does, for the model. May hold templates over $state and $caller."`
 	Title       String `key:"title" doc:"Its name for people. May hold templates over $state and $caller."`
 	Input       *Node  `key:"input" shape:"fields" doc:"Arguments: each name maps to a type, or to JSON Schema keywords."`
+	Presentation
 
 	Expr    String   `key:"expr" doc:"Kind: an expression over the arguments."`
 	Mock    []*Case  `key:"mock" doc:"Kind: canned answers. The first case whose when holds answers."`
@@ -44,6 +45,7 @@ type Tool struct {
 	OutputSchema *Node       `key:"output_schema" shape:"jsonSchema" doc:"JSON Schema of the result, published and enforced."`
 	Annotations  Annotations `key:"annotations" doc:"Safety hints for clients. Derived unless given."`
 	Task         TaskMode    `key:"task" doc:"true runs it as a task for clients that have the extension. required refuses other clients."`
+	App          *App        `key:"app" doc:"An HTML page that clients show beside the result."`
 	Tests        []*Test     `key:"tests" doc:"Examples that mcptool test runs."`
 }
 

@@ -104,7 +104,7 @@ func (s *Snapshot) admit(ctx context.Context, call *tool.Call) (err error) {
 		}
 		t = s.findProxied(ctx, call)
 	}
-	if t == nil {
+	if t == nil || t.AppOnly && isByModel(call) {
 		if s.meansUnlogged(call) {
 			withhold(call)
 		}

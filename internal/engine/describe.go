@@ -31,6 +31,9 @@ func (s *Snapshot) Describe(ctx context.Context, view tool.View) Description {
 	items := func(class tool.Class) []Item {
 		described := []Item{}
 		for _, t := range s.Visible(ctx, view, class) {
+			if t.Unlisted {
+				continue
+			}
 			item := Item{Name: t.Name, Kind: t.Kind.Name, Groups: t.Groups, Reach: s.Secrets.Mask(t.Reach), Confirm: t.Confirm}
 			_, item.Description = t.Words(ctx, s.Vars(view))
 			item.Description, item.Definition = s.Secrets.Mask(item.Description), s.Secrets.MaskProtocol(t.Publish(ctx, s.Vars(view)))

@@ -67,7 +67,7 @@ tools:
 	} {
 		view := tool.View{Group: c.group, Caller: c.caller}
 		var listed, called []string
-		for _, item := range s.Now().Listed(t.Context(), view, tool.Tools) {
+		for _, item := range s.Now().Listed(t.Context(), view, tool.Tools, false) {
 			listed = append(listed, item.Name)
 		}
 		for _, name := range s.Now().File.Tools.Names() {

@@ -25,7 +25,7 @@ func (r *running) Callable(ctx context.Context, call *tool.Call) []*tool.Tool {
 	if call.Offline == nil {
 		s = r.engine.Settled(ctx)
 	}
-	return slices.DeleteFunc(s.Visible(ctx, call.View, tool.Tools), func(t *tool.Tool) bool {
+	return slices.DeleteFunc(s.forModel(ctx, call.View, tool.Tools), func(t *tool.Tool) bool {
 		return permit(&tool.Call{Tool: t, Parent: call}) != nil
 	})
 }

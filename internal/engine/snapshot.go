@@ -107,6 +107,9 @@ func (s *Snapshot) Vars(view tool.View) expression.Vars {
 
 // sees is the one test of whether something exists for a caller, for listing and for calling alike.
 func (s *Snapshot) sees(ctx context.Context, view tool.View, t *tool.Tool) bool {
+	if t.ShownBy != nil {
+		return s.seesOneOf(ctx, view, t.ShownBy)
+	}
 	inGroup := view.Group == tool.AllGroups || slices.Contains(t.Groups, view.Group) || t.EveryGroup && s.HasGroup(view.Group)
 	if !inGroup || !view.Caller.MayUse(view.Group) {
 		return false
@@ -129,13 +132,17 @@ func (s *Snapshot) Visible(ctx context.Context, view tool.View, class tool.Class
 	return slices.DeleteFunc(visible, func(t *tool.Tool) bool { return !s.sees(ctx, view, t) })
 }
 
-// Listed returns what a caller's list holds: what is visible and not concealed.
-func (s *Snapshot) Listed(ctx context.Context, view tool.View, class tool.Class) []*tool.Tool {
+// Listed returns what a caller's list holds: what is visible and not concealed. withApps is for a client that
+// shows apps. It also gets every tool of an app, because a host can show or forward only what it has listed.
+func (s *Snapshot) Listed(ctx context.Context, view tool.View, class tool.Class, withApps bool) []*tool.Tool {
 	visible := s.Visible(ctx, view, class)
-	if slices.ContainsFunc(visible, func(t *tool.Tool) bool { return t.Conceals }) {
-		return slices.DeleteFunc(visible, func(t *tool.Tool) bool { return !t.Conceals })
-	}
-	return visible
+	concealing := slices.ContainsFunc(visible, func(t *tool.Tool) bool { return t.Conceals })
+	return slices.DeleteFunc(visible, func(t *tool.Tool) bool {
+		if withApps && t.InApp {
+			return false
+		}
+		return t.Unlisted || t.AppOnly || concealing && !t.Conceals
+	})
 }
 
 // Publish appends the definitions of items, as a caller sees them, as a JSON array.
@@ -179,7 +186,7 @@ func (s *Snapshot) Find(ctx context.Context, view tool.View, class tool.Class, n
 // notFound says the same of what is hidden as of what does not exist.
 func (s *Snapshot) notFound(ctx context.Context, call *tool.Call) *tool.Error {
 	var names []string
-	for _, t := range s.Visible(ctx, call.View, call.Class) {
+	for _, t := range s.forModel(ctx, call.View, call.Class) {
 		names = append(names, t.Name)
 	}
 	err := tool.Errorf(tool.NotFound, "unknown %s %s", call.Class, value.Brief(call.Name))

@@ -27,7 +27,7 @@ type Build struct {
 
 	Items  []*tool.Tool
 	Groups map[string]bool // every group that something names
-	// Watched are the files whose change reloads the file. Commands may not change them either.
+	// Watched are the files and folders whose change reloads the file. Commands may not change them either.
 	Watched []string
 	// ReadOnly are further paths that commands may not change.
 	ReadOnly []string
@@ -35,6 +35,8 @@ type Build struct {
 	Hidden []string
 	// Notices are lines for the person who starts the server.
 	Notices []string
+	// OnCompiled run once Hidden is complete, and may still report mistakes.
+	OnCompiled []func()
 	// OnLive run when this version is about to be served, OnReset before each tool's tests.
 	OnLive, OnReset []func()
 }

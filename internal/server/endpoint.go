@@ -44,18 +44,25 @@ func NewEndpoint(life context.Context, e *engine.Engine, view tool.View, options
 	p := &Endpoint{life: life, engine: e, view: view, seen: e.Now(), subscribed: map[string][32]byte{}}
 	p.sdk = mcp.NewServer(identity(p.seen), &mcp.ServerOptions{
 		Capabilities: &mcp.ServerCapabilities{
-			Tools:      &mcp.ToolCapabilities{ListChanged: true},
-			Prompts:    &mcp.PromptCapabilities{ListChanged: true},
-			Resources:  &mcp.ResourceCapabilities{ListChanged: true, Subscribe: true},
-			Logging:    &mcp.LoggingCapabilities{},
-			Extensions: map[string]any{tasksExtension: map[string]any{}},
+			Tools:     &mcp.ToolCapabilities{ListChanged: true},
+			Prompts:   &mcp.PromptCapabilities{ListChanged: true},
+			Resources: &mcp.ResourceCapabilities{ListChanged: true, Subscribe: true},
+			Logging:   &mcp.LoggingCapabilities{},
+			// A save may add the first use of an extension, and a client is told of them only once.
+			Extensions: map[string]any{
+				tasksExtension: map[string]any{}, appsExtension: map[string]any{}, skillsExtension: map[string]any{"directoryRead": true},
+			},
 		},
 		CompletionHandler:  p.complete,
 		SubscribeHandler:   p.subscribe,
 		UnsubscribeHandler: func(context.Context, *mcp.UnsubscribeRequest) error { return nil },
 	})
 	p.sdk.AddReceivingMiddleware(followLinks, p.intercept, p.listenToTasks)
+	if e.Options().Trace != nil {
+		p.sdk.AddReceivingMiddleware(describeCalls)
+	}
 	p.addTaskMethods()
+	p.addSkillMethods()
 	if options.CheckHeaders {
 		p.headerTools = map[string]string{}
 		p.registerHeaderTools(p.seen)
@@ -95,7 +102,7 @@ func (p *Endpoint) intercept(next mcp.MethodHandler) mcp.MethodHandler {
 			call := &tool.Call{Class: tool.Resources, Name: r.Params.URI, Meta: r.Params.Meta}
 			return p.answer(ctx, r, call, reply{r.Params.RequestState, r.Params.InputResponses})
 		case *mcp.ListToolsRequest:
-			return p.list(ctx, p.settledForListing(ctx), toolList).answering(metaOf(r.Params)), nil
+			return p.list(ctx, p.settledForListing(ctx), toolListFor(r)).answering(metaOf(r.Params)), nil
 		case *mcp.ListPromptsRequest:
 			return p.list(ctx, p.engine.Now(), promptList).answering(metaOf(r.Params)), nil
 		case *mcp.ListResourcesRequest:

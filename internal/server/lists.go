@@ -21,18 +21,19 @@ type list struct {
 	key       string
 	class     tool.Class
 	templates bool
+	withApps  bool
 }
 
 var (
-	toolList     = list{"tools", tool.Tools, false}
-	promptList   = list{"prompts", tool.Prompts, false}
-	resourceList = list{"resources", tool.Resources, false}
-	templateList = list{"resourceTemplates", tool.Resources, true}
+	toolList     = list{key: "tools", class: tool.Tools, withApps: true}
+	promptList   = list{key: "prompts", class: tool.Prompts}
+	resourceList = list{key: "resources", class: tool.Resources}
+	templateList = list{key: "resourceTemplates", class: tool.Resources, templates: true}
 )
 
 // list answers in one page, because some clients read no other.
 func (p *Endpoint) list(ctx context.Context, w *engine.Snapshot, l list) *encoded {
-	items := slices.DeleteFunc(w.Listed(ctx, p.view, l.class), func(t *tool.Tool) bool { return (t.URITemplate != nil) != l.templates })
+	items := slices.DeleteFunc(w.Listed(ctx, p.view, l.class, l.withApps), func(t *tool.Tool) bool { return (t.URITemplate != nil) != l.templates })
 	// A long list is built in room for the one before it, because growing the buffer would copy it.
 	body := append(make([]byte, 0, addedRoom+max(256*len(items), int(p.listSizes[l.class].Load()))), `{"`+l.key+`":`...)
 	body = append(w.Publish(ctx, body, p.view, items), private...)
@@ -79,7 +80,7 @@ func (p *Endpoint) registerHeaderTools(w *engine.Snapshot) {
 		return
 	}
 	gone := maps.Clone(p.headerTools)
-	for _, t := range w.Listed(p.life, p.view, tool.Tools) {
+	for _, t := range w.Listed(p.life, p.view, tool.Tools, true) {
 		definition := t.Publish(p.life, w.Vars(p.view))
 		if !bytes.Contains(definition, []byte(`"x-mcp-header"`)) {
 			continue

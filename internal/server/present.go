@@ -86,8 +86,12 @@ func messages(result *tool.Result) []any {
 func contents(call *tool.Call, result *tool.Result) []any {
 	if own := ownList(result, "contents"); len(own) > 0 && allHave(own, "text", "blob") {
 		for _, part := range own {
-			if part := part.(map[string]any); part["uri"] == nil {
+			part := part.(map[string]any)
+			if part["uri"] == nil {
 				part["uri"] = call.Name
+			}
+			if part["_meta"] == nil && call.Tool.Meta != nil {
+				part["_meta"] = call.Tool.Meta
 			}
 		}
 		return own
@@ -98,9 +102,14 @@ func contents(call *tool.Call, result *tool.Result) []any {
 	}
 	parts := []any{}
 	add := func(mimeType, key string, data any) {
-		parts = append(parts, value.Object{
+		part := value.Object{
 			{Key: "uri", Value: call.Name}, {Key: "mimeType", Value: cmp.Or(call.Tool.MIMEType, mimeType)}, {Key: key, Value: data},
-		})
+		}
+		// The host of an app takes the page's settings from here.
+		if call.Tool.Meta != nil {
+			part = append(part, value.Member{Key: "_meta", Value: call.Tool.Meta})
+		}
+		parts = append(parts, part)
 	}
 	for _, block := range result.Blocks() {
 		switch embedded := value.Members(block.Resource); {

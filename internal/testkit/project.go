@@ -26,6 +26,14 @@ type Project struct {
 // Tools returns a project with this tools.yaml.
 func Tools(t testing.TB, yaml string) *Project { return New(t, Files{"tools.yaml": yaml}) }
 
+// Example returns a copy of a folder under examples, with no data.
+func Example(t testing.TB, name string) *Project {
+	p := New(t, nil)
+	p.must(os.CopyFS(p.Dir, os.DirFS(filepath.Join(Root(), "examples", name))))
+	p.must(os.RemoveAll(p.Path(".mcptool")))
+	return p
+}
+
 // New returns a project with these files.
 func New(t testing.TB, files Files) *Project {
 	t.Helper()

@@ -143,7 +143,7 @@ func (c *Call) BecomeTask() {
 // A Host is the engine, as a running call sees it.
 type Host interface {
 	Call(context.Context, *Call) *Result
-	// Callable returns the tools that c's caller can call, listed or concealed.
+	// Callable returns the tools that the model of c's caller can call, listed or concealed.
 	Callable(ctx context.Context, c *Call) []*Tool
 	// SetState merges plain values into the state, unless that would pass its limit.
 	SetState(values map[string]any) error

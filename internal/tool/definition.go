@@ -71,6 +71,12 @@ func (t *Tool) encode(title, description string) json.RawMessage {
 		}
 		entry = entry.with(key, t.URI).with("mimeType", t.MIMEType)
 	}
+	if t.Icons != nil {
+		entry = entry.with("icons", t.Icons)
+	}
+	if t.Meta != nil {
+		entry = entry.with("_meta", t.Meta)
+	}
 	encoded, _ := value.Encode(value.Object(entry))
 	return encoded
 }

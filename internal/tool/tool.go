@@ -7,6 +7,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/modelcontextprotocol/go-sdk/mcp"
 	"github.com/yosida95/uritemplate/v3"
 
 	"github.com/mcptool/mcptool/internal/config"
@@ -66,12 +67,16 @@ type Definition struct {
 	// Envelope is set when the result is {"coverage", "result"}. It gives the schema to publish
 	// around Output's, which may be nil. Output and tests describe the inner result.
 	Envelope func(inner json.RawMessage) json.RawMessage
+	Icons    []mcp.Icon
+	Meta     json.RawMessage // its _meta; see SetMeta
 	// Verbatim, if set, is the tool's entry in its list, in place of one made from the fields above.
 	Verbatim json.RawMessage
 
 	URI         string // of a resource
 	URITemplate *uritemplate.Template
 	MIMEType    string
+	// Skill is set on the SKILL.md of a skill, and returns its entry in skills/list.
+	Skill func() json.RawMessage
 }
 
 // Visibility says for whom a tool exists.
@@ -84,6 +89,12 @@ type Visibility struct {
 	Aliases    []string // further names that calls may use
 	// Conceals keeps the tools that lack it out of the listings that hold this one. They can still be called.
 	Conceals bool
+	// Unlisted keeps a resource out of the list, as another one leads to it.
+	Unlisted bool
+	// InApp is set for a tool that shows an app, or says whether apps may call it. AppOnly keeps it from the model.
+	InApp, AppOnly bool
+	// ShownBy, if set, takes the place of Groups and When: a page exists for whoever has one of these tools.
+	ShownBy []*Tool
 }
 
 // A Guard may refuse a call whose arguments are valid.

@@ -20,6 +20,7 @@ type events struct {
 
 	mu      sync.Mutex
 	paths   map[string][]string // by the key of each place that matters to them
+	folders map[string][]string // the paths that are folders, by the key of where each leads
 	written map[string]bool
 }
 
@@ -62,7 +63,12 @@ func (e *events) record(event fsnotify.Event) (matters bool) {
 			}
 		}
 	}
-	return len(paths) > 0
+	if event.Has(fsnotify.Create | fsnotify.Remove | fsnotify.Rename) {
+		for _, folder := range e.folders[key(filepath.Dir(event.Name))] {
+			e.written[folder], matters = true, true
+		}
+	}
+	return matters || len(paths) > 0
 }
 
 // takeWritten returns the paths written to since the last time. A coarse clock can hide that from stat.
@@ -76,7 +82,7 @@ func (e *events) takeWritten() map[string]bool {
 
 // subscribe watches the folders and links that now lead to the paths. A file's folder is watched, as editors replace the file.
 func (e *events) subscribe(paths []string) error {
-	byPlace := map[string][]string{}
+	byPlace, folders := map[string][]string{}, map[string][]string{}
 	wanted := map[string]fs.FileInfo{}
 	for _, path := range paths {
 		places := watchPoints(path)
@@ -87,16 +93,18 @@ func (e *events) subscribe(paths []string) error {
 				byPlace[key(folder)] = append(byPlace[key(folder)], "") // it may be moved away
 			}
 		}
-		// A file that is mounted into a container changes with no event on its folder.
 		file := places[len(places)-1]
-		if runtime.GOOS == "linux" {
-			if info := stat(file); info != nil {
-				wanted[file] = info
-			}
+		switch info := stat(file); {
+		case info == nil:
+		case info.IsDir():
+			wanted[file], folders[key(file)] = info, append(folders[key(file)], path)
+		case runtime.GOOS == "linux":
+			// A file that is mounted into a container changes with no event on its folder.
+			wanted[file] = info
 		}
 	}
 	e.mu.Lock()
-	e.paths = byPlace
+	e.paths, e.folders = byPlace, folders
 	e.mu.Unlock()
 
 	for place, old := range e.watched {

@@ -22,7 +22,7 @@ const (
 	clockTick = 10 * time.Millisecond
 )
 
-// A Watcher watches a set of files.
+// A Watcher watches a set of files. A folder among them changes when an entry is added to it or leaves it.
 type Watcher struct {
 	replaced chan struct{}
 

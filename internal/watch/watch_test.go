@@ -86,6 +86,16 @@ func (s *scene) expect(want string) (before []string) {
 	}
 }
 
+func TestAFolderChangesWithItsEntries(t *testing.T) {
+	s := newScene(t)
+	s.write("shelf/a", "a")
+	s.watch("shelf")
+	s.write("shelf/b", "b")
+	s.expect("shelf=")
+	s.must(os.Remove("shelf/a"))
+	s.expect("shelf=")
+}
+
 func TestWaysOfSaving(t *testing.T) {
 	const file = "app/conf/a"
 	ways := map[string]func(s *scene, content string){

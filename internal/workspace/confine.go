@@ -11,6 +11,7 @@ import (
 	"github.com/mcptool/mcptool/exec"
 	"github.com/mcptool/mcptool/internal/compile"
 	"github.com/mcptool/mcptool/internal/config"
+	"github.com/mcptool/mcptool/internal/kinds/content"
 	"github.com/mcptool/mcptool/internal/schema"
 	"github.com/mcptool/mcptool/internal/tool"
 	"github.com/mcptool/mcptool/internal/workspace/splice"
@@ -34,7 +35,7 @@ func outOfBounds(name, reason string) error {
 		"This endpoint deals in expr, mock, script, and sql on the declared tables, with files only under tools/", name, reason)
 }
 
-// admit refuses, in a confined workspace, a tool that could touch the host.
+// admit refuses, in a confined workspace, to change a tool that could touch the host.
 func (w *Workspace) admit(name string, declared *config.Tool) error {
 	if !w.confined {
 		return nil
@@ -42,7 +43,26 @@ func (w *Workspace) admit(name string, declared *config.Tool) error {
 	if reason := w.hostAccess(declared); reason != "" {
 		return outOfBounds(name, reason)
 	}
+	if reason := w.accessByClient(declared); reason != "" {
+		return tool.Errorf(tool.Refused, "%s %s, so only the owner can change it, in the file or the workbench", name, reason)
+	}
 	return nil
+}
+
+// accessByClient says what a tool's definition would hand to a client, or make it do. Running the tool does neither.
+func (w *Workspace) accessByClient(declared *config.Tool) string {
+	if declared.App != nil && declared.App.Page.Given() {
+		return "has a page, which can call the tools that touch the host"
+	}
+	if slices.ContainsFunc(declared.Meta, namesPage) {
+		return "names a page in its meta"
+	}
+	for _, icon := range declared.Icons {
+		if source := icon.Source.Value; content.IsURL(source) || !w.inToolsFolder(source) {
+			return "has an icon that is not a file under tools/"
+		}
+	}
+	return ""
 }
 
 func (w *Workspace) hostAccess(declared *config.Tool) string {
@@ -65,6 +85,9 @@ func (w *Workspace) hostAccess(declared *config.Tool) string {
 	}
 	return ""
 }
+
+// namesPage knows a link to a page under any key, since hosts have keys of their own.
+func namesPage(entry config.Entry[*config.Node]) bool { return mentions(entry.Value, "ui://") }
 
 func filesOf(cases []*config.Case) (files []string) {
 	for _, c := range cases {
@@ -92,11 +115,11 @@ func mentions(n *config.Node, texts ...string) bool {
 		slices.ContainsFunc(n.Pairs, func(pair config.Pair) bool { return mentions(pair.Value, texts...) }))
 }
 
-// permit is admit for a call, at any depth.
+// permit refuses a call that could touch the host, at any depth.
 func (w *Workspace) permit(t *tool.Tool) error {
-	if declared, ok := w.Engine.Now().File.Tools.Get(t.Name); ok {
-		if err := w.admit(t.Name, declared); err != nil {
-			return err
+	if declared, ok := w.Engine.Now().File.Tools.Get(t.Name); ok && w.confined {
+		if reason := w.hostAccess(declared); reason != "" {
+			return outOfBounds(t.Name, reason)
 		}
 	}
 	if !t.Harmless() {

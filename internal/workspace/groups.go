@@ -101,6 +101,10 @@ func (w *Workspace) DeleteGroup(ctx context.Context, slug string) error {
 		return errors.New("the default group cannot be deleted, only emptied")
 	}
 	return w.edit(ctx, func(document *splice.Document) (*splice.Document, error) {
+		holdsSkills := func(skills *config.Skills) bool { return slices.Contains(config.Strings(skills.Groups), slug) }
+		if slices.ContainsFunc(document.File.Skills, holdsSkills) {
+			return nil, errors.New("an entry of skills names this group: take it out of the file first")
+		}
 		changes, err := w.regroup(document.File, GroupEdit{Slug: slug, Remove: document.File.Tools.Names()})
 		if err != nil {
 			return nil, err

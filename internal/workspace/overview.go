@@ -137,5 +137,5 @@ func (w *Workspace) Listing(ctx context.Context, slug string, class tool.Class) 
 	if slug == tool.AllGroups || !now.HasGroup(slug) {
 		return nil, notFound("group", slug, now.Groups)
 	}
-	return now.Publish(ctx, nil, w.View(slug), now.Listed(ctx, w.View(slug), class)), nil
+	return now.Publish(ctx, nil, w.View(slug), now.Listed(ctx, w.View(slug), class, true)), nil
 }

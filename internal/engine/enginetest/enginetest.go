@@ -3,6 +3,7 @@
 package enginetest
 
 import (
+	"errors"
 	"os"
 	"path/filepath"
 	"strings"
@@ -46,7 +47,8 @@ func Serve(t testing.TB, yaml string) Served {
 // Write puts a file beside tools.yaml.
 func (s Served) Write(name, text string) {
 	s.t.Helper()
-	if err := os.WriteFile(s.Options().Location.Resolve(name), []byte(text), 0o600); err != nil {
+	path := s.Options().Location.Resolve(name)
+	if err := errors.Join(os.MkdirAll(filepath.Dir(path), 0o700), os.WriteFile(path, []byte(text), 0o600)); err != nil {
 		s.t.Fatal(err)
 	}
 }
@@ -104,13 +106,24 @@ func (s Served) run(cases []Case, dry bool) {
 // Lint checks files. Each maps to a part of its only problem, or to "" if it has none.
 func Lint(t *testing.T, files map[string]string) {
 	t.Helper()
+	Linter(t).Lint(files)
+}
+
+// Linter returns an engine that only checks, for files that name others.
+func Linter(t testing.TB) Served {
+	t.Helper()
 	options := engine.Options{}
 	options.Linting = true
-	s := New(t, options)
+	return New(t, options)
+}
+
+// Lint is the function of that name, beside what has been written.
+func (s Served) Lint(files map[string]string) {
+	s.t.Helper()
 	for yaml, want := range files {
 		problems := s.Check([]byte(yaml), nil).Report.Problems()
 		if want == "" && len(problems) > 0 || want != "" && (len(problems) != 1 || !strings.Contains(problems[0].String(), want)) {
-			t.Errorf("%s\n got %v\nwant %q", yaml, problems, want)
+			s.t.Errorf("%s\n got %v\nwant %q", yaml, problems, want)
 		}
 	}
 }

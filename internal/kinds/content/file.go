@@ -10,8 +10,8 @@ import (
 	"net/url"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
-	"unicode/utf8"
 
 	"github.com/mcptool/mcptool/internal/config"
 	"github.com/mcptool/mcptool/internal/kinds"
@@ -28,7 +28,7 @@ type ServedFile struct {
 // Serve checks a file that t answers with, and has it watched.
 func Serve(b *kinds.Build, t *tool.Tool, written config.String) ServedFile {
 	path := b.Watch(written)
-	t.Files = append(t.Files, path)
+	t.Files = append(slices.Clip(t.Files), path) // Tools of one script share a list.
 	info, err := os.Stat(path)
 	switch {
 	case strings.Contains(written.Value, "{{"):
@@ -44,13 +44,13 @@ func Serve(b *kinds.Build, t *tool.Tool, written config.String) ServedFile {
 	default:
 		t.Dependencies = append(t.Dependencies, info.ModTime().UnixNano(), info.Size())
 	}
-	return ServedFile{path, cmp.Or(t.MIMEType, mimeTypeOf(path))}
+	return ServedFile{path, cmp.Or(t.MIMEType, MIMETypeOf(path))}
 }
 
-// mimeTypeOf has a table of its own: the system's differs between machines, and takes milliseconds to load.
-func mimeTypeOf(path string) string {
+// MIMETypeOf has a table of its own: the system's differs between machines, and takes milliseconds to load.
+func MIMETypeOf(path string) string {
 	return map[string]string{
-		".txt": "text/plain", ".md": "text/markdown", ".html": "text/html", ".css": "text/css", ".csv": "text/csv",
+		".txt": "text/plain", ".md": "text/markdown", ".html": "text/html", ".htm": "text/html", ".css": "text/css", ".csv": "text/csv",
 		".js": "text/javascript", ".json": "application/json", ".xml": "application/xml", ".yaml": "application/yaml", ".yml": "application/yaml",
 		".png": "image/png", ".jpg": "image/jpeg", ".jpeg": "image/jpeg", ".gif": "image/gif", ".webp": "image/webp", ".svg": "image/svg+xml",
 		".wav": "audio/wav", ".mp3": "audio/mpeg", ".ogg": "audio/ogg", ".flac": "audio/flac", ".m4a": "audio/mp4",
@@ -67,16 +67,20 @@ func (f ServedFile) read() (any, error) {
 	mimeType := cmp.Or(f.mimeType, http.DetectContentType(data))
 	family, format, _ := strings.Cut(mimeType, "/")
 	if family != "image" && family != "audio" && format != "pdf" && format != "octet-stream" {
-		if text, err := config.DecodeText(data); err == nil && utf8.ValidString(text) && !strings.ContainsRune(text, 0) {
+		if text, err := config.DecodeText(data); err == nil && IsText(text) {
 			return text, nil
 		}
 	}
+	return binaryBlock(f.path, mimeType, data), nil
+}
+
+func binaryBlock(path, mimeType string, data []byte) any {
 	encoded := base64.StdEncoding.EncodeToString(data)
-	if family == "image" || family == "audio" {
-		return map[string]any{"type": family, "data": encoded, "mimeType": mimeType}, nil
+	if family, _, _ := strings.Cut(mimeType, "/"); family == "image" || family == "audio" {
+		return map[string]any{"type": family, "data": encoded, "mimeType": mimeType}
 	}
-	uri := "file:///" + url.PathEscape(filepath.Base(f.path))
-	return map[string]any{"type": "resource", "resource": map[string]any{"uri": uri, "mimeType": mimeType, "blob": encoded}}, nil
+	uri := "file:///" + url.PathEscape(filepath.Base(path))
+	return map[string]any{"type": "resource", "resource": map[string]any{"uri": uri, "mimeType": mimeType, "blob": encoded}}
 }
 
 // Run answers with the file, as text or as one content block.
@@ -85,6 +89,10 @@ func (f ServedFile) Run(context.Context, *tool.Call) (any, error) {
 	if _, isText := contents.(string); isText || err != nil {
 		return contents, err
 	}
-	blocks, err := value.Encode([]any{contents})
+	return oneBlock(contents)
+}
+
+func oneBlock(block any) (any, error) {
+	blocks, err := value.Encode([]any{block})
 	return &tool.Result{Content: blocks}, err
 }
