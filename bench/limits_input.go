@@ -77,7 +77,11 @@ func fileShapeTrials() []trial {
 
 func heavyFileTrials() []trial {
 	file, last := filledWith("  tool_%[1]d:\n    description: Adds %[1]d to the number that it is given\n    input: { n: integer }\n    expr: n + %[1]d\n")
-	digits := list("1", fileLimit/2-200)
+	digits, mostDigits := list("1", fileLimit/2-200), list("1", 1_799_000)
+	asJSON := func(list string) string {
+		return `{"tools":{"echo":{"input":{"text":"string"},"expr":"text"}},"x-digits":` + list + "}"
+	}
+	const tooMany = "more than 1,800,000 keys and values"
 	aliased := "x-tool: &tool\n  expr: n0\n  input:\n"
 	for i := range 500 {
 		aliased += fmt.Sprintf("    n%d: { type: integer, default: 7 }\n", i)
@@ -89,8 +93,11 @@ func heavyFileTrials() []trial {
 	return []trial{
 		under("38 KB, 14 MB by aliases", starts(aliased, Call{"tool_999", "{}", `"7"`})).within(600),
 		under(fmt.Sprintf("16 MiB, %d,000 tools", strings.Count(file, "expr:")/1000), starts(file, last)).within(1400),
-		under("16 MiB, a list of digits", starts(echoTools+"x-digits: "+digits, echo)).within(3400),
-		under("the same as JSON", starts(`{"tools":{"echo":{"input":{"text":"string"},"expr":"text"}},"x-digits":`+digits+"}", echo)).within(1500),
+		under("1.8 million digits", starts(echoTools+"x-digits: "+mostDigits, echo)).within(800),
+		under("the same as JSON", starts(asJSON(mostDigits), echo)).within(400),
+		over("16 MiB, a list of digits", refusesFile(echoTools+"x-digits: "+digits, tooMany)),
+		over("the same as JSON", refusesFile(asJSON(digits), tooMany)),
+		over("2 MB, a million bare keys", refusesFile(echoTools+"x-keys: {"+strings.Repeat("a,", 1_000_000)+"}", tooMany)),
 	}
 }
 

@@ -7,7 +7,6 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
-	"maps"
 	"slices"
 	"strings"
 	"sync"
@@ -107,8 +106,7 @@ func (a *app) arguments(ctx context.Context, opts *callOptions, e *loadedEngine)
 		}
 	}
 	raw := []byte(cmp.Or(strings.TrimSpace(given), "{}"))
-	arguments, err := value.DecodeObject(raw)
-	if err != nil {
+	if _, err := value.DecodeObject(raw); err != nil {
 		return nil, usageErrorf("--args takes a JSON object: %v", err)
 	}
 	if len(opts.pairs) == 0 {
@@ -118,29 +116,38 @@ func (a *app) arguments(ctx context.Context, opts *callOptions, e *loadedEngine)
 	if t == nil {
 		t, _ = e.Settled(ctx).Find(ctx, e.view, tool.Tools, opts.tool)
 	}
+	var keys []string
 	texts := map[string][]string{}
 	for _, pair := range opts.pairs {
 		key, text, ok := strings.Cut(pair, "=")
 		if !ok {
 			return nil, usageErrorf("an argument is written KEY=VALUE, got %q", pair)
 		}
+		if texts[key] == nil {
+			keys = append(keys, key)
+		}
 		texts[key] = append(texts[key], text)
 	}
-	for _, key := range slices.Sorted(maps.Keys(texts)) {
+	written, _ := value.DecodeWritten(raw)
+	arguments, _ := written.(value.Object)
+	arguments = slices.DeleteFunc(arguments, func(m value.Member) bool { return texts[m.Key] != nil })
+	for _, key := range keys {
 		var field *schema.Field
 		if t != nil {
 			field = t.Input.Root.Property(key)
 		}
-		if arguments[key], err = typedValue(field, texts[key]); err != nil {
+		typed, err := typedValue(field, texts[key])
+		if err != nil {
 			return nil, usageErrorf("%s %v", key, err)
 		}
+		arguments = append(arguments, value.Member{Key: key, Value: typed})
 	}
 	return value.Encode(arguments)
 }
 
 // typedValue converts the texts that were given for one key to the type of its field, which may be nil.
 func typedValue(field *schema.Field, texts []string) (any, error) {
-	first := field.FromText(texts[0])
+	first := field.Respell(field.FromText(texts[0]), texts[0])
 	_, isList := first.([]any)
 	if field == nil || !slices.Contains(field.Types, "array") || len(texts) == 1 && (isList || len(field.Types) > 1) {
 		if len(texts) > 1 {
@@ -150,7 +157,7 @@ func typedValue(field *schema.Field, texts []string) (any, error) {
 	}
 	items := make([]any, len(texts))
 	for i, text := range texts {
-		items[i] = field.Items.FromText(text)
+		items[i] = field.Items.Respell(field.Items.FromText(text), text)
 	}
 	return items, nil
 }

@@ -23,18 +23,18 @@ tools:
       lines: {optional: true, maxItems: 2, items: {properties: {sku: string, gift: {type: boolean, default: false}}}}
     expr: $args
 `).Serve()
-	c.Want("order", `{"item":"éa"}`, `{"count":1,"item":"éa","version":"1.10"}`)
-	c.Want("order", `{"item":"ab","count":3.0,"lines":[{"sku":"x"}]}`, `{"count":3,"item":"ab","lines":[{"gift":false,"sku":"x"}],"version":"1.10"}`)
+	c.Want("order", `{"item":"éa"}`, `{"item":"éa","count":1,"version":"1.10"}`)
+	c.Want("order", `{"item":"ab","count":3.0,"lines":[{"sku":"x"}]}`, `{"item":"ab","count":3,"lines":[{"sku":"x","gift":false}],"version":"1.10"}`)
 	for arguments, says := range map[string]string{
 		``:                                         `"item" is required`,
 		`{"item":"é"}`:                             "at least 2 characters, has 1",
 		`{"item":"AB"}`:                            "must match",
-		`{"item":"ab","count":"3"}`:                `must be an integer, got "3"`,
+		`{"item":"ab","count":"x"}`:                `must be an integer, got "x"`,
 		`{"item":"ab","count":1.5}`:                "must be an integer",
 		`{"item":"ab","count":10}`:                 "at most 9",
 		`{"item":"ab","count":1e400}`:              "must be an integer",
 		`{"item":"ab","size":"xl"}`:                `one of ["s","m"]`,
-		`{"item":"ab","size":null}`:                "leave it out",
+		`{"item":null}`:                            `"item" is required`,
 		`{"item":"ab","szie":"s"}`:                 `did you mean "size"`,
 		`{"item":"ab","even":3}`:                   "must be a multiple of 2",
 		`{"item":"ab","lines":[{"sku":"a"},{}]}`:   `"lines[1].sku" is required`,
@@ -63,7 +63,8 @@ tools:
     output_schema: {type: object, properties: {n: {type: integer}}, required: [n]}
 `)
 	c := p.Serve()
-	c.Want("raw", `{"n":2,"more":true}`, `{"more":true,"n":2,"unit":"m"}`)
+	c.Want("raw", `{"n":2,"more":true}`, `{"n":2,"more":true,"unit":"m"}`)
+	c.WantError("raw", `{"n":2,"unit":null}`, "leave it out")
 	c.Want("raw", `{"n":18446744073709551614}`, `{"n":18446744073709551614,"unit":"m"}`)
 	c.WantError("raw", `{"n":3}`, "multipleOf")
 	c.WantError("raw", `{}`, `"n" is required`)

@@ -87,7 +87,7 @@ tools:
   drop: {confirm: true, mock: dropped}
   fails: {mock: {error: "no \e[31m"}}
 `)
-	p.Run("call", "t", "s=007,a=b", "n=9007199254740993", "tags=1", `o={"a":1}`).Want(0, `{"n":9007199254740993,"o":{"a":1},"s":"007,a=b","tags":["1"]}`)
+	p.Run("call", "t", "s=007,a=b", "n=9007199254740993", "tags=1", `o={"a":1}`).Want(0, `{"s":"007,a=b","n":9007199254740993,"tags":["1"],"o":{"a":1}}`)
 	p.Run("call", "t", "tags=a", "tags=b", "--args", `{"n":1}`).Want(0, `{"n":1,"tags":["a","b"]}`)
 	p.Run("call", "t", `tags=["a","b"]`, "--json").Want(0, `"structuredContent"`)
 	p.RunWithInput("\uFEFF{\"n\": 2}\r\n", "call", "t", "--args", "-").Want(0, `{"n":2}`)

@@ -122,7 +122,7 @@ tools:
       rows: {items: {properties: {first: {enum: [`+repeated(5000, "v%d")+`, 7]}, `+repeated(5000, "p%d: {type: string, optional: true}")+`, last: {default: 1}}}}
     expr: rows[0]
 `).Serve()
-	c.Want("t", `{"rows":[{"first":7.0,"p9":"x"},`+repeated(100000, `{"first":"v4999"}`)+`]}`, `{"first":7,"last":1,"p9":"x"}`)
+	c.Want("t", `{"rows":[{"first":7.0,"p9":"x"},`+repeated(100000, `{"first":"v4999"}`)+`]}`, `{"first":7.0,"p9":"x","last":1}`)
 	c.WantError("t", `{"rows":[{"p9":1,"q9":1}]}`, `"rows[0].first" is required`, `"rows[0].p9" must be a string`, `"rows[0].q9" is unknown`)
 	c.WantError("t", `{"rows":[{"first":"v5000"}]}`, "must be one of")
 }

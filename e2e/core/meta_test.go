@@ -26,8 +26,8 @@ func TestACallIsAnsweredInTheRevisionThatItsMetaNames(t *testing.T) {
 		{`"text"`, `{"content":[{"type":"text","text":"text"}]`, ""},
 		{`{"a":9007199254740993}`, `"structuredContent":{"a":9007199254740993}`, ""},
 		{`"` + long + `"`, `"text":"` + long + `"}]`, ""},
-		{`{"content":[{"type":"text","text":"own"}],"_meta":{"k":1}}`, `"text":"own","type":"text"}]`, `"k":1`},
-		{`{"content":[{"type":"text","text":"` + long + `"}],"isError":true,"_meta":{"k":1}}`, long + `","type":"text"}],"isError":true`, `"k":1`},
+		{`{"content":[{"type":"text","text":"own"}],"_meta":{"k":1}}`, `"type":"text","text":"own"}]`, `"k":1`},
+		{`{"content":[{"type":"text","text":"` + long + `"}],"isError":true,"_meta":{"k":1}}`, long + `"}],"isError":true`, `"k":1`},
 		{`1,"undeclared":2`, `"isError":true`, ""},
 	} {
 		end := "}}\n"

@@ -19,14 +19,22 @@ func TestPins(t *testing.T) {
 	p := fronting(t, `command: FAKE(good), pin: {echo: {n: 9007199254740993, owner: "${env:OWNER}"}}`)
 	p.Env = append(p.Env, "OWNER=ada")
 	c := p.Serve()
-	c.Want("up__echo", `{"region":"us"}`, `{"n":9007199254740993,"owner":"ada","region":"us"}`)
+	c.Want("up__echo", `{"region":"us"}`, `{"region":"us","n":9007199254740993,"owner":"ada"}`)
 	c.WantError("up__echo", `{"owner":"eve"}`, "fixed")
 	c.WantError("up.echo", `{"Owner":"eve"}`, "fixed")
 	listed, _ := c.ListTools(t.Context(), nil)
 	if published, _ := json.Marshal(listed.Tools); strings.Contains(string(published), "owner") || !strings.Contains(string(published), "region") {
 		t.Errorf("published %s", published)
 	}
-	p.Run("call", "up__echo", "region=us", "--dry-run").Want(0, `echo {"n":9007199254740993,"owner":"ada","region":"us"}`)
+	p.Run("call", "up__echo", "region=us", "--dry-run").Want(0, `echo {"region":"us","n":9007199254740993,"owner":"ada"}`)
+}
+
+func TestArgumentsReachAnUpstreamAsWritten(t *testing.T) {
+	t.Parallel()
+	p := fronting(t, `command: FAKE(good), pin: {echo: {owner: ada}}`)
+	const written = `"sort":{"price":-1,"age":1},"amount":12345678901234567.89`
+	p.Run("call", "up__echo", "--args", `{"n":true,"region":null,`+written+`,"\u006e":"5"}`).Want(0, `{"n":5,`+written+`,"owner":"ada"}`)
+	p.Run("call", "up__echo", `sort={"price":-1,"age":1}`, "amount=12345678901234567.89").Want(0, `{`+written+`,"owner":"ada"}`)
 }
 
 func TestAToolWithAMisspeltPinIsNotServed(t *testing.T) {

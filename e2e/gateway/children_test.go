@@ -47,7 +47,7 @@ func TestARoughServerIsListedOnceAndSafely(t *testing.T) {
 	}
 	c.Want(names[0], `{"page_size_":2}`, `files.read {"page[size]":2}`)
 	c.Want(names[0], `{"page_size_":null}`, `files.read {"page[size]":null}`)
-	c.WantError(names[0], `{"page_size_":"2"}`, "must be an integer")
+	c.WantError(names[0], `{"page_size_":"two"}`, "must be an integer")
 	c.Want(names[1], "", "files/read {}")
 	c.Want("up__files_read", "", "files_read {}")
 	c.Want("up.files.read", "", "files.read {}")
@@ -58,7 +58,7 @@ func TestARoughServerIsListedOnceAndSafely(t *testing.T) {
 	}
 	c.Want("up__either", `{"id":1}`, `either {"id":1}`)
 	c.WantError("up__either", `{"id":1,"email":"e"}`, "do not fit")
-	c.WantError("up__either", `{"id":"1"}`, "must be an integer")
+	c.WantError("up__either", `{"id":"one"}`, "must be an integer")
 
 	c.WantError("up__huge", "", "larger than 204800 bytes", "limits.response")
 	c.WantError("up__deep", "", "nested")

@@ -51,7 +51,7 @@ func TestScriptsCallEveryKindOfTool(t *testing.T) {
 		c.WantError("run_js_code", code("\nawait call_client_tool('up__fail')"), "no such order")
 		c.WantError("run_js_code", code("\n\nnull.x"), "line 3", "TypeError")
 		c.WantError("run_js_code", code("return ("), "SyntaxError")
-		c.WantError("run_js_code", code(`await call_client_tool("add", {a: "1", b: 2})`), "must be an integer")
+		c.WantError("run_js_code", code(`await call_client_tool("add", {a: "one", b: 2})`), "must be an integer")
 		c.WantError("run_js_code", code(`await call_client_tool("guarded")`), "confirm")
 		c.WantError("run_js_code", code(`for (;;) await call_client_tool("list")`), "1000")
 		c.WantError("run_js_code", code(`await new Promise(() => {})`))

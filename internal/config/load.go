@@ -148,6 +148,8 @@ func Parse(location Location, data []byte) (*File, *Report) {
 		report.Errorf(Pos{}, "the file is larger than 16 MiB")
 	case bad >= 0:
 		report.Errorf(advance(Pos{1, 1}, text[:bad]), "the byte 0x%02X is not UTF-8 text", text[bad]).Fix("save the file as UTF-8")
+	case hasTooManyValues(text):
+		reportTooManyValues(report).Fix("keep bulk data in a table, or in a mock's file")
 	default:
 		parse := parseYAML
 		if isJSON(text) {

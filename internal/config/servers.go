@@ -21,6 +21,13 @@ func ParseServers(location Location, data []byte) (Map[*Upstream], *Report) {
 	if err == nil && strings.TrimSpace(text) == "" {
 		err = errors.New("it is empty")
 	}
+	if values, depth := measureCommentedJSON(text); values > MaxValues {
+		reportTooManyValues(report)
+		return nil, report
+	} else if depth > maxNesting {
+		report.Errorf(Pos{}, "the file is nested more than %d deep", maxNesting)
+		return nil, report
+	}
 	var standard []byte
 	if err == nil {
 		// Comments become spaces, so positions stay right. The report quotes no line, as one may hold a secret.

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 	"strings"
 
 	"github.com/mcptool/mcptool/internal/tool"
@@ -100,8 +99,11 @@ func (e endpoint) deleteTool(ctx context.Context, call *tool.Call) (any, error) 
 }
 
 func (e endpoint) runTool(ctx context.Context, call *tool.Call) (any, error) {
-	arguments := slices.Clone(value.Members(call.Raw)["arguments"])
-	result := *e.space.RunTool(ctx, workspace.Run{Name: text(call, "name"), Arguments: []byte(arguments), Client: call.Client})
+	arguments, _ := value.Encode(call.Exact("arguments"))
+	if call.Args["arguments"] == nil {
+		arguments = nil
+	}
+	result := *e.space.RunTool(ctx, workspace.Run{Name: text(call, "name"), Arguments: arguments, Client: call.Client})
 	result.Err = nil // whatever it was, for this call it is an error result
 	return &result, nil
 }

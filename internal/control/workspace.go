@@ -7,7 +7,6 @@ import (
 	"strings"
 
 	"github.com/mcptool/mcptool/internal/calllog"
-	"github.com/mcptool/mcptool/internal/config"
 	"github.com/mcptool/mcptool/internal/store"
 	"github.com/mcptool/mcptool/internal/tool"
 	"github.com/mcptool/mcptool/internal/value"
@@ -75,11 +74,10 @@ func (e endpoint) deleteGroup(ctx context.Context, call *tool.Call) (any, error)
 
 func (e endpoint) writeTable(ctx context.Context, call *tool.Call) (any, error) {
 	var columns []store.Column
-	// The arguments as sent still have the columns in order.
-	if given := config.ParseJSON(call.Raw).Get("columns"); given != nil {
-		for _, pair := range given.Pairs {
-			columns = append(columns, store.Column{Name: pair.Key.Text, Type: store.Type(pair.Value.Text)})
-		}
+	given, _ := call.Exact("columns").(value.Object)
+	for _, column := range given {
+		kind, _ := value.Text(column.Value)
+		columns = append(columns, store.Column{Name: column.Key, Type: store.Type(kind)})
 	}
 	if err := e.space.WriteTable(ctx, text(call, "name"), columns); err != nil {
 		return nil, err

@@ -4,6 +4,8 @@ import (
 	"container/list"
 	"context"
 	"crypto/sha256"
+	"slices"
+	"strings"
 	"sync"
 	"time"
 
@@ -42,7 +44,7 @@ func (c *cache) answer(ctx context.Context, call *tool.Call, run func(context.Co
 		confined = confined || outer.Tool.Confined
 	}
 	fingerprint := t.Fingerprint()
-	inputs, err := value.Append(fingerprint[:], []any{version, confined, call.Group, call.Caller.ID, call.Caller.Vars(), call.State, call.Args})
+	inputs, err := value.Append(fingerprint[:], []any{version, confined, call.Group, call.Caller.ID, call.Caller.Vars(), call.State, keyArguments(call)})
 	if err != nil {
 		return nil, err
 	}
@@ -58,6 +60,16 @@ func (c *cache) answer(ctx context.Context, call *tool.Call, run func(context.Co
 		c.put(&cached{key, result, call.Host.(*running).private.Load(), time.Now().Add(t.Cache)})
 	}
 	return result, err
+}
+
+// keyArguments tells apart the calls that would pass on different bytes. A tool with an envelope puts each
+// argument in a place of its own, so their order among themselves changes nothing.
+func keyArguments(call *tool.Call) value.Object {
+	arguments := call.ExactArgs()
+	if call.Tool.Envelope == nil {
+		return arguments
+	}
+	return slices.SortedFunc(slices.Values(arguments), func(a, b value.Member) int { return strings.Compare(a.Key, b.Key) })
 }
 
 func (c *cache) get(key [32]byte) *cached {

@@ -129,7 +129,7 @@ func (s *Snapshot) admit(ctx context.Context, call *tool.Call) (err error) {
 	if call.Class != tool.Tools {
 		typeTextArguments(call)
 	}
-	if err := t.Input.Check(call.Args, "argument"); err != nil {
+	if err := t.Input.Admit(call.Args); err != nil {
 		return tool.Errorf(tool.BadArguments, "%v", err)
 	}
 	return nil

@@ -29,7 +29,7 @@ func (s *Snapshot) preview(ctx context.Context, call *tool.Call) (text string, e
 	if call.Tool.Preview != nil {
 		text, err = call.Tool.Preview(ctx, call)
 	} else {
-		text, err = value.Text(call.Args)
+		text, err = value.Text(call.ExactArgs())
 		text = call.Tool.Name + " " + text
 	}
 	return s.Secrets.Mask(text), err

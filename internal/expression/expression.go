@@ -38,6 +38,7 @@ type Scope struct {
 type Vars struct {
 	Args, State, Caller map[string]any
 	Result              any
+	Exact               Exact // may be nil
 }
 
 func (v Vars) lookup(name string) any {
@@ -64,6 +65,8 @@ type Expr struct {
 
 	// mayLoop is set if its time is not in proportion to its input.
 	mayLoop bool
+	// passes is set once the program is built, if that reads Vars.Exact.
+	passes bool
 
 	// Only the source is kept until the first run: a program is many times its size, and most never run.
 	scope   Scope
@@ -145,6 +148,8 @@ func (e *Expr) buildProgram() {
 	tree, err := checker.ParseCheck(e.Source, settings)
 	e.err = err
 	if err == nil {
+		ast.Walk(&tree.Node, passer{e})
+		passer{e}.pass(&tree.Node)
 		ast.Walk(&tree.Node, rewriter{readsResult: slices.Contains(e.Names, "$result")})
 		e.program, e.err = compiler.Compile(tree, settings)
 	}
@@ -254,10 +259,14 @@ const memoryBudget = 1 << 24
 
 var machines = sync.Pool{New: func() any { return &vm.VM{MemoryBudget: memoryBudget} }}
 
-// Eval runs the expression. Its loops end when ctx does.
+// Eval runs the expression. Its loops end when ctx does. What it only passes on of the arguments is as Vars.Exact has it.
 func (e *Expr) Eval(ctx context.Context, vars Vars) (any, error) {
 	if e.Lone != "" {
-		return vars.Args[e.Lone], nil
+		plain := vars.Args[e.Lone]
+		if value.HasOneSpelling(plain) {
+			return plain, nil
+		}
+		return exactAt(vars.Exact, plain, e.Lone), nil
 	}
 	e.build.Do(e.buildProgram)
 	if e.err != nil {
@@ -269,6 +278,9 @@ func (e *Expr) Eval(ctx context.Context, vars Vars) (any, error) {
 	}
 	if e.mayLoop {
 		env[contextName], env[collectedName] = ctx, new(int)
+	}
+	if e.passes {
+		env[writtenName] = vars.Exact
 	}
 	machine := machines.Get().(*vm.VM)
 	defer machines.Put(machine)

@@ -32,6 +32,7 @@ var functions = sync.OnceValue(func() conf.FunctionsTable {
 	add(fitsName, checkRange, checkRange)
 	add(sizeName, checkSize, checkSize)
 	add(memberName, readMember, readMember)
+	add(passName, readExact, readExact)
 	add(matchName, match, match)
 	add(tickName, checkOverflow, func(arguments ...any) (any, error) { return arguments[1], arguments[0].(context.Context).Err() })
 	add("string", (func(any) string)(nil), func(arguments ...any) (any, error) { return value.Text(arguments[0]) })

@@ -20,6 +20,8 @@ const (
 	sizeName      = "check size"
 	memberName    = "read member"
 	sliceName     = "slice by characters"
+	passName      = "pass on"
+	writtenName   = "the arguments as written"
 	matchName     = "match in time"
 )
 

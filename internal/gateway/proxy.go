@@ -58,7 +58,7 @@ func foreignSchema(written value.Object) *schema.Schema {
 }
 
 // arguments returns what the upstream is to receive.
-func (p *proxy) arguments(call *tool.Call) (map[string]any, error) {
+func (p *proxy) arguments(call *tool.Call) (value.Object, error) {
 	resolved, err := resolvePinned(p.build.Secrets, p.pins[p.own.Name])
 	if err != nil {
 		return nil, err
@@ -74,7 +74,10 @@ func (p *proxy) arguments(call *tool.Call) (map[string]any, error) {
 	if err != nil {
 		return nil, tool.Refusal(tool.BadArguments, "%v", err)
 	}
-	return arguments, nil
+	pinned, _ := p.declared.Pin.Get(p.own.Name)
+	writtenPins, _ := pinned.Value().(value.Object)
+	written := append(p.published.WithOwnNames(call.ExactArgs()), writtenPins...)
+	return p.original().Root.Respell(arguments, written).(value.Object), nil
 }
 
 func (p *proxy) preview(_ context.Context, call *tool.Call) (string, error) {

@@ -82,6 +82,9 @@ func (s *source) runOnceConnected(ctx context.Context, call *tool.Call) (any, er
 	}
 	for _, t := range s.Tools() {
 		if t.Name == call.Tool.Name || slices.Contains(t.Aliases, call.Tool.Name) {
+			if err := t.Input.Admit(call.Args); err != nil {
+				return nil, tool.Refusal(tool.BadArguments, "%v", err)
+			}
 			return t.Run(ctx, call)
 		}
 	}

@@ -57,10 +57,14 @@ func callsWithin(maxSize int, entries []calllog.Entry, file *config.File) (*Call
 	for {
 		trial := callsImport{file, maps.Clone(im.skipped)}
 		result, err := trial.print(recordings)
-		if err != nil || len(result.YAML) <= maxSize {
+		if err != nil {
 			return result, err
 		}
-		dropped := len(recordings) - int(0.9*float64(len(recordings))*float64(maxSize)/float64(len(result.YAML)))
+		fullness := max(float64(len(result.YAML))/float64(maxSize), float64(config.CountValues(string(result.YAML)))/config.MaxValues)
+		if fullness <= 1 {
+			return result, nil
+		}
+		dropped := len(recordings) - int(0.9*float64(len(recordings))/fullness)
 		for _, r := range recordings[:dropped] {
 			im.skip(r.tool, whyTooMany)
 		}
@@ -68,7 +72,7 @@ func callsWithin(maxSize int, entries []calllog.Entry, file *config.File) (*Call
 	}
 }
 
-const whyTooMany = "a tools.yaml holds 16 MiB, so only the latest calls fit; choose with --tool"
+const whyTooMany = "a tools.yaml holds 16 MiB and 1,800,000 values, so only the latest calls fit; choose with --tool"
 
 func (im *callsImport) skip(tool, why string) { im.skipped[[2]string{tool, why}]++ }
 

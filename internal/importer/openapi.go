@@ -261,8 +261,8 @@ func (im *openAPIImport) print(tools mapping) (err error) {
 		apis = append(apis, e.print())
 	}
 	im.result.YAML, err = printFile(comment, mapping{{key: "name", value: im.name}, {key: "apis", value: apis}, {key: "tools", value: tools}})
-	if len(im.result.YAML) > config.MaxFileSize {
-		return fmt.Errorf("its %d operations need more than the 16 MiB that a tools.yaml may hold; choose some with --tag or --operation", len(tools))
+	if len(im.result.YAML) > config.MaxFileSize || config.CountValues(string(im.result.YAML)) > config.MaxValues {
+		return fmt.Errorf("its %d operations need more than the 16 MiB or 1,800,000 values that a tools.yaml may hold; choose some with --tag or --operation", len(tools))
 	}
 	return err
 }

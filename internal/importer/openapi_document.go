@@ -86,7 +86,7 @@ func explainSyntax(text string, err error) error {
 	if syntax, ok := errors.AsType[*json.SyntaxError](err); ok {
 		return fmt.Errorf("line %d is not valid JSON: %w", 1+strings.Count(text[:min(int(syntax.Offset), len(text))], "\n"), syntax)
 	}
-	if file, report := config.Parse(config.Location{}, []byte(text)); file.Node == nil && report.Err() != nil && len(text) <= config.MaxFileSize {
+	if file, report := config.Parse(config.Location{}, []byte(text)); file.Node == nil && report.Err() != nil && len(text) <= config.MaxFileSize && config.CountValues(text) <= config.MaxValues {
 		return fmt.Errorf("it is not valid JSON or YAML: %w", report)
 	}
 	return fmt.Errorf("it is not an OpenAPI document: %w", err)

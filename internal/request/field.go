@@ -50,7 +50,7 @@ func (f *Field) CheckAllowed(v any) error {
 
 func scalarText(v any) (text string, ok bool) {
 	switch v.(type) {
-	case nil, []any, map[string]any:
+	case nil, []any, map[string]any, value.Object:
 		return "", false
 	}
 	text, err := value.Text(v)

@@ -36,7 +36,7 @@ type Operation struct {
 	Set            value.Object // members of the body whose strings may hold secrets
 }
 
-// Build returns the request for arguments that already meet their schema.
+// Build returns the request for arguments that already meet their schema. Their objects are value.Objects.
 // A value that cannot be sent is an *ArgumentError, found before any secret is read.
 func (o *Operation) Build(args map[string]any, secrets Secrets) (Request, error) {
 	request := Request{Method: o.Method, Header: make(http.Header, len(o.Headers)+1)}
@@ -110,7 +110,7 @@ func (o *Operation) addBody(request *Request, members value.Object, form pairs, 
 	switch {
 	case o.Encoding == Form:
 		for _, member := range o.Set {
-			if err := form.add(member.Key, value.Plain(member.Value), secrets.escaped); err != nil {
+			if err := form.add(member.Key, member.Value, secrets.escaped); err != nil {
 				return err
 			}
 		}

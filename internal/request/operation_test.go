@@ -14,9 +14,13 @@ func build(t *testing.T, o Operation, args string, secrets Secrets) (Request, er
 	if err != nil {
 		t.Fatal(err)
 	}
-	decoded, err := value.DecodeObject([]byte(args))
+	written, err := value.DecodeWritten([]byte(args))
 	if err != nil {
 		t.Fatal(err)
+	}
+	decoded := map[string]any{}
+	for _, argument := range written.(value.Object) {
+		decoded[argument.Key] = argument.Value
 	}
 	o.Route = route
 	return o.Build(decoded, secrets)
@@ -26,13 +30,13 @@ func TestQueryEncoding(t *testing.T) {
 	for _, c := range []struct{ join, value, want string }{
 		{"", `"a b&c=d"`, "?q=a%20b%26c%3Dd"},
 		{"", `9007199254740993`, "?q=9007199254740993"},
-		{"", `7654321.0`, "?q=7654321"},
+		{"", `7654321.0`, "?q=7654321.0"},
 		{"", `null`, ""},
 		{"", `[]`, ""},
 		{"", `[1, true]`, "?q=1&q=true"},
 		{",", `["a&", "b"]`, "?q=a%26,b"},
 		{"|", `["a,", "b"]`, "?q=a%2C%7Cb"},
-		{"", `{"b": [1], "a": {"c": 2}}`, "?q%5Ba%5D%5Bc%5D=2&q%5Bb%5D%5B0%5D=1"},
+		{"", `{"b": [1], "a": {"c": 2}}`, "?q%5Bb%5D%5B0%5D=1&q%5Ba%5D%5Bc%5D=2"},
 		{"", `[{"a": 1}]`, "?q%5B0%5D%5Ba%5D=1"},
 		{",", `["a,b"]`, "no item can contain"},
 		{",", `[{}]`, "sent as text"},

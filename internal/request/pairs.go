@@ -2,8 +2,6 @@ package request
 
 import (
 	"errors"
-	"maps"
-	"slices"
 	"strconv"
 	"strings"
 
@@ -55,9 +53,9 @@ func (p *pairs) addNested(name string, v any, encode func(string) (string, error
 	}
 	switch v := v.(type) {
 	case nil:
-	case map[string]any:
-		for _, key := range slices.Sorted(maps.Keys(v)) {
-			if err := p.addNested(name+"["+key+"]", v[key], encode, false); err != nil {
+	case value.Object:
+		for _, member := range v {
+			if err := p.addNested(name+"["+member.Key+"]", member.Value, encode, false); err != nil {
 				return err
 			}
 		}
@@ -85,12 +83,12 @@ func (p *pairs) addNested(name string, v any, encode func(string) (string, error
 // bracketedKey finds a key that could close its brackets and name another field.
 func bracketedKey(v any) (string, bool) {
 	switch v := v.(type) {
-	case map[string]any:
-		for key, item := range v {
-			if strings.ContainsAny(key, "[]") {
-				return key, true
+	case value.Object:
+		for _, member := range v {
+			if strings.ContainsAny(member.Key, "[]") {
+				return member.Key, true
 			}
-			if key, found := bracketedKey(item); found {
+			if key, found := bracketedKey(member.Value); found {
 				return key, true
 			}
 		}

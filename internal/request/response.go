@@ -68,20 +68,3 @@ func (r *Response) Text() ([]byte, error) {
 	text, _, err := transform.Bytes(unicode.BOMOverride(encoding.NewDecoder()), r.Body)
 	return text, err
 }
-
-// Partial reports whether the API says that it holds more than it sent: a
-// range, or a Link header to the next page.
-func (r *Response) Partial() bool {
-	for _, links := range r.Header.Values("Link") {
-		for _, link := range strings.Split(links, "<")[1:] {
-			_, parameters, _ := strings.Cut(link, ">")
-			_, values, _ := mime.ParseMediaType("link" + strings.TrimRight(parameters, ", "))
-			for relation := range strings.FieldsSeq(values["rel"]) {
-				if strings.EqualFold(relation, "next") {
-					return true
-				}
-			}
-		}
-	}
-	return r.Status == http.StatusPartialContent
-}

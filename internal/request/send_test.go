@@ -166,7 +166,7 @@ func TestPartial(t *testing.T) {
 		`</a>; title="next"; rel="last"`: false,
 		``:                               false,
 	} {
-		if r := (Response{Status: 200, Header: http.Header{"Link": {link}}}); r.Partial() != want {
+		if r := (Response{Status: 200, Header: http.Header{"Link": {link}}}); r.HasMore(nil, nil) != want {
 			t.Errorf("%s: want %v", link, want)
 		}
 	}

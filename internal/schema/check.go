@@ -23,6 +23,8 @@ type checker struct {
 	problems []error
 	// unfinished is set when there are defaults to add or paths to resolve.
 	unfinished bool
+	// refusesTwins refuses a key that repeats a declared one in another case.
+	refusesTwins bool
 }
 
 // A step is a property, or with no name an index.
@@ -147,6 +149,9 @@ func (c *checker) object(f *Field, members map[string]any) {
 		}
 		c.leave()
 	}
+	if c.refusesTwins && !f.Closed && declared > 0 && declared < len(members) {
+		c.checkTwins(f, members)
+	}
 	if !f.Closed || declared == len(members) {
 		return
 	}
@@ -154,6 +159,24 @@ func (c *checker) object(f *Field, members map[string]any) {
 		if len(c.problems) < maxProblems && f.Property(name) == nil {
 			c.enter(step{name: cmp.Or(name, " ")})
 			c.fail("is unknown: %s", phrase.Suggest(name, f.Names()))
+			c.leave()
+		}
+	}
+}
+
+// checkTwins is for the servers that read names in any case. They would take an unchecked Owner in place of the owner before it.
+func (c *checker) checkTwins(f *Field, members map[string]any) {
+	fold := func(name string) string { return strings.ToLower(strings.ToUpper(name)) }
+	declared := map[string]string{}
+	for _, property := range f.propertiesFor(members) {
+		if _, given := members[property.Name]; given {
+			declared[fold(property.Name)] = property.Name
+		}
+	}
+	for name := range members {
+		if twin := declared[fold(name)]; twin != "" && f.Property(name) == nil {
+			c.enter(step{name: name})
+			c.fail("repeats %s in another case: give only that", value.Brief(twin))
 			c.leave()
 		}
 	}

@@ -58,7 +58,11 @@ func (f *Field) respellMembers(checked map[string]any, written value.Object) val
 		}
 	}
 	if len(members) < len(checked) {
-		for _, name := range slices.Concat(f.Names(), slices.Sorted(maps.Keys(checked))) {
+		var declared []string
+		for _, property := range f.propertiesFor(checked) {
+			declared = append(declared, property.Name)
+		}
+		for _, name := range append(declared, slices.Sorted(maps.Keys(checked))...) {
 			_, placed := places[name]
 			if _, added := checked[name]; added && !placed {
 				places[name] = len(members)

@@ -23,6 +23,8 @@ type Schema struct {
 	libraryValidator func() (*validator, error)
 	// foreign is set if the file's author did not write it.
 	foreign bool
+	// strict is set for input_schema, which is enforced as written.
+	strict bool
 }
 
 // A Field is one value in a schema.
@@ -115,6 +117,7 @@ func raw(node *config.Node, atRoot bool, report *config.Report) *Schema {
 		return Object(nil)
 	}
 	s := readRaw(node, report)
+	s.strict = true
 	if atRoot && !slices.Equal(s.Root.Types, []string{"object"}) {
 		report.Errorf(node.Pos, "the schema must have type: object").Fix("clients accept nothing else at the root")
 	}
@@ -208,20 +211,29 @@ func (f *Field) FromText(text string) any {
 // Its error lists what to change. noun is the error's word for a property, such as "argument".
 func (s *Schema) Check(v any, noun string) error {
 	c := checker{noun: noun}
+	if err := s.validate(&c, v); err != nil {
+		return err
+	}
+	return s.complete(&c, v)
+}
+
+func (s *Schema) validate(c *checker, v any) error {
 	c.check(s.Root, v)
 	if len(c.problems) > 0 {
 		return errors.Join(c.problems...)
 	}
 	if s.libraryValidator != nil {
 		if library, err := s.libraryValidator(); err == nil {
-			if library, err = s.correctedFor(library, v, noun); err != nil {
+			if library, err = s.correctedFor(library, v, c.noun); err != nil {
 				return err
 			}
-			if err := library.check(v, noun); err != nil {
-				return err
-			}
+			return library.check(v, c.noun)
 		}
 	}
+	return nil
+}
+
+func (s *Schema) complete(c *checker, v any) error {
 	if c.unfinished {
 		c.finish(s.Root, v)
 	}

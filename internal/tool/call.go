@@ -114,7 +114,7 @@ func (c *Call) ExactArgs() value.Object {
 
 // Vars returns what the call's expressions see.
 func (c *Call) Vars() expression.Vars {
-	return expression.Vars{Args: c.Args, State: c.State, Caller: c.Caller.Vars()}
+	return expression.Vars{Args: c.Args, State: c.State, Caller: c.Caller.Vars(), Exact: c}
 }
 
 // CallTool makes a script's call on behalf of c, with exactly its caller's view, and returns what the

@@ -14,6 +14,7 @@ import (
 	"time"
 
 	"github.com/mcptool/mcptool/exec"
+	"github.com/mcptool/mcptool/internal/value"
 )
 
 // slowStart is how long a child may go on starting after callers have stopped waiting for it.
@@ -40,7 +41,7 @@ type Settings struct {
 // A Call is one use of a tool, in the server's own names.
 type Call struct {
 	Tool       *Tool
-	Arguments  map[string]any
+	Arguments  value.Object
 	OnProgress func(Progress) // nil asks for none
 }
 

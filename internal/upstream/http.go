@@ -127,12 +127,12 @@ func mediaType(response *http.Response) string {
 // routingHeaders repeats the tool's name, and the arguments that its schema marks, as revision 2026-07-28 asks.
 func routingHeaders(call Call) map[string]string {
 	headers := map[string]string{"Mcp-Name": headerValue(call.Tool.Name)}
-	var collect func(schema value.Object, arguments map[string]any)
-	collect = func(schema value.Object, arguments map[string]any) {
+	var collect func(schema, arguments value.Object)
+	collect = func(schema, arguments value.Object) {
 		for _, property := range objectAt(schema, "properties") {
 			field, _ := property.Value.(value.Object)
-			argument := arguments[property.Key]
-			if nested, ok := argument.(map[string]any); ok {
+			argument := arguments.Get(property.Key)
+			if nested, ok := argument.(value.Object); ok {
 				collect(field, nested)
 			} else if name, ok := field.Get("x-mcp-header").(string); ok && argument != nil {
 				text, _ := value.Text(argument)

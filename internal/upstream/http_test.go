@@ -8,6 +8,8 @@ import (
 	"time"
 
 	"github.com/google/go-cmp/cmp"
+
+	"github.com/mcptool/mcptool/internal/value"
 )
 
 func TestEventStreams(t *testing.T) {
@@ -58,17 +60,18 @@ func TestMarkedArgumentsAreRepeatedAsHeaders(t *testing.T) {
 	tool := parseTool([]byte(`{"name":"t","inputSchema":{"properties":{
 		"a":{"x-mcp-header":"A"},"plain":{},"in":{"properties":{"b":{"x-mcp-header":"B"}}}}}}`))
 	for _, c := range []struct {
-		arguments map[string]any
+		arguments string
 		want      map[string]string
 	}{
-		{map[string]any{"a": nil, "plain": 1}, map[string]string{}},
-		{map[string]any{"a": 7, "in": map[string]any{"b": true}}, map[string]string{"Mcp-Param-A": "7", "Mcp-Param-B": "true"}},
-		{map[string]any{"a": "a\r\nb"}, map[string]string{"Mcp-Param-A": "=?base64?YQ0KYg==?="}},
-		{map[string]any{"a": "é"}, map[string]string{"Mcp-Param-A": "=?base64?w6k=?="}},
-		{map[string]any{"a": " a"}, map[string]string{"Mcp-Param-A": "=?base64?IGE=?="}},
+		{`{"a":null,"plain":1}`, map[string]string{}},
+		{`{"a":7,"in":{"b":true}}`, map[string]string{"Mcp-Param-A": "7", "Mcp-Param-B": "true"}},
+		{`{"a":"a\r\nb"}`, map[string]string{"Mcp-Param-A": "=?base64?YQ0KYg==?="}},
+		{`{"a":"é"}`, map[string]string{"Mcp-Param-A": "=?base64?w6k=?="}},
+		{`{"a":" a"}`, map[string]string{"Mcp-Param-A": "=?base64?IGE=?="}},
 	} {
 		c.want["Mcp-Name"] = "t"
-		if diff := cmp.Diff(c.want, routingHeaders(Call{Tool: tool, Arguments: c.arguments})); diff != "" {
+		arguments, _ := value.DecodeWritten([]byte(c.arguments))
+		if diff := cmp.Diff(c.want, routingHeaders(Call{Tool: tool, Arguments: arguments.(value.Object)})); diff != "" {
 			t.Errorf("%v: %s", c.arguments, diff)
 		}
 	}

@@ -34,7 +34,7 @@ func (s *session) receive(data []byte) bool {
 	case m.Method == "":
 		s.answered(ownID(m.ID), answer{result: m.Result})
 	case len(m.ID) > 0:
-		go s.reply(m)
+		s.queueReply(m)
 	case m.Method == "notifications/progress":
 		s.progress(m.Params)
 	case m.Method == "notifications/tools/list_changed", m.Method == "notifications/subscriptions/acknowledged":
@@ -56,6 +56,9 @@ func (s *session) relist() {
 	}
 }
 
+// maxProgressMessage bounds the bytes of each report that waits for a slow caller.
+const maxProgressMessage = 4096
+
 // progress passes a report to its call. If the caller is slow the report is dropped, as waiting would hold up every other call.
 func (s *session) progress(params []byte) {
 	var report struct {
@@ -64,6 +67,9 @@ func (s *session) progress(params []byte) {
 	}
 	if json.Unmarshal(params, &report) != nil {
 		return
+	}
+	if len(report.Message) > maxProgressMessage {
+		report.Message = "" // Were it cut, the start of a secret could escape masking.
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()

@@ -18,16 +18,44 @@ import (
 // A session declares no capability, and refuses whatever a server asks of its client.
 const notPassedOn = "mcptool does not pass an upstream's requests (elicitation, sampling, roots) on to the client"
 
-// reply answers the server's own request. Only ping is served.
-func (s *session) reply(m wire.Envelope) {
+// A server may ask faster than it reads. Past these limits its requests get no answer.
+const (
+	maxQueuedReplies = 1024
+	maxRequestID     = 1024 // bytes
+)
+
+// queueReply answers the server's own request, without holding up the reader. Only ping is served.
+func (s *session) queueReply(m wire.Envelope) {
 	outcome := `"result":{}`
 	if m.Method != "ping" {
-		s.refused.Store(&m.Method)
+		s.refused.Store(new(m.Method))
 		outcome = fmt.Sprintf(`"error":{"code":%d,"message":%q}`, jsonrpc.CodeMethodNotFound, notPassedOn)
 	}
-	ctx, cancel := context.WithTimeout(s.ctx, oneWayTimeout)
-	defer cancel()
-	_ = s.sendOneWay(ctx, &outgoing{data: fmt.Appendf(nil, `{"jsonrpc":"2.0","id":%s,%s}`, m.ID, outcome)})
+	if len(m.ID) > maxRequestID {
+		return
+	}
+	s.replying.Do(func() {
+		s.replies = make(chan []byte, maxQueuedReplies)
+		go s.sendReplies()
+	})
+	select {
+	case s.replies <- fmt.Appendf(nil, `{"jsonrpc":"2.0","id":%s,%s}`, m.ID, outcome):
+	default:
+	}
+}
+
+// sendReplies sends one at a time, so that over HTTP they take one connection.
+func (s *session) sendReplies() {
+	for {
+		select {
+		case <-s.ctx.Done():
+			return
+		case reply := <-s.replies:
+			ctx, cancel := context.WithTimeout(s.ctx, oneWayTimeout)
+			_ = s.sendOneWay(ctx, &outgoing{data: reply})
+			cancel()
+		}
+	}
 }
 
 // requestCall makes one request of tools/call. If that fails because the server needed something from the client,

@@ -98,6 +98,9 @@ type session struct {
 	cancellations sync.WaitGroup
 	// refused is the method of the latest request from the server that was refused.
 	refused atomic.Pointer[string]
+	// replies holds the answers to the server's requests. It is made for the first.
+	replies  chan []byte
+	replying sync.Once
 
 	mu       sync.Mutex
 	protocol string // the revision in use

@@ -90,7 +90,7 @@ func (l *streamable) send(ctx context.Context, m *outgoing) error {
 	if id := response.Header.Get(sessionHeader); id != "" && m.method == methodInitialize {
 		l.id.Store(&id)
 	}
-	go func() {
+	finish := func() {
 		defer closeStream()
 		defer response.Body.Close()
 		if m.id != 0 {
@@ -98,7 +98,12 @@ func (l *streamable) send(ctx context.Context, m *outgoing) error {
 		}
 		defer time.AfterFunc(oneWayTimeout, closeStream).Stop()
 		_, _ = io.CopyN(io.Discard, response.Body, 4096)
-	}()
+	}
+	if m.method == "" {
+		finish() // The server decides how many replies there are, so each must end before the next.
+	} else {
+		go finish()
+	}
 	return nil
 }
 

@@ -222,3 +222,14 @@ func (p *PublishedTool) Translate(arguments, pins map[string]any) (map[string]an
 	maps.Copy(translated, pins)
 	return translated, nil
 }
+
+// WithOwnNames returns a copy of arguments under the names that the server has for them.
+func (p *PublishedTool) WithOwnNames(arguments value.Object) value.Object {
+	renamed := slices.Clone(arguments)
+	for i, argument := range arguments {
+		if own, ok := p.renamed[argument.Key]; ok {
+			renamed[i].Key = own
+		}
+	}
+	return renamed
+}

@@ -50,9 +50,9 @@ func (o *operation) failure(response *request.Response) *tool.Error {
 }
 
 // answer masks first, so that select cannot reshape a secret and the coverage counts what is sent.
-func (o *operation) answer(ctx context.Context, call *tool.Call, response *request.Response) (*tool.Result, error) {
+func (o *operation) answer(ctx context.Context, call *tool.Call, response *request.Response, sent []byte) (*tool.Result, error) {
 	if len(response.Body) == 0 {
-		return o.enveloped([]byte("null"), response), nil
+		return o.enveloped([]byte("null"), response.HasMore(nil, sent)), nil
 	}
 	if !response.IsText() {
 		return o.binary(response)
@@ -62,34 +62,39 @@ func (o *operation) answer(ctx context.Context, call *tool.Call, response *reque
 		return nil, err
 	}
 	if !response.MayBeJSON(text) || !value.Valid(text) {
-		masked := o.secrets.Mask(string(text))
+		masked, more := o.secrets.Mask(string(text)), response.HasMore(nil, sent)
 		if o.selector == nil {
-			return envelopeResult(coverage.WrapText(masked, response.Partial(), o.limits.ResultBudget)), nil
+			return envelopeResult(coverage.WrapText(masked, more, o.limits.ResultBudget)), nil
 		}
-		return o.selectFrom(ctx, call, masked, response)
+		selected, err := o.selectFrom(ctx, call, masked)
+		if err != nil {
+			return nil, err
+		}
+		return o.enveloped(selected, more), nil
 	}
+	masked, more := o.secrets.MaskJSON(text), response.HasMore(text, sent)
 	if o.selector == nil {
-		return o.enveloped(o.secrets.MaskJSON(text), response), nil
+		return o.enveloped(masked, more), nil
 	}
-	return o.selectFrom(ctx, call, o.selectorReads().Decode(o.secrets.MaskJSON(text)), response)
+	selected, err := o.selectFrom(ctx, call, o.selectorReads().Decode(masked))
+	if err != nil {
+		return nil, err
+	}
+	return o.enveloped(value.RestoreDigits(selected, masked), more), nil
 }
 
-func (o *operation) selectFrom(ctx context.Context, call *tool.Call, result any, response *request.Response) (*tool.Result, error) {
+func (o *operation) selectFrom(ctx context.Context, call *tool.Call, result any) ([]byte, error) {
 	vars := call.Vars()
 	vars.Result = result
 	selected, err := o.selector.Eval(ctx, vars)
 	if err != nil {
 		return nil, err
 	}
-	encoded, err := value.Encode(selected)
-	if err != nil {
-		return nil, err
-	}
-	return o.enveloped(encoded, response), nil
+	return value.Encode(selected)
 }
 
-func (o *operation) enveloped(result []byte, response *request.Response) *tool.Result {
-	return envelopeResult(coverage.Wrap(result, response.Partial(), o.limits.ResultBudget))
+func (o *operation) enveloped(result []byte, more bool) *tool.Result {
+	return envelopeResult(coverage.Wrap(result, more, o.limits.ResultBudget))
 }
 
 func envelopeResult(envelope []byte) *tool.Result {
@@ -111,7 +116,7 @@ func (o *operation) binary(response *request.Response) (*tool.Result, error) {
 		return nil, errors.New("the answer is binary and holds a secret, so it is withheld")
 	}
 	described, _ := value.Encode(value.Object{{Key: "mimeType", Value: mediaType}, {Key: "bytes", Value: len(response.Body)}})
-	result := o.enveloped(described, response)
+	result := o.enveloped(described, response.HasMore(nil, nil))
 	data := base64.StdEncoding.EncodeToString(response.Body)
 	block := map[string]any{"type": "resource", "resource": map[string]any{"uri": "mcptool://response", "mimeType": mediaType, "blob": data}}
 	if family, _, _ := strings.Cut(mediaType, "/"); slices.Contains([]string{"image", "audio"}, family) {

@@ -246,7 +246,7 @@ func (r *fieldReader) restrict(field *schema.Field, sent request.Field) {
 	if !isFlat(field) {
 		r.Report.Errorf(field.At, "%q is restricted, and globs cannot match an object", field.Name)
 	} else if field.HasDefault {
-		if err := sent.CheckAllowed(field.Default); err != nil {
+		if err := sent.CheckAllowed(field.Respell(field.Default, field.Node.Get("default").Value())); err != nil {
 			r.Report.Errorf(field.At, "the default does not fit: %v", err)
 		}
 	}

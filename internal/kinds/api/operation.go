@@ -26,7 +26,11 @@ type operation struct {
 }
 
 func (o *operation) build(call *tool.Call, secrets request.Secrets) (request.Request, error) {
-	outgoing, err := o.Build(call.Args, secrets)
+	arguments := make(map[string]any, len(call.Args))
+	for name := range call.Args {
+		arguments[name] = call.Exact(name)
+	}
+	outgoing, err := o.Build(arguments, secrets)
 	if refusal, ok := errors.AsType[*request.ArgumentError](err); ok && refusal.Restricted {
 		err = tool.Errorf(tool.Refused, "%v", err)
 	} else if ok {
@@ -58,7 +62,7 @@ func (o *operation) run(ctx context.Context, call *tool.Call) (any, error) {
 	if response.Status >= http.StatusMultipleChoices {
 		return nil, o.failure(response)
 	}
-	result, err := o.answer(ctx, call, response)
+	result, err := o.answer(ctx, call, response, outgoing.Body)
 	if err != nil {
 		// Without the status, a write that took effect would look like one to try again.
 		return nil, tool.Errorf(tool.Failed, "the API answered %s, but %v", response.StatusLine(), err)

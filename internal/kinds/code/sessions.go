@@ -99,9 +99,10 @@ func (m *mode) resume(ctx context.Context, call *tool.Call) (any, error) {
 	if s == nil {
 		return lastAnswer(nil, unknown), nil
 	}
-	// The raw results keep the order of their keys, which a script can see.
+	// The results keep the order of their keys, which a script can see.
 	results := map[string]any{}
-	for given, result := range value.Members(value.Members(call.Raw)["tool_results"]) {
+	sent, _ := value.Encode(call.Exact("tool_results"))
+	for given, result := range value.Members(sent) {
 		if _, issued := s.issued.Load(given); !issued {
 			return lastAnswer(nil, tool.Errorf(tool.BadArguments, "the script made no call %s; nothing was applied, and the session is still open", value.Brief(given))), nil
 		}

@@ -2,6 +2,7 @@ package command
 
 import (
 	"context"
+	"encoding/json"
 	"path/filepath"
 	"slices"
 	"strconv"
@@ -155,7 +156,6 @@ func (x *argvExpansion) add(element argvElement, item argvItem) (present bool, e
 			if v, err = part.Expr.Eval(x.ctx, x.vars); err != nil {
 				return false, err
 			}
-			v = value.Plain(v)
 		}
 		list, isList := v.([]any)
 		switch whole := len(element.template) == 1; {
@@ -238,7 +238,8 @@ func allowsDash(field *schema.Field, text string) bool {
 	}
 	isDefault := slices.ContainsFunc(defaults, func(v any) bool {
 		written, _ := value.Text(v)
-		return written == text
+		number, isNumber := v.(float64)
+		return written == text || isNumber && value.Plain(json.Number(text)) == number
 	})
 	return field.Enum != nil || isDefault ||
 		hasOnlyTypes(field, "integer", "number", "null") && (isNegative(field.Node.Get("minimum")) || isNegative(field.Node.Get("exclusiveMinimum"))) ||

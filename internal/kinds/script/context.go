@@ -35,7 +35,7 @@ func (r *runner) run(ctx context.Context, call *tool.Call, program *script.Progr
 		Limits:  r.Limits,
 		Holder:  call.Caller.Holder(),
 		Input: script.Input{
-			Args: call.Args, State: call.State, Caller: call.Caller.Vars(),
+			Args: call.ExactArgs(), State: call.State, Caller: call.Caller.Vars(),
 			Client: value.Object{{Key: "capabilities", Value: tool.EncodeCapabilities(call.Client.Capabilities())}},
 		},
 		Print:      func(line string) { r.logger.Info(r.secrets.Mask(line), "script", call.Tool.Name) },

@@ -81,7 +81,7 @@ func (d *Document) root() (*collection, error) {
 		return scanFlow(d.text, strings.IndexByte(d.text, '{'))
 	}
 	var document yaml.Node
-	if yaml.Unmarshal([]byte(d.text), &document) != nil || !d.Readable() {
+	if !d.Readable() || yaml.Unmarshal([]byte(d.text), &document) != nil {
 		return nil, ErrUnreadable
 	}
 	if d.File.Node == nil {

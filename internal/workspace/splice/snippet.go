@@ -66,7 +66,7 @@ func (s Snippet) has(test func(*yaml.Node) bool) bool {
 	var walk func(*yaml.Node) bool
 	walk = func(n *yaml.Node) bool { return test(n) || slices.ContainsFunc(n.Content, walk) }
 	var document yaml.Node
-	return yaml.Unmarshal([]byte(s.text), &document) == nil && walk(&document)
+	return s.Node != nil && yaml.Unmarshal([]byte(s.text), &document) == nil && walk(&document)
 }
 
 // inline reports whether the snippet can start on its key's line.
