@@ -80,7 +80,7 @@ func (l *streamable) send(ctx context.Context, m *outgoing) error {
 	// The exchange outlasts the call: an answered stream is read out, so that its connection can be reused.
 	exchange, closeStream := context.WithCancel(l.session.ctx)
 	detach := context.AfterFunc(ctx, closeStream)
-	response, err := l.do(exchange, http.MethodPost, "", headers, m.data) //nolint:bodyclose // closed below
+	response, err := l.do(exchange, http.MethodPost, "", headers, m.data)
 	detach()
 	m.closeStream = closeStream
 	if err != nil {
