@@ -17,6 +17,7 @@ import (
 	"github.com/mcptool/mcptool/internal/kinds"
 	"github.com/mcptool/mcptool/internal/request"
 	"github.com/mcptool/mcptool/internal/secret"
+	"github.com/mcptool/mcptool/internal/upstream"
 	"github.com/mcptool/mcptool/internal/value"
 )
 
@@ -38,6 +39,7 @@ type connection struct {
 	Values  []secret.Text
 	Timeout time.Duration
 	Limit   int
+	Wants   upstream.Wants
 
 	route *request.Route // of URL
 }

@@ -82,7 +82,7 @@ func (g *Gateway) newSource(alias config.String, u *config.Upstream) *source {
 	s.limiters = b.Limiters("upstream "+s.alias, u.RateLimit)
 	s.checkAllowlist()
 	s.compilePins()
-	s.lastListing = lease.Hold(b.Lease, "upstream listing "+s.alias, func() *atomic.Pointer[[]*upstream.Tool] { return new(atomic.Pointer[[]*upstream.Tool]) }, nil)
+	s.lastListing = lease.Hold(b.Lease, "upstream listing "+s.alias, func() *atomic.Pointer[upstream.Listing] { return new(atomic.Pointer[upstream.Listing]) }, nil)
 
 	c := newConnection(b, alias, u)
 	s.reach = c.String()
@@ -90,7 +90,7 @@ func (g *Gateway) newSource(alias config.String, u *config.Upstream) *source {
 	// These outlive this version of the file, so they must not hold on to it.
 	secrets, logger, changed := b.Secrets, b.Logger, g.changed
 	s.client = lease.Hold(b.Lease, "upstream "+string(key), func() *upstream.Client {
-		settings := upstream.Settings{ConnectTimeout: c.Timeout, MaxMessage: c.Limit, Version: b.Version, OnChange: changed, OnFailure: func(error) {}}
+		settings := upstream.Settings{ConnectTimeout: c.Timeout, MaxMessage: c.Limit, Version: b.Version, Wants: c.Wants, OnChange: changed, OnFailure: func(error) {}}
 		if !b.Linting {
 			settings.OnFailure = func(err error) {
 				logger.Warn("an upstream is down", "upstream", c.Alias, "error", secrets.Mask(err.Error()))

@@ -28,7 +28,7 @@ type source struct {
 	pins                 map[string]map[string]any
 
 	// lastListing is that of the alias, whichever settings it had then.
-	lastListing *atomic.Pointer[[]*upstream.Tool]
+	lastListing *atomic.Pointer[upstream.Listing]
 
 	mu    sync.Mutex
 	offer *offer
@@ -36,7 +36,7 @@ type source struct {
 
 // An offer is what the file makes of one listing.
 type offer struct {
-	listing    []*upstream.Tool
+	listing    *upstream.Listing
 	tools      []*tool.Tool
 	mismatches []mismatch
 	// provisional is set while a restarted upstream connects: its tools stay listed as they were,
@@ -66,7 +66,7 @@ func (s *source) mayHave(name string) bool {
 }
 
 func (s *source) Absent(name string) *tool.Tool {
-	if _, listed := s.client.Tools(); listed || !s.mayHave(name) {
+	if s.client.Listing() != nil || !s.mayHave(name) {
 		return nil
 	}
 	t := s.newTool(name)
@@ -108,20 +108,20 @@ func (s *source) failure(err error) error {
 func (s *source) current() *offer {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	listing, listed := s.client.Tools()
+	listing := s.client.Listing()
+	listed := listing != nil
 	if !listed {
-		last := s.lastListing.Load()
-		if last == nil || s.client.Failed() {
+		listing = s.lastListing.Load()
+		if listing == nil || s.client.Failed() {
 			return &offer{}
 		}
-		listing = *last
 	}
-	if s.offer != nil && s.offer.provisional != listed && slices.Equal(s.offer.listing, listing) {
+	if s.offer != nil && s.offer.provisional != listed && s.offer.listing == listing {
 		return s.offer
 	}
 	next := s.compile(listing)
 	if listed {
-		s.lastListing.Store(&next.listing)
+		s.lastListing.Store(listing)
 	} else {
 		next.provisional, next.mismatches = true, nil
 		for _, t := range next.tools {
@@ -137,14 +137,14 @@ func (s *source) current() *offer {
 	return next
 }
 
-func (s *source) compile(listing []*upstream.Tool) *offer {
-	o := &offer{listing: listing, mismatches: s.unmatched(listing)}
+func (s *source) compile(listing *upstream.Listing) *offer {
+	o := &offer{listing: listing, mismatches: s.unmatched(listing.Tools)}
 	declared, spellings := map[string]bool{}, map[string]int{}
 	for _, t := range s.build.Items {
 		declared[t.Name] = declared[t.Name] || t.Class == tool.Tools && !t.Disabled
 	}
-	misspelt := s.misspeltPins(listing)
-	allowed := slices.DeleteFunc(slices.Clone(listing), func(t *upstream.Tool) bool { return !s.allows(t.Name) })
+	misspelt := s.misspeltPins(listing.Tools)
+	allowed := slices.DeleteFunc(slices.Clone(listing.Tools), func(t *upstream.Tool) bool { return !s.allows(t.Name) })
 	for _, t := range allowed {
 		spellings[upstream.SafeName(s.prefix+t.Name)]++
 	}

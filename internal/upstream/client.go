@@ -3,13 +3,11 @@
 package upstream
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
-	"slices"
 	"sync"
 	"time"
 
@@ -33,13 +31,16 @@ type Settings struct {
 	ConnectTimeout time.Duration
 	MaxMessage     int    // bytes
 	Version        string // mcptool's own
-	// OnChange is called after Tools or Failed has changed, and OnFailure when a connection is lost or cannot be made.
+	Wants          Wants
+	// OnChange is called after Listing or Failed has changed, and OnFailure when a connection is lost or cannot be made.
 	OnChange  func()
 	OnFailure func(error)
 }
 
-// A Call is one use of a tool, in the server's own names.
+// A Call is one request, in the server's own names: a Tool and its Arguments, or else a Method and its Params.
 type Call struct {
+	Method     string
+	Params     value.Object
 	Tool       *Tool
 	Arguments  value.Object
 	OnProgress func(Progress) // nil asks for none
@@ -67,8 +68,7 @@ type Client struct {
 	startedAt time.Time
 	live      *session
 	next      *attempt
-	tools     []*Tool
-	listed    bool
+	listing   *Listing
 	failure   error // of the latest attempt
 }
 
@@ -95,13 +95,13 @@ func (c *Client) Start() { c.start() }
 // It returns nil if the server's tools are known, and otherwise why they are not.
 func (c *Client) Ready(ctx context.Context) error {
 	c.start()
-	if _, listed := c.Tools(); listed {
+	if c.Listing() != nil {
 		return nil
 	}
 	_, err := c.await(ctx, c.first, c.startedAt)
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if c.listed {
+	if c.listing != nil {
 		return nil
 	}
 	return cmp.Or(c.failure, err)
@@ -111,7 +111,7 @@ func (c *Client) Ready(ctx context.Context) error {
 func (c *Client) Failed() bool {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	return !c.listed && c.failure != nil
+	return c.listing == nil && c.failure != nil
 }
 
 // Reconnect tries again now, if connecting has Failed.
@@ -121,14 +121,14 @@ func (c *Client) Reconnect(ctx context.Context) {
 	}
 }
 
-// Tools returns the last listing, which outlasts its connection so that a call can bring the server back.
-func (c *Client) Tools() (tools []*Tool, listed bool) {
+// Listing returns the last listing, or nil. It outlasts its connection so that a call can bring the server back.
+func (c *Client) Listing() *Listing {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	return c.tools, c.listed
+	return c.listing
 }
 
-// Call returns the tool's result as JSON. It is sent a second time only if the server cannot have run it.
+// Call returns the request's result as JSON. It is sent a second time only if the server cannot have run it.
 func (c *Client) Call(ctx context.Context, call Call) (result json.RawMessage, err error) {
 	for range 2 {
 		var s *session
@@ -272,18 +272,16 @@ func (c *Client) watchTools(s *session) error {
 }
 
 func (c *Client) list(ctx context.Context, s *session) error {
-	tools, err := s.listTools(ctx)
+	listing, err := s.list(ctx)
 	if err != nil {
 		return err
 	}
+	if listing.Equal(c.Listing()) {
+		return nil
+	}
 	c.mu.Lock()
-	same := c.listed && slices.EqualFunc(c.tools, tools, func(a, b *Tool) bool { return bytes.Equal(a.definition, b.definition) })
-	if !same {
-		c.tools, c.listed = tools, true
-	}
+	c.listing = listing
 	c.mu.Unlock()
-	if !same {
-		c.settings.OnChange()
-	}
+	c.settings.OnChange()
 	return nil
 }

@@ -1,6 +1,7 @@
 package upstream
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -26,7 +27,6 @@ const (
 	methodListen     = "subscriptions/listen"
 	methodCancelled  = "notifications/cancelled"
 
-	maxTools  = 10_000
 	maxRounds = 10
 )
 
@@ -59,13 +59,10 @@ func (s *session) clientMeta() value.Object {
 
 // A serverOffer is the answer to initialize or server/discover.
 type serverOffer struct {
-	ProtocolVersion   string   `json:"protocolVersion"`
-	SupportedVersions []string `json:"supportedVersions"`
-	Capabilities      struct {
-		Tools struct {
-			ListChanged bool `json:"listChanged"`
-		} `json:"tools"`
-	} `json:"capabilities"`
+	ProtocolVersion   string          `json:"protocolVersion"`
+	SupportedVersions []string        `json:"supportedVersions"`
+	Instructions      string          `json:"instructions"`
+	Capabilities      json.RawMessage `json:"capabilities"`
 }
 
 func (s *session) decode(ctx context.Context, r rpcRequest, into any) error {
@@ -87,6 +84,7 @@ func (s *session) initialize(ctx context.Context) error {
 	}}, &offer); err != nil {
 		return err
 	}
+	s.offer = offer
 	s.setRevision(min(offer.ProtocolVersion, sessionRevision))
 	return s.notify(ctx, "notifications/initialized", nil)
 }
@@ -103,7 +101,8 @@ func (s *session) discover(ctx context.Context) error {
 	if !slices.Contains(offer.SupportedVersions, statelessRevision) {
 		return errOlderRevision
 	}
-	if offer.Capabilities.Tools.ListChanged {
+	s.offer = offer
+	if declares(offer.Capabilities, "tools", "listChanged") {
 		go s.subscribe()
 	}
 	return nil
@@ -121,48 +120,24 @@ func (s *session) subscribe() {
 	}
 }
 
-// listTools reads every page. A server that repeats a cursor or a tool has said all it has.
-func (s *session) listTools(ctx context.Context) ([]*Tool, error) {
-	var tools []*Tool
-	names, cursors := map[string]bool{}, map[string]bool{"": true}
-	for r := (rpcRequest{method: methodList}); ; {
-		var page struct {
-			Tools      []json.RawMessage `json:"tools"`
-			NextCursor string            `json:"nextCursor"`
-		}
-		err := s.decode(ctx, r, &page)
-		if refusal, ok := errors.AsType[*jsonrpc.Error](err); ok && refusal.Code == jsonrpc.CodeMethodNotFound {
-			return nil, nil // it serves only prompts or resources
-		} else if err != nil {
-			return nil, err
-		}
-		for _, definition := range page.Tools {
-			if tool := parseTool(definition); tool != nil && !names[tool.Name] {
-				names[tool.Name], tools = true, append(tools, tool)
-			}
-		}
-		if max(len(tools), len(cursors)) > maxTools {
-			return nil, fmt.Errorf("it lists more than %d tools or pages", maxTools)
-		}
-		if cursors[page.NextCursor] {
-			return tools, nil
-		}
-		cursors[page.NextCursor] = true
-		r.params = value.Object{{Key: "cursor", Value: page.NextCursor}}
-	}
-}
-
 // callTool returns the result as the server wrote it, without the members that are meant for mcptool alone.
 func (s *session) callTool(ctx context.Context, call Call) (json.RawMessage, error) {
-	params := value.Object{{Key: "name", Value: call.Tool.Name}, {Key: "arguments", Value: call.Arguments}}
-	r := rpcRequest{method: methodCall, params: params, onProgress: call.OnProgress}
+	method, params := call.Method, slices.Clip(call.Params)
+	if call.Tool != nil {
+		method, params = methodCall, value.Object{{Key: "name", Value: call.Tool.Name}, {Key: "arguments", Value: call.Arguments}}
+	}
+	r := rpcRequest{method: method, params: params, onProgress: call.OnProgress}
 	for key, trace := range telemetry.Meta(ctx) {
 		r.meta = append(r.meta, value.Member{Key: key, Value: trace})
 	}
 	if !s.stateless() {
 		return s.requestCall(ctx, r)
 	}
-	r.headers = routingHeaders(call)
+	if call.Tool != nil {
+		r.headers = routingHeaders(call)
+	} else if name, ok := cmp.Or(params.Get("name"), params.Get("uri")).(string); ok {
+		r.headers = map[string]string{"Mcp-Name": headerValue(name)}
+	}
 	for range maxRounds {
 		result, err := s.requestCall(ctx, r)
 		if err != nil {

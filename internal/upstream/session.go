@@ -87,6 +87,8 @@ type waiter struct {
 type session struct {
 	link         link
 	ownVersion   string
+	wants        Wants
+	offer        serverOffer // set by the handshake
 	toolsChanged chan struct{}
 	// ctx ends with the session, and its cause says why.
 	ctx context.Context
@@ -113,6 +115,13 @@ func newSession(lifetime context.Context, version string) *session {
 	s := &session{ownVersion: version, toolsChanged: make(chan struct{}, 1), waiting: map[int]waiter{}}
 	s.ctx, s.end = context.WithCancelCause(lifetime)
 	s.usable, s.stopUsing = context.WithCancelCause(s.ctx)
+	return s
+}
+
+// newSession returns a session with the client's settings.
+func (c *Client) newSession() *session {
+	s := newSession(c.lifetime, c.settings.Version)
+	s.wants = c.settings.Wants
 	return s
 }
 

@@ -38,7 +38,7 @@ func (c *Client) spawn(ctx context.Context) (*session, error) {
 	if err != nil {
 		return nil, err
 	}
-	s := newSession(c.lifetime, c.settings.Version)
+	s := c.newSession()
 	l := &stdio{session: s, child: child, output: &c.output, outbox: make(chan *outgoing)}
 	s.link = l
 	go l.read(c.settings.MaxMessage)

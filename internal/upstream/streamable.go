@@ -26,7 +26,7 @@ type streamable struct {
 
 // dial tries each way of speaking MCP over HTTP, newest first.
 func (c *Client) dial(ctx context.Context) (*session, error) {
-	s := newSession(c.lifetime, c.settings.Version)
+	s := c.newSession()
 	l := &streamable{remote: newRemote(c.settings.Endpoint, c.settings.MaxMessage), session: s}
 	s.link = l
 	err := s.discover(ctx)
@@ -41,7 +41,7 @@ func (c *Client) dial(ctx context.Context) (*session, error) {
 	if status := statusOf(err); refused || ctx.Err() != nil || status == http.StatusUnauthorized || status == http.StatusForbidden {
 		return s, err
 	}
-	older := newSession(c.lifetime, c.settings.Version)
+	older := c.newSession()
 	if sseErr := openSSE(ctx, older, l.remote); errors.Is(sseErr, errForeignEndpoint) {
 		return s, sseErr
 	} else if sseErr != nil {
