@@ -40,6 +40,7 @@ func limitRows(memoryCap float64) map[string]func(*Bench) {
 	tables := map[string]func() []trial{
 		"file/size": fileSizeTrials, "file/shape": fileShapeTrials, "file/heavy": heavyFileTrials,
 		"output": outputTrials, "response": responseTrials, "sql": sqlTrials, "script": scriptTrials, "at-once": atOnceTrials,
+		"shares": shareTrials,
 		"upstream/flood": upstreamFloodTrials,
 	}
 	for name, via := range map[string]transport{"stdio": viaStdio, "http": viaSession, "2026-07-28": viaStateless, "sse": viaSSE, "rest": viaREST} {

@@ -41,6 +41,13 @@ func init() {
 		b.Value("sql returning 1,000 rows", times[3], "ms", Target{})
 		b.Value("sql insert", times[4], "ms", Target{})
 	})
+	register("scripts/writes", func(b *Bench) {
+		h, insert := b.Listen(b.seededUsers(1)), Call{"insert", `{}`, "changes"}
+		for _, callers := range []int{1, 16} {
+			ops := Clients(callers, h.REST, insert)
+			b.Value(fmt.Sprintf("inserts, %d at once", callers), b.Typical(func() float64 { return b.Rate(ops...) }), "calls/s", Target{})
+		}
+	})
 	register("scripts/seed", func(b *Bench) {
 		dir := b.seededUsers(100_000)
 		times := b.Alternate(func() float64 {

@@ -3,6 +3,7 @@ package commands
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"log/slog"
 	"time"
@@ -10,6 +11,7 @@ import (
 	"github.com/mcptool/mcptool/internal/calllog"
 	"github.com/mcptool/mcptool/internal/engine"
 	"github.com/mcptool/mcptool/internal/phrase"
+	"github.com/mcptool/mcptool/internal/sqlite"
 	"github.com/mcptool/mcptool/internal/tool"
 )
 
@@ -65,7 +67,13 @@ func (a *app) load(ctx context.Context, opts *loadOptions, use purpose) (*loaded
 	options.Logger = e.logger
 	if use.logsCalls {
 		if !opts.noCallLog && options.DataDir != "" {
-			options.Log = calllog.New(options.DataDir, func(err error) { e.logger.Warn("calls are not being logged", "error", err.Error()) })
+			options.Log = calllog.New(options.DataDir, func(err error) {
+				message := "calls are not being logged"
+				if errors.Is(err, sqlite.ErrLost) {
+					message = "the call log has lost its earlier calls"
+				}
+				e.logger.Warn(message, "error", err.Error())
+			})
 		}
 		e.closers = append(e.closers, options.Log.Close, a.startTelemetry(ctx, &options))
 	}

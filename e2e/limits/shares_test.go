@@ -26,11 +26,13 @@ func share(t *testing.T, files testkit.Files, options testkit.ClientOptions) sha
 	return shared{p, s, s.Connect("", options), s.As(greedy).Connect("", options), s.As(modest).Connect("", options)}
 }
 
-// hold makes calls that last until the server stops, which it does with the test.
-func (s shared) hold(count int, tool string) {
+// hold makes calls as the greedy token, which is revoked when the test ends.
+func (s shared) hold(counts map[string]int) {
 	var calls sync.WaitGroup
-	for range count {
-		calls.Go(func() { _, _ = s.greedy.Try(tool, "") })
+	for tool, count := range counts {
+		for range count {
+			calls.Go(func() { _, _ = s.greedy.Try(tool, "") })
+		}
 	}
 	s.greedy.T.Cleanup(func() {
 		s.Run("token", "revoke", "greedy").Want(0)
@@ -45,7 +47,7 @@ func TestATokenThatHoldsEveryWorkerLocksNobodyOut(t *testing.T) {
 		"hold.js":    `export default (_, ctx) => { console.log("holding"); return ctx.sleep(50000) }`,
 		"quick.js":   `export default () => "one"`,
 	}, testkit.ClientOptions{})
-	s.hold(3, "hold")
+	s.hold(map[string]int{"hold": 3})
 	testkit.Eventually(t, "three scripts", func() bool { return strings.Count(s.Stderr.String(), "holding") == 3 })
 	for range 3 {
 		s.greedy.WantError("run_js_code", code("return 1"), "all 3 script workers are busy")
@@ -80,5 +82,30 @@ func TestSuspendedScriptsAreSharedAndEndWithTheirToken(t *testing.T) {
 			s.Run("token", "revoke", "greedy").Want(0)
 			testkit.Eventually(t, "room for another script", func() bool { return suspends(s.modest) })
 		})
+	}
+}
+
+func TestSlowSQLAndAFloodOfTheLogLockNobodyOut(t *testing.T) {
+	const endless = "WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n) "
+	s := share(t, testkit.Files{"write.js": `export default (_, ctx) => ctx.db.insert("t", {})`, "tools.yaml": `
+tables: { t: { columns: { a: integer } } }
+tools:
+  slow_read: { timeout: 5m, sql: "` + endless + `SELECT count(*) FROM n" }
+  slow_write: { timeout: 5m, sql: { write: true, query: "` + endless + `INSERT INTO t (a) SELECT count(*) FROM n" } }
+  read: { sql: SELECT count(*) FROM t }
+  write: { script: write.js }
+`}, testkit.ClientOptions{})
+	s.owner.Want("write", "", "1")
+	for range 2100 {
+		s.greedy.WantUnknown("unknown")
+	}
+	s.greedy.Call("read", "")
+	testkit.Eventually(t, "the flood in the log", func() bool { return strings.Contains(s.Run("logs", "--tool", "read").Stdout, "greedy") })
+	s.Run("logs", "--json", "--tool", "write").Want(0, `"caller":"owner"`)
+
+	s.hold(map[string]int{"slow_read": 16, "slow_write": 2})
+	for _, c := range []*testkit.Client{s.owner, s.modest, s.owner} {
+		c.Call("write", "")
+		c.Call("read", "")
 	}
 }

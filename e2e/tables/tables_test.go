@@ -243,3 +243,36 @@ func TestAFoundFileCannotLinkItsTablesElsewhere(t *testing.T) {
 	}
 	p.Run("serve").Want(2, "stored outside its folder", "--config")
 }
+
+func TestAnEmptiedFileIsToldAndAFirstStartIsNot(t *testing.T) {
+	p := testkit.Tools(t, shop)
+	var starting sync.WaitGroup
+	for range 4 {
+		starting.Go(func() {
+			if out := p.Run("call", "count"); out.Stderr != "" {
+				t.Errorf("a first start said %s", out.Stderr)
+			}
+		})
+	}
+	starting.Wait()
+	p.Write(".mcptool/tools/tables.db", "")
+	p.Write(".mcptool/tools/calls.db", "")
+	if out := p.Run("call", "count").Want(0); !strings.Contains(out.Stderr, "tables.db was cut to 0 bytes") || !strings.Contains(out.Stderr, "calls.db was cut to 0 bytes") {
+		t.Errorf("said %q", out.Stderr)
+	}
+}
+
+func TestATypeChangeOutlastsShortCalls(t *testing.T) {
+	const tools = `
+tables: { t: { columns: { a: integer } } }
+tools:
+  fill: { timeout: 5m, sql: { write: true, query: "WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE i < 1000000) INSERT INTO t (a) SELECT i FROM n" } }
+  sql: { timeout: 200ms, sql: SELECT 1 FROM t LIMIT 1 }
+  stored: { sql: { database: .mcptool/tools/tables.db, query: SELECT typeof(a) AS type FROM t LIMIT 1 } }
+`
+	p := testkit.Tools(t, tools)
+	p.Run("call", "fill").Want(0)
+	p.Write("tools.yaml", strings.Replace(tools, "integer", "text", 1))
+	p.Run("call", "sql").Want(1, "being seeded or converted")
+	p.Run("call", "stored").Want(0, `"type":"text"`)
+}

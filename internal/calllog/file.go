@@ -7,6 +7,8 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strconv"
+	"strings"
 	"time"
 
 	"github.com/ncruces/go-sqlite3"
@@ -41,11 +43,28 @@ type file struct {
 	path string
 	info os.FileInfo
 	conn *sqlite3.Conn
+
+	shares  shares // of the stored entries
+	version int64  // SQLite's data_version when they were counted
 }
 
 func create(dir string) (*file, error) { return open(dir, sqlite.Open) }
 
-func openExisting(dir string) (*file, error) { return open(dir, sqlite.OpenExisting) }
+// openExisting leaves the signs of a loss as they are, for the next writer to report too.
+func openExisting(dir string) (*file, error) {
+	if loss := checkLoss(dir); loss != nil {
+		return nil, fmt.Errorf("%w: delete it, with its -wal and -shm files, to start a new call log", loss)
+	}
+	return open(dir, sqlite.OpenExisting)
+}
+
+func checkLoss(dir string) error {
+	path := filepath.Join(dir, fileName)
+	if info, err := os.Lstat(path); err == nil && !info.Mode().IsRegular() {
+		return nil // open refuses it
+	}
+	return sqlite.CheckLoss(path)
+}
 
 func open(dir string, opener func(context.Context, string, sqlite.Format) (*sqlite3.Conn, error)) (*file, error) {
 	path := filepath.Join(dir, fileName)
@@ -66,7 +85,7 @@ func open(dir string, opener func(context.Context, string, sqlite.Format) (*sqli
 		conn.Close()
 		return nil, err
 	}
-	return &file{path, info, conn}, nil
+	return &file{path: path, info: info, conn: conn, version: -1}, nil
 }
 
 func withRemedy(err error) error {
@@ -84,17 +103,26 @@ func (f *file) wrap(err error) error {
 }
 
 // close has nothing to report: all that was written is committed.
-func (f *file) close() { _ = f.conn.Close() }
-
-// moved reports whether the file was deleted or replaced since it was opened.
-func (f *file) moved() bool {
-	info, err := os.Stat(f.path)
-	return err != nil || !os.SameFile(info, f.info)
+func (f *file) close() {
+	if f.moved() {
+		sqlite.Abandon(f.conn)
+	}
+	_ = f.conn.Close()
 }
 
-// append adds the entries and drops all but the latest MaxEntries, in one transaction.
+// moved reports whether the file was deleted, replaced or emptied since it was opened.
+func (f *file) moved() bool {
+	info, err := os.Stat(f.path)
+	return err != nil || sqlite.Replaced(f.info, info)
+}
+
+// append adds the entries and evicts as many as it must, in one transaction. After an error the file must be closed.
 func (f *file) append(batch []Entry) error {
 	return f.wrap(sqlite.Write(f.conn, func() error {
+		if err := f.countShares(); err != nil {
+			return err
+		}
+		var evicted []string
 		insert, _, err := f.conn.Prepare(`INSERT INTO calls VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)`)
 		if err != nil {
 			return err
@@ -107,9 +135,27 @@ func (f *file) append(batch []Entry) error {
 			if err := insert.Exec(); err != nil {
 				return err
 			}
+			own := f.shares.of(batch[i].Caller)
+			if from, at := f.shares.makeRoom(own); from != nil {
+				evicted = append(evicted, strconv.FormatInt(at.seq, 10))
+			}
+			f.shares.add(own, batch[i].Code, place{seq: f.conn.LastInsertRowID()})
 		}
-		return f.conn.Exec(fmt.Sprintf(`DELETE FROM calls WHERE seq <= %d`, f.conn.LastInsertRowID()-MaxEntries))
+		return f.conn.Exec(`DELETE FROM calls WHERE seq IN (` + strings.Join(evicted, ",") + `)`)
 	}))
+}
+
+// countShares reads whose the stored entries are, unless no other process has written since it last did.
+func (f *file) countShares() error {
+	var version int64
+	err := sqlite.Each(f.conn, `PRAGMA data_version`, func(row *sqlite3.Stmt) { version = row.ColumnInt64(0) })
+	if err != nil || version == f.version {
+		return err
+	}
+	f.shares, f.version = shares{}, version
+	return sqlite.Each(f.conn, `SELECT seq, caller, code FROM calls ORDER BY seq`, func(row *sqlite3.Stmt) {
+		f.shares.add(f.shares.of(row.ColumnText(1)), tool.Code(row.ColumnText(2)), place{seq: row.ColumnInt64(0)})
+	})
 }
 
 func bind(insert *sqlite3.Stmt, e *Entry) error {

@@ -1,7 +1,9 @@
 package calllog
 
 import (
+	"cmp"
 	"math/rand/v2"
+	"slices"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -14,8 +16,10 @@ const (
 	minRest    = 20 * time.Millisecond
 	maxRest    = 2 * time.Second
 
-	// maxBacklog bounds the payloads that wait in memory. Beyond it all large ones are cut.
-	maxBacklog = 16 << 20
+	// maxBacklog bounds the payloads that wait in memory. Beyond it, the large ones of
+	// any caller who has more than safeBacklog waiting are cut.
+	maxBacklog  = 16 << 20
+	safeBacklog = 256 << 10
 )
 
 // A Log adds calls to the file in a data folder. A nil Log keeps nothing.
@@ -26,8 +30,9 @@ type Log struct {
 	lastID atomic.Uint64
 
 	mu      sync.Mutex
-	pending []Entry // a ring once it holds MaxEntries entries
-	oldest  int
+	pending []Entry // in the order of their Seq only until it is full
+	shares  shares  // of pending
+	pushed  int64
 	backlog int         // bytes of payload in pending
 	timer   *time.Timer // set while a write is due or under way
 	rest    time.Duration
@@ -39,6 +44,7 @@ type Log struct {
 }
 
 // New returns the log of the data folder dir. When writing starts to fail, warn is told once.
+// It is also told if the file has lost calls, with an error that matches [sqlite.ErrLost].
 func New(dir string, warn func(error)) *Log {
 	l := &Log{dir: dir, warn: warn, rest: minRest}
 	// Each process counts from a random number, so that processes that share the log do not share IDs.
@@ -73,28 +79,40 @@ func (l *Log) Add(e Entry) {
 	}
 }
 
-// push adds e to pending. Once that is full, e replaces the oldest entry and reuses its memory.
+// push adds e to pending. Once that is full, e replaces another entry and reuses its memory.
 func (l *Log) push(e *Entry) {
-	limit := maxPayload
-	if l.backlog >= maxBacklog {
+	own, limit := l.shares.of(e.Caller), maxPayload
+	if l.backlog >= maxBacklog && own.backlog >= safeBacklog {
 		limit = cutPayload
 	}
-	at := len(l.pending)
-	if at < MaxEntries {
+	from, at := l.shares.makeRoom(own)
+	if from == nil {
+		from, at.slot = own, len(l.pending)
 		l.pending = append(l.pending, Entry{})
-	} else {
-		at, l.oldest = l.oldest, (l.oldest+1)%MaxEntries
 	}
-	slot := &l.pending[at]
-	l.backlog -= slot.payloadSize()
+	slot := &l.pending[at.slot]
+	l.count(from, -slot.payloadSize())
 	slot.copyFrom(e, limit)
-	l.backlog += slot.payloadSize()
+	l.count(own, slot.payloadSize())
+	l.pushed++
+	slot.Seq = l.pushed
+	l.shares.add(own, e.Code, place{slot.Seq, at.slot})
 }
 
-// take empties pending, and returns its entries oldest first.
+func (l *Log) count(s *share, bytes int) {
+	s.backlog += bytes
+	l.backlog += bytes
+}
+
+// take empties pending, and returns its entries.
 func (l *Log) take() []Entry {
-	batch := append(l.pending[l.oldest:], l.pending[:l.oldest]...)
-	l.pending, l.oldest, l.backlog = nil, 0, 0
+	batch := l.pending
+	l.pending, l.shares, l.backlog = nil, shares{}, 0
+	return batch
+}
+
+func oldestFirst(batch []Entry) []Entry {
+	slices.SortFunc(batch, func(a, b Entry) int { return cmp.Compare(a.Seq, b.Seq) })
 	return batch
 }
 
@@ -124,7 +142,7 @@ func (l *Log) flush() (written bool) {
 	if len(batch) == 0 {
 		return true
 	}
-	err := l.write(batch)
+	err := l.write(oldestFirst(batch))
 	if err != nil {
 		l.closeFile()
 		l.putBack(batch)
@@ -141,6 +159,9 @@ func (l *Log) write(batch []Entry) (err error) {
 		l.closeFile()
 	}
 	if l.file == nil {
+		if loss := checkLoss(l.dir); loss != nil && !l.failing {
+			l.warn(loss)
+		}
 		if l.file, err = create(l.dir); err != nil {
 			return err
 		}
@@ -154,7 +175,7 @@ func (l *Log) putBack(batch []Entry) {
 	if l.closed {
 		return
 	}
-	for _, e := range append(batch, l.take()...) {
+	for _, e := range append(batch, oldestFirst(l.take())...) {
 		l.push(&e)
 	}
 }

@@ -20,6 +20,7 @@ import (
 	"go.uber.org/goleak"
 
 	"github.com/mcptool/mcptool/internal/sqlite"
+	"github.com/mcptool/mcptool/internal/tool"
 )
 
 func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
@@ -120,6 +121,98 @@ func TestOnlyTheLatestAreKept(t *testing.T) {
 			if got := e.Tool + " " + string(e.Arguments); got != want {
 				t.Fatalf("entry %d is %q, want %q", i, got, want)
 			}
+		}
+	}
+}
+
+func TestAFloodEvictsTheFloodersOwnEntries(t *testing.T) {
+	type burst struct {
+		caller string
+		code   tool.Code
+		count  int
+	}
+	var crowd []burst
+	for i := range 20 {
+		crowd = append(crowd, burst{fmt.Sprint("c", i), "", 100})
+	}
+	for name, c := range map[string]struct {
+		bursts []burst
+		want   map[string]int // by caller and code
+	}{
+		"refused":       {[]burst{{"owner", "", 1500}, {"eve", "", 10}, {"eve", tool.NotFound, 2100}}, map[string]int{"owner": 1500, "eve": 10, "evenot_found": 490}},
+		"real":          {[]burst{{"owner", "", 50}, {"owner", tool.NotFound, 300}, {"eve", "", 2100}}, map[string]int{"owner": 50, "ownernot_found": 300, "eve": 1650}},
+		"refused first": {[]burst{{"eve", "", 1500}, {"eve", tool.Refused, 500}, {"eve", "", 300}}, map[string]int{"eve": 1800, "everefused": 200}},
+		"a full log":    {[]burst{{"owner", "", 2000}, {"eve", "", 2100}}, map[string]int{"owner": 1000, "eve": 1000}},
+		"mistakes stay": {[]burst{{"owner", "", 2000}, {"owner", tool.BadArguments, 3}, {"owner", "", 500}}, map[string]int{"owner": 1997, "ownerbad_arguments": 3}},
+		"many callers":  {append(crowd, burst{"new", "", 150}), map[string]int{"c0": 0, "c1": 50, "c2": 100, "new": 150}},
+	} {
+		// The rule is the same in the backlog, in the file, and between processes.
+		for _, where := range []string{"backlog", "file", "processes"} {
+			dir := t.TempDir()
+			logs := []*Log{newLog(t, dir), newLog(t, dir)}
+			for i, b := range c.bursts {
+				l := logs[0]
+				if where == "processes" {
+					l = logs[i%2]
+				}
+				l.mu.Lock()
+				for range b.count {
+					l.push(&Entry{ID: l.NewID(), Caller: b.caller, Code: b.code})
+				}
+				l.mu.Unlock()
+				if where != "backlog" {
+					l.flush()
+				}
+			}
+			entries, got := read(t, logs[0], Query{}), map[string]int{}
+			for _, e := range entries {
+				got[e.Caller+string(e.Code)]++
+			}
+			for key, want := range c.want {
+				if got[key] != want || len(entries) != MaxEntries {
+					t.Errorf("%s, in the %s: %d entries, %d of them %s, want %d", name, where, len(entries), got[key], key, want)
+				}
+			}
+		}
+	}
+}
+
+func TestAFloodCutsOnlyTheFloodersPayloads(t *testing.T) {
+	l, large := newLog(t, t.TempDir()), make([]byte, maxPayload)
+	l.mu.Lock()
+	for range maxBacklog/maxPayload + 1 {
+		l.push(&Entry{Caller: "eve", Arguments: large})
+	}
+	l.push(&Entry{Caller: "owner", Arguments: large})
+	l.mu.Unlock()
+	if last := read(t, l, Query{Limit: 2}); !last[0].Cut() || last[1].Cut() {
+		t.Errorf("the flooder's is cut: %v; the owner's: %v", last[0].Cut(), last[1].Cut())
+	}
+}
+
+func TestAnEmptiedLogIsToldAndStartsAgain(t *testing.T) {
+	for _, running := range []bool{false, true} {
+		dir := t.TempDir()
+		var warnings []error
+		start := func() *Log { return New(dir, func(err error) { warnings = append(warnings, err) }) }
+		l := start()
+		l.Add(Entry{Tool: "old"})
+		l.flush()
+		if !running {
+			l.Close()
+			l = start()
+		}
+		if err := os.Truncate(filepath.Join(dir, fileName), 0); err != nil {
+			t.Fatal(err)
+		}
+		if _, err := Read(dir, Query{}); !errors.Is(err, sqlite.ErrLost) {
+			t.Errorf("reading gave %v", err)
+		}
+		l.Add(Entry{Tool: "new"})
+		got := tools(read(t, l, Query{}))
+		l.Close()
+		if got != "new" || len(warnings) != 1 || !errors.Is(warnings[0], sqlite.ErrLost) {
+			t.Errorf("running %v: got %q and %v", running, got, warnings)
 		}
 	}
 }

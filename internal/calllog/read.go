@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/mcptool/mcptool/internal/pattern"
+	"github.com/mcptool/mcptool/internal/sqlite"
 )
 
 // followInterval is how often Follow looks. SQLite commits through shared memory, which raises no file event.
@@ -49,6 +50,9 @@ func Follow(ctx context.Context, dir string, query Query, show func([]Entry) err
 	defer r.close()
 	for first := true; ; first = false {
 		entries, err := r.next()
+		if errors.Is(err, sqlite.ErrLost) && !first {
+			err = nil // The next call starts a new log.
+		}
 		if err == nil && (first || len(entries) > 0) {
 			err = show(entries)
 		}

@@ -96,8 +96,8 @@ func (e endpoint) dropTable(ctx context.Context, call *tool.Call) (any, error) {
 
 func (e endpoint) seedTable(ctx context.Context, call *tool.Call) (any, error) {
 	var rows []map[string]any
-	for _, row := range call.Args["rows"].([]any) {
-		rows = append(rows, row.(map[string]any))
+	for _, row := range call.Exact("rows").([]any) {
+		rows = append(rows, row.(value.Object).Map())
 	}
 	if err := e.space.Tables().Seed(ctx, text(call, "name"), rows, text(call, "mode") == "replace"); err != nil {
 		return nil, err

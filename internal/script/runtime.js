@@ -178,7 +178,7 @@
     call,
     db: {
       tables: () => sync("tables", {}),
-      all: (table, limit = 500) => sync("all", { table, limit }),
+      all: (table, limit) => sync("all", { table, limit }),
       query: (sql, params) => sync("query", { sql, params: finite(params) }),
       insert: (table, values) => sync("insert", { table, values: finite(values) }),
       update: (table, id, values) => sync("update", { table, id, values: finite(values) }),

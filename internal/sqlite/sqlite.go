@@ -36,7 +36,7 @@ func Open(ctx context.Context, path string, format Format) (*sqlite3.Conn, error
 		return nil, err
 	}
 	// SQLite would create the file readable by everyone.
-	if err := createPrivate(path, ""); err != nil {
+	if err := create(ctx, path); err != nil {
 		return nil, err
 	}
 	return OpenExisting(ctx, path, format)
@@ -126,6 +126,20 @@ func Write(conn *sqlite3.Conn, change func() error) error {
 	if err != nil && !conn.GetAutocommit() {
 		err = errors.Join(err, tx.Rollback())
 	}
+	return err
+}
+
+// Each runs a query, and calls read for each row.
+func Each(conn *sqlite3.Conn, sql string, read func(*sqlite3.Stmt)) error {
+	stmt, _, err := conn.Prepare(sql)
+	if err != nil {
+		return err
+	}
+	for stmt.Step() {
+		read(stmt)
+	}
+	err = stmt.Err()
+	stmt.Close()
 	return err
 }
 

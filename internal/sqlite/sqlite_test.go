@@ -75,6 +75,11 @@ func TestCreatedByManyAtOnce(t *testing.T) {
 		var writers sync.WaitGroup
 		for range 8 {
 			writers.Go(func() {
+				for range 50 {
+					if err := CheckLoss(path); err != nil {
+						t.Error(err)
+					}
+				}
 				conn, err := Open(t.Context(), path, notes)
 				if err == nil {
 					defer conn.Close()

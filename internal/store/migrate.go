@@ -7,8 +7,6 @@ import (
 	"strings"
 
 	"github.com/ncruces/go-sqlite3"
-
-	"github.com/mcptool/mcptool/internal/sqlite"
 )
 
 // A view is a stored file that has been brought in line with the declared tables.
@@ -35,7 +33,12 @@ func (db *DB) Sync(ctx context.Context) error {
 func (db *DB) use(ctx context.Context, write bool, work func(*conn) error) error {
 	return db.borrow(ctx, write, func(c *conn) error {
 		if write {
-			return sqlite.Write(c.Conn, func() error { return work(c) })
+			return c.transact(func() error {
+				if err := work(c); err != nil || !db.inWorker {
+					return err
+				}
+				return db.askToCommit()
+			})
 		}
 		return work(c)
 	})
@@ -46,16 +49,10 @@ func (db *DB) borrow(ctx context.Context, write bool, work func(*conn) error) er
 	if !db.external && len(db.tables) == 0 {
 		return db.withoutData(ctx, work)
 	}
-	connections := db.file.readers
 	if write {
-		connections = db.file.writer
+		return db.inLine(ctx, db.file.write, work)
 	}
-	return connections.use(ctx, func(c *conn) error {
-		if err := c.sync(db); err != nil {
-			return err
-		}
-		return work(c)
-	})
+	return db.inLine(ctx, db.file.read, work)
 }
 
 // withoutData lends work a database in memory that has the declared tables, empty.
@@ -83,7 +80,7 @@ func (db *DB) withoutData(ctx context.Context, work func(*conn) error) error {
 	return err
 }
 
-// sync runs before each use, since any process may have changed the schema.
+// sync runs before each use, since any process may have changed the schema. errStale calls for a migration.
 func (c *conn) sync(db *DB) error {
 	if db.external || db.inWorker {
 		c.view = view{db: db, hidden: db.hidden}
@@ -96,7 +93,7 @@ func (c *conn) sync(db *DB) error {
 	}
 	stored, err := c.storedTables()
 	if err == nil && slices.ContainsFunc(db.tables, stored.differs) {
-		err = sqlite.Write(c.Conn, func() error { return c.migrate(db.tables) })
+		return errStale
 	}
 	if err == nil {
 		c.forgetPrepared()
@@ -240,5 +237,5 @@ func (db *DB) Drop(ctx context.Context, name string) error {
 	if err := checkName(name); err != nil {
 		return invalidf("%q cannot name a table: %v", name, err)
 	}
-	return db.file.writer.use(ctx, func(c *conn) error { return c.Exec("DROP TABLE IF EXISTS " + quote(name)) })
+	return db.file.write(ctx, func(c *conn) error { return c.Exec("DROP TABLE IF EXISTS " + quote(name)) })
 }

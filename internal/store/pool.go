@@ -10,50 +10,23 @@ import (
 	"slices"
 	"strings"
 	"sync"
-	"sync/atomic"
 	"time"
 
 	"github.com/ncruces/go-sqlite3"
+
+	"github.com/mcptool/mcptool/internal/sqlite"
 )
 
 const (
 	maxMemory    = 64 << 20 // of one connection
 	maxValueSize = 16 << 20 // of one value, one row, and all the rows of an answer
 	maxSQLSize   = 1 << 20
-	maxReaders   = 16
 	idleLifetime = time.Minute
 )
 
-// A file is one database and the connections to it. Writers queue here, not on SQLite's lock.
-type file struct {
-	path func() (string, error)
-	open func(ctx context.Context, path string) (*sqlite3.Conn, error)
-
-	readers, writer, watcher *pool
-	serial                   atomic.Int64 // of the latest connection
-}
-
-func newFile(path func() (string, error), open func(context.Context, string) (*sqlite3.Conn, error)) *file {
-	f := &file{path: path, open: open}
-	sized := func(size int) *pool { return &pool{file: f, slots: make(chan struct{}, size)} }
-	f.readers, f.writer, f.watcher = sized(maxReaders), sized(1), sized(1)
-	return f
-}
-
-func (f *file) pools() []*pool { return []*pool{f.readers, f.watcher, f.writer} }
-
-func (f *file) close() {
-	for _, p := range f.pools() {
-		p.mu.Lock()
-		p.closed = true
-		p.mu.Unlock()
-		p.closeIdle(0)
-	}
-}
-
+// A pool keeps a file's idle connections of one kind.
 type pool struct {
-	file  *file
-	slots chan struct{}
+	file *file
 
 	mu     sync.Mutex
 	idle   []*conn // the latest last
@@ -63,24 +36,18 @@ type pool struct {
 
 // use lends work a connection whose statements stop when ctx ends.
 func (p *pool) use(ctx context.Context, work func(*conn) error) error {
-	select {
-	case p.slots <- struct{}{}:
-		defer func() { <-p.slots }()
-	case <-ctx.Done():
-		return context.Cause(ctx)
-	}
 	c, err := p.take(ctx)
 	if err == nil {
 		err = c.run(ctx, work)
 		p.put(c)
 	}
-	if err != nil && ctx.Err() != nil {
+	if err != nil && ctx.Err() != nil && !errors.Is(err, errUncertain) {
 		return context.Cause(ctx)
 	}
 	return err
 }
 
-// take returns a connection. It closes any whose file was deleted or replaced, as their writes would be lost.
+// take returns a connection. It closes any whose file was deleted, replaced or emptied, as their writes would be lost.
 func (p *pool) take(ctx context.Context) (*conn, error) {
 	path, err := p.file.path()
 	if err != nil {
@@ -88,10 +55,15 @@ func (p *pool) take(ctx context.Context) (*conn, error) {
 	}
 	current, _ := os.Stat(path) // opening reports what is wrong
 	for c := p.pop(); c != nil; c = p.pop() {
-		if os.SameFile(c.identity, current) {
+		if !sqlite.Replaced(c.identity, current) {
 			return c, nil
 		}
-		c.close()
+		// All the others must go before the next is opened, because they would share its -shm file.
+		p.file.outdated.Store(p.file.serial.Load())
+		for _, other := range p.file.pools() {
+			other.closeIdle(0)
+		}
+		p.put(c)
 	}
 	opened, err := p.file.open(sqlite3.WithMaxMemory(ctx, maxMemory), path)
 	if err != nil {
@@ -101,7 +73,7 @@ func (p *pool) take(ctx context.Context) (*conn, error) {
 	if err != nil {
 		return nil, err
 	}
-	c.path, c.serial = path, p.file.serial.Add(1)
+	c.path, c.wal, c.serial = path, c.Filename("main").WAL(), p.file.serial.Add(1)
 	if c.identity, err = os.Stat(path); err != nil {
 		c.close()
 		return nil, err
@@ -124,6 +96,10 @@ func (p *pool) pop() *conn {
 func (p *pool) put(c *conn) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
+	if c.serial <= p.file.outdated.Load() {
+		sqlite.Abandon(c.Conn)
+		c.broken = true
+	}
 	if c.broken || p.closed {
 		c.close()
 		return
@@ -157,12 +133,13 @@ func (p *pool) closeIdle(age time.Duration) {
 // A conn is a connection that runs our own SQL freely, and a caller's under an authorizer.
 type conn struct {
 	*sqlite3.Conn
-	path     string
-	serial   int64
-	identity fs.FileInfo
-	used     time.Time
-	broken   bool
-	worker   *worker // started for the first statement that is not quick
+	path, wal string
+	serial    int64
+	identity  fs.FileInfo
+	used      time.Time
+	broken    bool
+	interrupt context.Context // of the work that it is lent to
+	worker    *worker         // started for the first statement that is not quick
 
 	authorizer *authorizer // nil for our own SQL
 	view       view        // what prepared was checked against
@@ -190,9 +167,10 @@ const (
 // run turns the driver's panics into errors. After a panic the connection is broken.
 func (c *conn) run(ctx context.Context, work func(*conn) error) (err error) {
 	c.SetInterrupt(ctx)
-	c.broken = true
+	c.interrupt, c.broken = ctx, true
 	defer func() {
 		c.SetInterrupt(context.Background())
+		c.interrupt = nil
 		switch p := recover(); {
 		case p == nil:
 		case strings.Contains(fmt.Sprint(p), "out of memory"):
@@ -208,6 +186,16 @@ func (c *conn) run(ctx context.Context, work func(*conn) error) (err error) {
 	err = explain(work(c))
 	c.broken = !c.GetAutocommit()
 	return err
+}
+
+// transact makes change one transaction. An interrupt undoes it at any time before its commit, and never after.
+func (c *conn) transact(change func() error) error {
+	return sqlite.Write(c.Conn, func() error {
+		if err := change(); err != nil {
+			return err
+		}
+		return c.SetInterrupt(context.Background()).Err()
+	})
 }
 
 func (c *conn) close() {
@@ -227,16 +215,7 @@ func (c *conn) close() {
 
 // each runs our own SQL, and calls read for each row.
 func (c *conn) each(sql string, read func(*sqlite3.Stmt)) error {
-	stmt, _, err := c.Prepare(sql)
-	if err != nil {
-		return err
-	}
-	for stmt.Step() {
-		read(stmt)
-	}
-	err = stmt.Err()
-	stmt.Close()
-	return err
+	return sqlite.Each(c.Conn, sql, read)
 }
 
 // explain words SQLite's errors for the caller, and leaves others alone.

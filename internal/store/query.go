@@ -51,7 +51,7 @@ func (db *DB) Query(ctx context.Context, s Statement) (rows Rows, err error) {
 		}
 	}
 	err = db.borrow(ctx, s.Write, func(c *conn) error {
-		rows, err = c.queryInWorker(ctx, db, s)
+		rows, err = c.queryInWorker(db, s)
 		return err
 	})
 	return rows, err
@@ -101,7 +101,7 @@ func (db *DB) Check(ctx context.Context, statements ...Statement) ([]Shape, erro
 	shapes := make([]Shape, len(statements))
 	use := db.withoutData
 	if db.external {
-		use = db.file.readers.use
+		use = db.file.read
 	}
 	for next := 0; ; next++ {
 		err := use(ctx, func(c *conn) error {

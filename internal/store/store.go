@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"log/slog"
 	"net/url"
 	"os"
 	"path/filepath"
@@ -35,6 +36,9 @@ func invalidf(format string, args ...any) error { return invalidError(fmt.Sprint
 
 // A Store owns every open database of a server. It outlives reloads, and opens nothing until asked.
 type Store struct {
+	// Logger is told of lost data and of long migrations. Set it before the first use.
+	Logger *slog.Logger
+
 	own *file
 
 	mu       sync.Mutex
@@ -68,14 +72,13 @@ func Scratch() *Store {
 		}
 		return filepath.Join(s.scratch, FileName), err
 	})
+	s.own.flusher = nil
 	return s
 }
 
 // Discard makes a scratch store empty again.
 func (s *Store) Discard() {
-	for _, p := range s.own.pools() {
-		p.closeIdle(0)
-	}
+	s.own.rest()
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	_ = os.RemoveAll(s.scratch) // the next use makes another folder either way
@@ -83,16 +86,30 @@ func (s *Store) Discard() {
 }
 
 func newStore(path func() (string, error)) *Store {
-	return &Store{external: map[externalKey]*file{}, own: newFile(path, func(ctx context.Context, path string) (*sqlite3.Conn, error) {
-		conn, err := sqlite.Open(ctx, path, format)
-		if _, ok := errors.AsType[*fs.PathError](err); ok {
-			err = fmt.Errorf("cannot keep the tables: %w (--data-dir names another folder)", err)
-		}
-		return conn, err
-	})}
+	s := &Store{Logger: slog.New(slog.DiscardHandler), external: map[externalKey]*file{}}
+	s.own = newFile(path, s.openOwn)
+	return s
 }
 
-// Close closes every database. A statement under way finishes first on its own connection.
+func (s *Store) openOwn(ctx context.Context, path string) (*sqlite3.Conn, error) {
+	if loss := sqlite.CheckLoss(path); loss != nil {
+		s.Logger.Warn("the tables have lost their data: restore a backup, or go on from their rows in the file", "error", loss.Error())
+	}
+	conn, err := sqlite.Open(ctx, path, format)
+	if _, ok := errors.AsType[*fs.PathError](err); ok {
+		err = fmt.Errorf("cannot keep the tables: %w (--data-dir names another folder)", err)
+	}
+	if err != nil {
+		return nil, err
+	}
+	if err := syncCommits(conn); err != nil {
+		conn.Close()
+		return nil, err
+	}
+	return conn, nil
+}
+
+// Close waits for a migration to end, and closes every database. A statement under way finishes first on its own connection.
 func (s *Store) Close() {
 	s.own.close()
 	s.Discard()
@@ -109,15 +126,17 @@ type DB struct {
 	external bool
 	writable bool // for an external database
 	tables   []Table
+	logger   *slog.Logger
 
 	// A worker never changes the schema. The server does that, and tells it what is hidden.
-	inWorker bool
-	hidden   map[place]bool
+	inWorker    bool
+	hidden      map[place]bool
+	askToCommit func() error
 }
 
 // With returns the store as tables declares it. They are created, extended and seeded on first use.
 func (s *Store) With(tables []Table) *DB {
-	return &DB{file: s.own, tables: tables}
+	return &DB{file: s.own, tables: tables, logger: s.Logger}
 }
 
 // External returns the user's own database at the absolute path. It is never created.
@@ -149,11 +168,28 @@ func (k externalKey) open(ctx context.Context, path string) (*sqlite3.Conn, erro
 	if err = conn.BusyTimeout(5 * time.Second); err == nil {
 		err = conn.Exec(readSchema)
 	}
+	if err == nil && k.writable {
+		err = syncCommits(conn)
+	}
 	if err != nil {
 		conn.Close()
 		return nil, fmt.Errorf("%s: %w", path, explain(err))
 	}
 	return conn, nil
+}
+
+// syncCommits has SQLite sync all that the flusher does not. The fullfsync settings are for macOS.
+func syncCommits(conn *sqlite3.Conn) error {
+	level := "EXTRA" // A commit deletes its rollback journal, and FULL does not sync that.
+	err := sqlite.Each(conn, `PRAGMA journal_mode`, func(row *sqlite3.Stmt) {
+		if row.ColumnText(0) == "wal" {
+			level = "NORMAL"
+		}
+	})
+	if err != nil {
+		return err
+	}
+	return conn.Exec(`PRAGMA fullfsync = ON; PRAGMA checkpoint_fullfsync = ON; PRAGMA synchronous = ` + level)
 }
 
 // Tables returns the declared tables.
@@ -164,11 +200,8 @@ func (db *DB) Version(ctx context.Context) (version int64, err error) {
 	if !db.external && len(db.tables) == 0 {
 		return 0, nil
 	}
-	if err := db.Sync(ctx); err != nil {
-		return 0, err
-	}
 	// data_version counts what other connections commit, so one that never writes sees it all.
-	err = db.file.watcher.use(ctx, func(c *conn) error {
+	err = db.inLine(ctx, db.file.watch, func(c *conn) error {
 		return c.each(`PRAGMA data_version`, func(row *sqlite3.Stmt) { version = c.serial<<32 + row.ColumnInt64(0) })
 	})
 	return version, err

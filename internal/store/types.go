@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"math"
+	"math/big"
 	"strconv"
 	"strings"
 
@@ -86,6 +87,19 @@ func (c Column) convert(v any) (any, error) {
 		}
 		return string(encoded), nil
 	}
+	if raw, ok := v.(json.RawMessage); ok {
+		v, _ = value.DecodeWritten(raw)
+	}
+	digits, isNumber := v.(json.Number)
+	switch {
+	case isNumber && c.Type == Text:
+		return string(digits), nil
+	case isNumber && c.Type == Integer:
+		if n, whole := exactInteger(digits); whole {
+			return n, nil
+		}
+		return nil, c.refuse(digits)
+	}
 	v = value.Plain(v)
 	if v == nil {
 		return nil, nil
@@ -98,7 +112,25 @@ func (c Column) convert(v any) (any, error) {
 			return converted, nil
 		}
 	}
-	return nil, invalidf("the column %s takes only %s values, got %s", c.Name, c.Type, value.Brief(v))
+	return nil, c.refuse(v)
+}
+
+func (c Column) refuse(v any) error {
+	return invalidf("the column %s takes only %s values, got %s", c.Name, c.Type, value.Brief(v))
+}
+
+// exactInteger reads a number such as 9007199254740993.0 or 1e3, if it is whole and fits in 64 bits.
+func exactInteger(number json.Number) (int64, bool) {
+	const longest, bits = 64, 256 // The bits hold that many digits without rounding.
+	if len(number) > longest {
+		return 0, false
+	}
+	f, _, err := big.ParseFloat(string(number), 10, bits, big.AwayFromZero)
+	if err != nil || !f.IsInt() || f.Acc() != big.Exact {
+		return 0, false
+	}
+	n, accuracy := f.Int64()
+	return n, accuracy == big.Exact
 }
 
 func (t Type) parse(text string) (any, bool) {
@@ -118,9 +150,15 @@ func (t Type) parse(text string) (any, bool) {
 
 // bindable returns a scalar as it is, and a list or an object as JSON text, which json_each reads.
 func bindable(v any) (any, error) {
-	switch v.(type) {
-	case nil, string, int, int64, float64, bool, json.Number:
+	switch v := v.(type) {
+	case nil, string, int, int64, float64, bool:
 		return v, nil
+	case json.Number:
+		// A decimal stays a float, which divides as one, unless that would make it another integer.
+		if n, whole := exactInteger(v); whole && int64(float64(n)) != n {
+			return n, nil
+		}
+		return value.Plain(v), nil
 	}
 	encoded, err := value.Encode(v)
 	return string(encoded), err

@@ -1,6 +1,7 @@
 package store
 
 import (
+	"cmp"
 	"context"
 	"encoding/gob"
 	"encoding/json"
@@ -22,6 +23,7 @@ const stopGrace = time.Second
 
 // A worker is a process that runs statements for one connection, which closes it.
 // It reads one workerSetup, and then answers each Statement with a workerReply.
+// Before it commits it asks, and an empty Statement allows that. So the server knows that a worker which it killed changed nothing.
 // Closing its input interrupts the statement and ends the process.
 type worker struct {
 	*exec.Child
@@ -37,10 +39,13 @@ type workerSetup struct {
 }
 
 type workerReply struct {
-	Rows    Rows
-	Error   string
-	Invalid bool // the error matches ErrInvalid
+	AsksToCommit bool // another reply follows
+	Rows         Rows
+	Error        string
+	Invalid      bool // the error matches ErrInvalid
 }
+
+var errUncertain = errors.New("the worker ended as it committed, so the write may have been made")
 
 func registerArguments() {
 	gob.Register([]any{})
@@ -74,7 +79,7 @@ func (c *conn) closeWorker() {
 	}
 }
 
-func (c *conn) queryInWorker(ctx context.Context, db *DB, s Statement) (_ Rows, err error) {
+func (c *conn) queryInWorker(db *DB, s Statement) (_ Rows, err error) {
 	if s.Args, err = flatten(s.Args); err != nil {
 		return Rows{}, err
 	}
@@ -86,7 +91,7 @@ func (c *conn) queryInWorker(ctx context.Context, db *DB, s Statement) (_ Rows, 
 			return Rows{}, fmt.Errorf("cannot start a worker for the SQL: %w", err)
 		}
 	}
-	w := c.worker
+	w, ctx := c.worker, c.interrupt
 	stopWatching := context.AfterFunc(ctx, func() {
 		time.AfterFunc(stopGrace, func() { w.Kill() })
 		w.Stdin.Close()
@@ -95,14 +100,26 @@ func (c *conn) queryInWorker(ctx context.Context, db *DB, s Statement) (_ Rows, 
 	if err = w.requests.Encode(s); err == nil {
 		err = w.replies.Decode(&reply)
 	}
-	if !stopWatching() || err != nil {
+	stopped := !stopWatching()
+	committing := err == nil && reply.AsksToCommit && !stopped
+	if committing {
+		reply = workerReply{}
+		if err = w.requests.Encode(Statement{}); err == nil {
+			err = w.replies.Decode(&reply)
+		}
+	}
+	if stopped || err != nil {
 		c.closeWorker()
 	}
 	switch {
-	case err != nil:
+	case err != nil || reply.AsksToCommit:
+		why := fmt.Errorf("the worker that ran the SQL ended early: %w", cmp.Or(err, ctx.Err()))
+		if committing {
+			why = errUncertain
+		}
 		// A killed write may leave a journal. Read-only connections fail until a writable one has read, and so undone it.
 		c.SetInterrupt(context.Background())
-		return Rows{}, errors.Join(fmt.Errorf("the worker that ran the SQL ended early: %w", err), c.Exec(readSchema))
+		return Rows{}, errors.Join(why, c.Exec(readSchema))
 	case reply.Invalid:
 		return Rows{}, invalidError(reply.Error)
 	case reply.Error != "":
@@ -156,7 +173,7 @@ func Work(in io.Reader, out io.Writer) error {
 	if setup.External {
 		db = store.External(setup.Path, setup.Writable)
 	}
-	db.inWorker, db.hidden = true, setup.Hidden
+	db.inWorker, db.hidden, db.file.flusher = true, setup.Hidden, nil
 
 	ctx, interrupt := context.WithCancel(context.Background())
 	statements := make(chan Statement)
@@ -171,6 +188,15 @@ func Work(in io.Reader, out io.Writer) error {
 			statements <- s
 		}
 	}()
+	db.askToCommit = func() error {
+		if err := replies.Encode(workerReply{AsksToCommit: true}); err != nil {
+			return err
+		}
+		if _, allowed := <-statements; !allowed {
+			return context.Canceled
+		}
+		return nil
+	}
 	for s := range statements {
 		rows, err := db.query(ctx, s)
 		reply := workerReply{Rows: rows}

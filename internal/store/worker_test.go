@@ -119,7 +119,7 @@ func TestAWorkerIsReplacedWhenItDiesOrTheTablesChange(t *testing.T) {
 	for _, tables := range []string{"name: text", "name: text, age: integer"} {
 		declared, err := parse("users: { columns: { " + tables + " } }")
 		must(t, err)
-		rows, err := (&DB{file: db.file, tables: declared}).Query(t.Context(), Statement{SQL: sql})
+		rows, err := (&DB{file: db.file, tables: declared, logger: db.logger}).Query(t.Context(), Statement{SQL: sql})
 		if err != nil || len(rows.Columns) != 1+len(declared[0].Columns) {
 			t.Errorf("%s: got %v, %v", tables, rows.Columns, err)
 		}
@@ -198,11 +198,7 @@ func TestAStatementStuckInAFunctionIsKilledAndChangesNothing(t *testing.T) {
 		})
 	}
 	all.Wait()
-	for range maxReaders {
-		select {
-		case tables.file.readers.slots <- struct{}{}:
-		case <-time.After(30 * time.Second):
-			t.Fatal("the read still holds its connection")
-		}
+	if tables.file.reading.InUse() > 0 {
+		t.Error("the read still holds its connection")
 	}
 }

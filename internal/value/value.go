@@ -33,6 +33,15 @@ func (o Object) Get(key string) any {
 	return nil
 }
 
+// Map returns the members by their keys, with their values as they are.
+func (o Object) Map() map[string]any {
+	members := make(map[string]any, len(o))
+	for _, member := range o {
+		members[member.Key] = member.Value
+	}
+	return members
+}
+
 // MarshalJSON lets other encoders write an Object.
 func (o Object) MarshalJSON() ([]byte, error) { return Encode(o) }
 

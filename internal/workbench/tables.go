@@ -1,7 +1,9 @@
 package workbench
 
 import (
+	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"time"
 
@@ -48,10 +50,12 @@ type row struct {
 }
 
 func (b *Workbench) writeRow(ctx context.Context, input row) error {
-	values, err := value.DecodeObject([]byte(input.Values))
-	if err != nil {
-		return err
+	written, err := value.DecodeWritten([]byte(input.Values))
+	members, ok := written.(value.Object)
+	if err != nil || !ok {
+		return cmp.Or(err, errors.New("a row's values must be a JSON object"))
 	}
+	values := members.Map()
 	if input.ID == nil {
 		_, err := b.space.Tables().Insert(ctx, input.Name, values)
 		return err

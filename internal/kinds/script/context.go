@@ -30,7 +30,16 @@ type runner struct {
 
 func (r *runner) run(ctx context.Context, call *tool.Call, program *script.Program) (any, error) {
 	answer := scriptContext{r, call}.answer
-	return r.Pool.Run(ctx, script.Job{
+	// A timeout ends the script before it can pass on why ctx.db kept it waiting.
+	var waited *tool.Error
+	answerNow := func(ctx context.Context, request script.Request) (json.RawMessage, error) {
+		result, err := answer(ctx, request)
+		if err != nil && ctx.Err() != nil {
+			waited, _ = errors.AsType[*tool.Error](err)
+		}
+		return result, err
+	}
+	result, err := r.Pool.Run(ctx, script.Job{
 		Program: program,
 		Limits:  r.Limits,
 		Holder:  call.Caller.Holder(),
@@ -39,9 +48,13 @@ func (r *runner) run(ctx context.Context, call *tool.Call, program *script.Progr
 			Client: value.Object{{Key: "capabilities", Value: tool.EncodeCapabilities(call.Client.Capabilities())}},
 		},
 		Print:      func(line string) { r.logger.Info(r.secrets.Mask(line), "script", call.Tool.Name) },
-		Sync:       answer,
+		Sync:       answerNow,
 		BeforeCall: func(name string) { call.Host.Foresee(call, name) },
 	}, answer)
+	if err != nil && waited != nil {
+		return nil, waited
+	}
+	return result, err
 }
 
 // A scriptContext is the host's side of a handler's ctx.
@@ -54,7 +67,7 @@ type scriptContext struct {
 type methodArguments struct {
 	Table, SQL, Level, Message string
 	ID                         *int64
-	Limit                      int
+	Limit                      *int
 	Progress, Total, MS        float64
 	Params, Data, Requests     json.RawMessage
 	Values                     map[string]json.RawMessage
@@ -88,7 +101,7 @@ func (c scriptContext) answer(ctx context.Context, request script.Request) (json
 	case "ask":
 		return c.ask(ctx, args.Requests)
 	default:
-		result, err := c.db(ctx, request.Op, &args)
+		result, err := c.db(store.For(ctx, c.call.Caller.Holder()), request.Op, &args)
 		if err != nil {
 			return nil, err
 		}
@@ -106,6 +119,15 @@ func (a *methodArguments) values() map[string]any {
 	return values
 }
 
+// parameters keep the order of their keys too, which json_each and a comparison with a json column can see.
+func (a *methodArguments) parameters() any {
+	written, _ := value.DecodeWritten(a.Params) // None at all are nil.
+	if named, ok := written.(value.Object); ok {
+		return named.Map()
+	}
+	return written
+}
+
 func (c scriptContext) db(ctx context.Context, method string, args *methodArguments) (any, error) {
 	db, limit := c.tables, c.maxRows
 	switch {
@@ -115,13 +137,10 @@ func (c scriptContext) db(ctx context.Context, method string, args *methodArgume
 			names = append(names, table.Name)
 		}
 		return names, nil
-	case method == "all" && args.Limit < 1:
-		return nil, errors.New("all: the limit must be 1 or more")
 	case method == "all":
-		rows, err := db.Page(ctx, args.Table, 0, min(args.Limit, limit))
-		return wholeAnswer(rows, rows.Count < args.Limit, err)
+		return c.all(ctx, args.Table, args.Limit)
 	case method == "query":
-		rows, err := db.Query(ctx, store.Statement{SQL: args.SQL, Args: value.Plain(args.Params), MaxRows: limit})
+		rows, err := db.Query(ctx, store.Statement{SQL: args.SQL, Args: args.parameters(), MaxRows: limit})
 		if errors.Is(err, store.ErrReadOnly) {
 			err = fmt.Errorf("%w; ctx.db has insert, update and delete", err)
 		}
@@ -138,6 +157,24 @@ func (c scriptContext) db(ctx context.Context, method string, args *methodArgume
 		return db.Delete(ctx, args.Table, *args.ID)
 	}
 	return nil, errors.ErrUnsupported
+}
+
+// defaultRows is what ctx.db.all gives when it has no limit.
+const defaultRows = 500
+
+func (c scriptContext) all(ctx context.Context, table string, limit *int) (any, error) {
+	wanted := defaultRows
+	if limit != nil {
+		wanted = *limit
+	}
+	if wanted < 1 {
+		return nil, errors.New("all: the limit must be 1 or more")
+	}
+	rows, err := c.tables.Page(ctx, table, 0, min(wanted, c.maxRows))
+	if limit == nil && rows.Truncated && rows.Count == wanted {
+		c.logger.Warn("ctx.db.all left out the rows after the first 500: give it a limit, or use ctx.db.query", "script", c.call.Tool.Name, "table", table)
+	}
+	return wholeAnswer(rows, rows.Count < wanted, err)
 }
 
 // wholeAnswer refuses rows that were cut short of what was wanted: a script would take them for all there are.

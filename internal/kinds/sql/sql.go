@@ -56,7 +56,7 @@ func (c *compiler) Compile(t *tool.Tool, a *config.Action) {
 	arguments := func(call *tool.Call) map[string]any {
 		args := make(map[string]any, len(names))
 		for _, name := range names {
-			args[name] = call.Args[name]
+			args[name] = call.Exact(name)
 		}
 		return args
 	}
@@ -70,7 +70,7 @@ func (c *compiler) Compile(t *tool.Tool, a *config.Action) {
 	t.Preview = func(_ context.Context, call *tool.Call) (string, error) {
 		text := strings.TrimSpace(declared.Query.Value)
 		for _, name := range names {
-			encoded, err := value.Encode(call.Args[name])
+			encoded, err := value.Encode(call.Exact(name))
 			if err != nil {
 				return "", err
 			}
@@ -83,7 +83,7 @@ func (c *compiler) Compile(t *tool.Tool, a *config.Action) {
 		c.Report.Errorf(declared.MaxRows.Pos, "max_rows is above the limit of %d rows", c.Limits.Rows).Fix("raise it too: limits: { rows: %d }", maxRows)
 	}
 	t.Run = func(ctx context.Context, call *tool.Call) (any, error) {
-		rows, err := db.Query(ctx, store.Statement{SQL: declared.Query.Value, Args: arguments(call), MaxRows: maxRows, Write: write})
+		rows, err := db.Query(store.For(ctx, call.Caller.Holder()), store.Statement{SQL: declared.Query.Value, Args: arguments(call), MaxRows: maxRows, Write: write})
 		if err == nil && len(rows.Columns) == 0 {
 			changed := value.Object{{Key: "changes", Value: rows.Changes}}
 			if rows.LastID != 0 {

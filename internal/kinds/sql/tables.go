@@ -26,7 +26,9 @@ func DeclareTables(b *kinds.Build, dataDir string) *Tables {
 		if b.Testing {
 			return store.Scratch()
 		}
-		return store.New(dataDir)
+		opened := store.New(dataDir)
+		opened.Logger = b.Logger
+		return opened
 	}, (*store.Store).Close)
 	db := stored.With(store.Declare(b.File.Tables, b.Report))
 	if len(b.File.Tables) > 0 {

@@ -1,0 +1,114 @@
+package store
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/mcptool/mcptool/internal/tool"
+)
+
+// longMigration is how long a migration runs before stderr tells of it.
+const longMigration = time.Second
+
+var errStale = errors.New("the stored tables differ from the declared ones")
+
+// A migration brings the stored tables in line with the declared ones. It belongs to no call,
+// because it would start again for ever under calls that are shorter than it is.
+type migration struct {
+	db      *DB
+	earlier error // why the last one for db failed, if it did
+	done    chan struct{}
+	err     error
+}
+
+func (m *migration) ended() bool {
+	select {
+	case <-m.done:
+		return true
+	default:
+		return false
+	}
+}
+
+// inLine lends work a connection to the tables as declared, after any migration that this takes.
+func (db *DB) inLine(ctx context.Context, lend lender, work func(*conn) error) error {
+	m := db.file.migration.Load()
+	if m != nil && m.ended() {
+		m = nil
+	}
+	for {
+		if err := db.await(ctx, m); err != nil {
+			return err
+		}
+		err := lend(ctx, func(c *conn) error {
+			if err := c.sync(db); err != nil {
+				return err
+			}
+			return work(c)
+		})
+		if !errors.Is(err, errStale) {
+			return err
+		}
+		m = db.startMigration()
+	}
+}
+
+func (db *DB) await(ctx context.Context, m *migration) error {
+	if m == nil {
+		return nil
+	}
+	select {
+	case <-m.done:
+		if m.db == db {
+			return m.err
+		}
+		return nil
+	case <-ctx.Done():
+	}
+	switch {
+	case !errors.Is(ctx.Err(), context.DeadlineExceeded):
+		return context.Cause(ctx)
+	case m.db == db && m.earlier != nil:
+		return tool.Errorf(tool.Failed, "%v", m.earlier)
+	}
+	return tool.Errorf(tool.TimedOut, "the call timed out while the tables are being seeded or converted to match the file; that goes on, so try again soon")
+}
+
+// startMigration returns the migration that is running, or else a new one.
+func (db *DB) startMigration() *migration {
+	last := db.file.migration.Load()
+	if last != nil && !last.ended() {
+		return last
+	}
+	m := &migration{db: db, done: make(chan struct{})}
+	if last != nil && last.db == db {
+		m.earlier = last.err
+	}
+	if !db.file.migration.CompareAndSwap(last, m) {
+		return db.file.migration.Load()
+	}
+	go m.run()
+	return m
+}
+
+func (m *migration) run() {
+	defer close(m.done)
+	defer func() {
+		if cause := recover(); cause != nil {
+			m.err = fmt.Errorf("internal error: %v", cause)
+		}
+	}()
+	notice := time.AfterFunc(longMigration, func() {
+		m.db.logger.Info("seeding or converting the tables; calls that use them wait, and so does an exit")
+	})
+	m.err = m.db.file.write(context.Background(), func(c *conn) error {
+		return c.transact(func() error { return c.migrate(m.db.tables) })
+	})
+	if wasTold := !notice.Stop(); wasTold && m.err != nil {
+		m.db.logger.Warn("the tables were left as they were", "error", m.err.Error())
+	} else if wasTold {
+		m.db.logger.Info("the tables are ready")
+	}
+}
