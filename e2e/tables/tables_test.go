@@ -276,3 +276,17 @@ tools:
 	p.Run("call", "sql").Want(1, "being seeded or converted")
 	p.Run("call", "stored").Want(0, `"type":"text"`)
 }
+
+func TestSeededAndEditedRowsKeepOrderAndDigits(t *testing.T) {
+	const row = `{"n":9007199254740993.0,"doc":{"z":12345678901234567.89,"a":1.10}}`
+	p := testkit.Tools(t, `
+tables: { t: { columns: { n: integer, doc: json } } }
+tools:
+  add: { input: { n: integer, doc: object }, sql: { write: true, query: "INSERT INTO t (n, doc) VALUES (:n, :doc)" } }
+  all: { sql: "SELECT n, doc, count(*) AS rows FROM t GROUP BY n, doc" }
+`)
+	p.Run("call", "add", "n=9007199254740993.0", `doc={"z":12345678901234567.89,"a":1.10}`).Want(0)
+	p.ServeHTTP("--control").Connect("_control", testkit.ClientOptions{}).Call("seed_table", `{"name":"t","rows":[`+row+`]}`)
+	p.Listen("ui", "--no-open").Do("POST /ui/api/row/write", fmt.Sprintf(`{"name":"t","values":%q}`, row)).Want(200)
+	p.Run("call", "all").Want(0, `[{"n":9007199254740993,"doc":{"z":12345678901234567.89,"a":1.10},"rows":3}]`)
+}
