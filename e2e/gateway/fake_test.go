@@ -36,7 +36,7 @@ func command(mode string) string {
 
 // withFakes replaces FAKE(mode) in a tools.yaml with that command.
 func withFakes(yaml string) string {
-	for _, mode := range []string{"good", "stateless", "rough", "broken", "mute", "late", "stubborn", "many", "asking", "unnumbered"} {
+	for _, mode := range []string{"good", "stateless", "rough", "broken", "mute", "late", "stubborn", "many", "asking", "habits", "unnumbered"} {
 		yaml = strings.ReplaceAll(yaml, "FAKE("+mode+")", command(mode))
 	}
 	return yaml
@@ -47,6 +47,9 @@ func runUpstream(mode string) {
 	switch mode {
 	case "rough":
 		serveRoughly()
+		return
+	case "habits":
+		serveWithHabits()
 		return
 	case "unnumbered":
 		serveUnnumbered()

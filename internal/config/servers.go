@@ -6,7 +6,9 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strconv"
 	"strings"
+	"time"
 
 	"github.com/tailscale/hujson"
 
@@ -80,6 +82,7 @@ func (r serverReader) server(pair Pair) *Upstream {
 		u.Tools = []String{{Value: "*"}}
 	}
 	u.Except = Strings(slices.Concat(r.list(n.Get("excludeTools")), r.list(n.Get("disabledTools"))))
+	u.Timeout.Value = r.timeout(n)
 	if command.IsNull() {
 		u.URL, u.Headers = r.text(url), r.mapping(n.Get("headers"))
 		return u
@@ -90,6 +93,29 @@ func (r serverReader) server(pair Pair) *Upstream {
 		return nil
 	}
 	return u
+}
+
+// timeout reads an entry's limit on a call, or returns 0. Most clients count it in milliseconds. Cline and
+// Roo Code, whose entries are known by their lists of approved tools, count seconds up to an hour.
+func (r serverReader) timeout(entry *Node) time.Duration {
+	n := entry.Get("timeout")
+	if n.IsNull() {
+		return 0
+	}
+	text := n.Text
+	if count, err := strconv.ParseFloat(text, 64); err == nil {
+		approves := entry.Get("autoApprove") != nil || entry.Get("alwaysAllow") != nil
+		text = strconv.FormatFloat(count, 'f', -1, 64) + "ms"
+		if count < 1000 || approves && count <= 3600 {
+			text = strings.TrimSuffix(text, "ms") + "s"
+		}
+	}
+	timeout, err := ParseDuration(text)
+	if err != nil || timeout <= 0 {
+		r.report.Warnf(n.Pos, "this timeout is ignored").Fix("write a number of milliseconds, such as 600000")
+		return 0
+	}
+	return timeout
 }
 
 // servesThisFile picks out the gateway's own entry, which would start it again without end.
@@ -128,7 +154,9 @@ func (r serverReader) mapping(n *Node) (entries Map[String]) {
 	return entries
 }
 
-var variable = pattern.Lazy(`\$\{(?:(env|input):)?([A-Za-z_][\w.-]*)(:-[^}]*)?\}`)
+var variable = pattern.Lazy(`\$\{(?:input:([^}]+)|(?:env:)?([A-Za-z_][\w.-]*)(:-[^}]*)?)\}`)
+
+var notAlphanumeric = pattern.Lazy(`[^A-Za-z0-9]`)
 
 // text turns the clients' variables into secrets. One that names a path, such as ${HOME}, is
 // written out instead, or that path would be masked in every result.
@@ -141,11 +169,14 @@ func (r serverReader) text(n *Node) String {
 	}
 	return String{Value: variable().ReplaceAllStringFunc(n.Text, func(reference string) string {
 		match := variable().FindStringSubmatch(reference)
-		source, name, fallback := match[1], match[2], match[3]
+		input, name, fallback := match[1], match[2], match[3]
+		if input != "" {
+			name = "MCPTOOL_INPUT_" + strings.ToUpper(notAlphanumeric().ReplaceAllString(input, "_"))
+		}
 		set := os.Getenv(name)
 		switch {
-		case source == "input":
-			r.report.Errorf(n.Pos, "only the editor can ask for %s", reference).Fix("use ${NAME}, and set NAME in the environment")
+		case input != "" && set == "":
+			r.report.Warnf(n.Pos, "only the editor can ask for %s, so this server cannot start", reference).Fix("set %s in the environment", name)
 		case name == "userHome":
 			return ExpandHome("~")
 		case name == "workspaceFolder" && strings.HasPrefix(filepath.Base(r.location.Dir), "."):

@@ -18,11 +18,17 @@ func describeServers(t *testing.T, path, text string) string {
 		return report.Error()
 	}
 	var lines []string
+	for _, warning := range report.Problems() {
+		lines = append(lines, warning.Message)
+	}
 	for _, entry := range upstreams {
 		u := entry.Value
 		line := fmt.Sprint(entry.Name.Value, " ", Strings(u.Command), u.URL.Value, Strings(u.Tools), u.Except)
 		for _, setting := range append(u.Env, u.Headers...) {
 			line += " " + setting.Name.Value + "=" + setting.Value.Value
+		}
+		if u.Timeout.Value != 0 {
+			line += " " + u.Timeout.Value.String()
 		}
 		lines = append(lines, line)
 	}
@@ -34,11 +40,19 @@ func TestParseServers(t *testing.T) {
 	path := filepath.Join(folder, "mcp.json")
 	t.Setenv("NOTES", folder)
 	t.Setenv("KEY", "a-key-that-stays-unread")
+	t.Setenv("MCPTOOL_INPUT_API_KEY", "another-that-stays-unread")
 	const server = `{"a": {"command": "run", "args": ["-p", 8080], "env": {"N": 1}}}`
 	for text, want := range map[string]string{
 		server: "a [run -p 8080][*] [] N=1",
 		`{"theme": "dark", "mcpServers": ` + server + `}`:                "a [run -p 8080][*] [] N=1",
 		"\uFEFF{\r\n// mine\r\n\"servers\": " + server + ",\r\n} // end": "a [run -p 8080][*] [] N=1",
+
+		`{"a": {"url": "u", "timeout": 600000}}`:                    "a []u[*] [] 10m0s",
+		`{"a": {"url": "u", "timeout": 1500}}`:                      "a []u[*] [] 1.5s",
+		`{"a": {"url": "u", "timeout": 60}}`:                        "a []u[*] [] 1m0s",
+		`{"a": {"url": "u", "timeout": 1800, "autoApprove": []}}`:   "a []u[*] [] 30m0s",
+		`{"a": {"url": "u", "timeout": "2m"}}`:                      "a []u[*] [] 2m0s",
+		`{"a": {"url": "u", "headers": {"K": "${input:api-key}"}}}`: "a []u[*] [] K=${env:MCPTOOL_INPUT_API_KEY}",
 
 		`{"a": {"httpUrl": "http://h/${PLACE_UNSET:-mcp}", "headers": {"K": "${KEY}", "L": "${env:KEY}"}}}`: "a []http://h/mcp[*] [] K=${env:KEY} L=${env:KEY}",
 		`{"a": {"command": "run", "args": ["${NOTES}", "${workspaceFolder}"]}}`:                             fmt.Sprintf("a [run %s %[1]s][*] []", folder),
@@ -58,6 +72,7 @@ func TestParseServers(t *testing.T) {
 		`{"a": {"comand": "x"}}`:   `mcp.json:1:2: the server "a" needs either a command or a url`,
 		`{"a": {"command": "x", "args": "-y z"}}`:     "mcp.json:1:32: expected a list",
 		`{"a": {"url": "u"}, "a": {"url": "v"}}`:      "mcp.json:1:21",
+		`{"a": {"url": "u", "timeout": -1}}`:          "this timeout is ignored",
 		`{"a": {"url": "${input:token}", "k": "s3"}}`: "only the editor can ask for ${input:token}",
 	} {
 		if got := describeServers(t, path, text); !strings.Contains(got, want) || strings.Contains(got, "s3") {

@@ -125,6 +125,7 @@ func (c *connection) command(secrets *secret.Vault) (exec.Command, error) {
 	for i := range env {
 		env[i] = c.Names[i] + "=" + env[i]
 	}
+	env = append(inherited(secrets), env...)
 	env = append(env, depthVariable+"="+strconv.Itoa(depth+1))
 	return exec.Command{Argv: argv, Dir: c.Dir, Env: env}, errors.Join(argvErr, envErr)
 }

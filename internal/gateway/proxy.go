@@ -41,7 +41,7 @@ func (s *source) proxy(name string, own *upstream.Tool) *tool.Tool {
 
 // foreignSchema validates, but fills in no default: to an upstream, absent and default may differ.
 func foreignSchema(written value.Object) *schema.Schema {
-	encoded, _ := value.Encode(upstream.AdmitNull(written))
+	encoded, _ := value.Encode(upstream.AsMeant(written))
 	s := schema.FromJSON(encoded)
 	var forgetDefaults func(*schema.Field)
 	forgetDefaults = func(f *schema.Field) {

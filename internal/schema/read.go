@@ -1,6 +1,7 @@
 package schema
 
 import (
+	"cmp"
 	"encoding/json"
 	"regexp"
 	"slices"
@@ -129,10 +130,7 @@ func (r reader) types(f *Field, node *config.Node) (isPath bool) {
 	for _, name := range itemsOf(given) {
 		switch {
 		case !slices.Contains(known, name.Text):
-			usual := map[string]string{"int": "integer", "float": "number", "double": "number", "text": "string", "list": "array", "map": "object", "dict": "object"}[name.Text]
-			if usual == "" {
-				usual = name.Text
-			}
+			usual := cmp.Or(JSONType(name.Text), name.Text)
 			hint := phrase.Suggest(usual, known)
 			if base, ok := strings.CutSuffix(name.Text, "?"); ok && !r.raw {
 				hint = "write { type: " + base + ", optional: true }"
@@ -197,6 +195,8 @@ func (r reader) keyword(f *Field, pair config.Pair, parent *config.Node) (any, b
 		var err error
 		if f.limited().pattern, err = regexp.Compile(node.Text); node.Expect(config.Scalar, "a regular expression", r.report) && err != nil {
 			r.report.Errorf(node.Pos, "%v", err).Fix("patterns use RE2 syntax, which has no look-around or back-references")
+		} else if !r.raw {
+			warnOfPattern(node, r.report)
 		}
 		return node.Text, true
 	case "properties":

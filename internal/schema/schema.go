@@ -126,6 +126,7 @@ func raw(node *config.Node, atRoot bool, report *config.Report) *Schema {
 	}
 	if report.Errors() == before {
 		s.Report(node.Pos, report)
+		warnOfUnportable(node, report)
 	}
 	return s
 }

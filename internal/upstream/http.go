@@ -16,6 +16,8 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
+
 	"github.com/mcptool/mcptool/internal/request"
 	"github.com/mcptool/mcptool/internal/value"
 )
@@ -34,15 +36,8 @@ type remote struct {
 }
 
 func newRemote(endpoint Endpoint, limit int) *remote {
-	return &remote{endpoint, &http.Client{Transport: request.NewTransport(), CheckRedirect: stayOnOrigin}, limit}
-}
-
-// stayOnOrigin follows a redirect that repeats the request, on the same server.
-func stayOnOrigin(next *http.Request, via []*http.Request) error {
-	if next.Method != via[0].Method {
-		return http.ErrUseLastResponse
-	}
-	return request.FollowWithinOrigin(next, via)
+	client := &http.Client{Transport: keepMethod{request.NewTransport()}, CheckRedirect: stayOnOrigin, Jar: newCookieJar()}
+	return &remote{endpoint: endpoint, client: client, limit: limit}
 }
 
 // A statusError is an answer outside 2xx.
@@ -54,6 +49,14 @@ type statusError struct {
 
 func (e *statusError) Error() string {
 	return strings.TrimSuffix(fmt.Sprintf("HTTP %d %s: %s", e.code, http.StatusText(e.code), e.detail), ": ")
+}
+
+// Unwrap gives the refusal of an unknown method, which revision 2026-07-28 sends with status 404.
+func (e *statusError) Unwrap() error {
+	if e.rpcCode != jsonrpc.CodeMethodNotFound {
+		return nil
+	}
+	return &jsonrpc.Error{Code: e.rpcCode, Message: e.detail}
 }
 
 func statusOf(err error) int {

@@ -71,12 +71,15 @@ func either(known, other any) any {
 func repair(given any) value.Object {
 	schema, _ := given.(value.Object)
 	repaired := make(value.Object, 0, len(schema))
-	for _, member := range schema {
+	for _, member := range withoutWhatNarrows(schema) {
 		if member, ok := repairKeyword(member); ok {
 			repaired = append(repaired, member)
 		}
 	}
-	if repaired.Get("items") == nil && (schema.Get("type") == "array" || slices.Contains(listAt(schema, "type"), any("array"))) {
+	if repaired.Get("nullable") != nil && (repaired.Get("type") == nil || repaired.Get("nullable") != true) {
+		repaired = without(repaired, "nullable")
+	}
+	if repaired.Get("items") == nil && (repaired.Get("type") == "array" || slices.Contains(listAt(repaired, "type"), any("array"))) {
 		repaired = append(repaired, value.Member{Key: "items", Value: value.Object{}})
 	}
 	return repaired
@@ -86,13 +89,18 @@ func repair(given any) value.Object {
 func repairKeyword(m value.Member) (value.Member, bool) {
 	list, isList := m.Value.([]any)
 	object, isObject := m.Value.(value.Object)
+	_, isBool := m.Value.(bool)
 	switch m.Key {
-	case "$schema", "additionalItems", "x-mcp-header":
+	case "$schema", "additionalItems", "x-mcp-header", "id":
 		return m, false
 	case "properties", "patternProperties", "$defs", "definitions":
 		named := make(value.Object, 0, len(object))
 		for _, entry := range object {
-			if entry.Value != false || m.Key != "properties" {
+			kept := entry.Value != false || m.Key != "properties"
+			if m.Key == "patternProperties" {
+				entry.Key, kept = repairPattern(entry.Key)
+			}
+			if kept {
 				named = append(named, value.Member{Key: entry.Key, Value: repair(entry.Value)})
 			}
 		}
@@ -110,23 +118,35 @@ func repairKeyword(m value.Member) (value.Member, bool) {
 			branches[i] = repair(branch)
 		}
 		return value.Member{Key: m.Key, Value: branches}, len(branches) > 0
-	case "additionalProperties":
+	case "additionalProperties", "unevaluatedProperties", "unevaluatedItems", "propertyNames", "contains", "not", "if", "then", "else":
 		if isObject {
 			m.Value = repair(object)
 		}
+		return m, isObject || isBool
+	case "dependentSchemas", "dependencies":
+		named := slices.Clone(object)
+		for i, entry := range named {
+			if part, isSchema := entry.Value.(value.Object); isSchema {
+				named[i].Value = repair(part)
+			}
+		}
+		return value.Member{Key: m.Key, Value: named}, isObject
 	case "enum", "required":
 		return value.Member{Key: m.Key, Value: distinct(list)}, len(list) > 0
-	case "exclusiveMinimum", "exclusiveMaximum":
-		_, draft4 := m.Value.(bool)
-		return m, !draft4
-	case "description", "title":
+	case "minimum", "maximum", "exclusiveMinimum", "exclusiveMaximum", "multipleOf",
+		"minLength", "maxLength", "minItems", "maxItems", "minProperties", "maxProperties":
+		return m, isNumber(m.Value)
+	case "uniqueItems":
+		return m, isBool
+	case "description", "title", "format", "$ref":
 		_, isText := m.Value.(string)
 		return m, isText
 	case "type":
-		if isList {
-			m.Value = distinct(list)
-		}
-		return m, m.Value != nil && m.Value != "any"
+		types, ok := repairType(m.Value)
+		return value.Member{Key: m.Key, Value: types}, ok
+	case "pattern":
+		source, ok := repairPattern(m.Value)
+		return value.Member{Key: m.Key, Value: source}, ok
 	}
 	return m, true
 }
@@ -148,14 +168,22 @@ func splitTypes(schema value.Object) value.Object {
 }
 
 // mendReferences moves to $defs what a $ref names and the repairs took away, such as a pinned property.
-// A reference to nothing is dropped.
+// A reference to nothing, or to another document, is dropped.
 func mendReferences(repaired, original value.Object) value.Object {
 	var moved value.Object
 	movedTo := map[string]string{}
+	hasNamedParts := false
+	rewrite(repaired, func(object value.Object) value.Object {
+		hasNamedParts = hasNamedParts || object.Get("$id") != nil || object.Get("$anchor") != nil
+		return object
+	})
 	var mend func(value.Object) value.Object
 	mend = func(object value.Object) value.Object {
 		ref, _ := object.Get("$ref").(string)
-		if ref != "#" && !strings.HasPrefix(ref, "#/") || schema.Pointer(repaired, ref) != nil {
+		if ref != "" && ref != "#" && !strings.HasPrefix(ref, "#/") && !hasNamedParts {
+			return without(object, "$ref")
+		}
+		if !strings.HasPrefix(ref, "#/") || schema.Pointer(repaired, ref) != nil {
 			return object
 		}
 		target := schema.Pointer(original, ref)
@@ -174,16 +202,6 @@ func mendReferences(repaired, original value.Object) value.Object {
 		return mended
 	}
 	return with(mended, "$defs", slices.Concat(objectAt(mended, "$defs"), moved))
-}
-
-// AdmitNull spells OpenAPI's nullable, which many servers write, in the terms that a validator knows.
-func AdmitNull(schema value.Object) any {
-	return rewrite(schema, func(object value.Object) value.Object {
-		if name, typed := object.Get("type").(string); typed && object.Get("nullable") == true {
-			return with(object, "type", distinct([]any{name, "null"}))
-		}
-		return object
-	})
 }
 
 // rewrite returns a copy of v in which each object has been through change, the inner ones first.

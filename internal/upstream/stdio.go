@@ -25,6 +25,7 @@ type stdio struct {
 	output  *outputTail
 	// outbox has no buffer, so a call that gives up while the child is not reading is never sent.
 	outbox chan *outgoing
+	pulse  pulse
 }
 
 // spawn starts the child. It tries initialize first, as some servers exit on any other first message.
@@ -39,7 +40,7 @@ func (c *Client) spawn(ctx context.Context) (*session, error) {
 		return nil, err
 	}
 	s := c.newSession()
-	l := &stdio{session: s, child: child, output: &c.output, outbox: make(chan *outgoing)}
+	l := &stdio{session: s, child: child, output: &c.output, outbox: make(chan *outgoing), pulse: pulse{session: s}}
 	s.link = l
 	go l.read(c.settings.MaxMessage)
 	go l.write()
@@ -51,6 +52,7 @@ func (c *Client) spawn(ctx context.Context) (*session, error) {
 }
 
 func (l *stdio) send(ctx context.Context, m *outgoing) error {
+	l.pulse.sending(ctx, m)
 	select {
 	case l.outbox <- m:
 		return nil
@@ -80,6 +82,7 @@ func (l *stdio) read(limit int) {
 	in := wire.NewLineReader(l.child.Stdout, 64<<10, func() int { return limit })
 	for {
 		line, err := in.Next()
+		l.pulse.heard(line)
 		if skipped, ok := errors.AsType[*wire.TooLongError](err); ok {
 			if !l.session.failUnreadable(skipped.Identity, tooLargeError{limit}) {
 				l.session.end(tooLargeError{limit})

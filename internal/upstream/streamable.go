@@ -22,23 +22,25 @@ type streamable struct {
 	*remote
 	session *session
 	id      atomic.Pointer[string]
+	doubt   *doubt
 }
 
 // dial tries each way of speaking MCP over HTTP, newest first.
 func (c *Client) dial(ctx context.Context) (*session, error) {
 	s := c.newSession()
-	l := &streamable{remote: newRemote(c.settings.Endpoint, c.settings.MaxMessage), session: s}
+	l := &streamable{remote: newRemote(c.settings.Endpoint, c.settings.MaxMessage), session: s, doubt: newDoubt()}
 	s.link = l
 	err := s.discover(ctx)
 	if err == nil || isNotDelivered(err) || ctx.Err() != nil {
 		return s, err
 	}
 	if err = s.initialize(ctx); err == nil {
+		l.doubt.raised.Store(false) // The refusal of server/discover says nothing of this session.
 		go l.listen()
 		return s, nil
 	}
 	_, refused := errors.AsType[*jsonrpc.Error](err)
-	if status := statusOf(err); refused || ctx.Err() != nil || status == http.StatusUnauthorized || status == http.StatusForbidden {
+	if status := statusOf(err); refused && status == 0 || ctx.Err() != nil || status == http.StatusUnauthorized || status == http.StatusForbidden {
 		return s, err
 	}
 	older := c.newSession()
@@ -63,6 +65,11 @@ func (l *streamable) headers(accept string) http.Header {
 }
 
 func (l *streamable) send(ctx context.Context, m *outgoing) error {
+	if l.id.Load() != nil {
+		if err := l.doubt.settle(ctx, l.session, m); err != nil {
+			return err
+		}
+	}
 	headers := l.headers("application/json, " + eventStreamType)
 	if m.method != methodCall {
 		// A nil value is not sent, but lets net/http try again if a pooled connection has died.
@@ -94,7 +101,11 @@ func (l *streamable) send(ctx context.Context, m *outgoing) error {
 		defer closeStream()
 		defer response.Body.Close()
 		if m.id != 0 {
-			l.session.settle(m.id, answer{err: l.readAnswer(exchange, m.id, response)})
+			err := l.readAnswer(exchange, m.id, response)
+			if l.session.awaits(m.id) && exchange.Err() == nil {
+				l.doubt.raised.Store(true)
+			}
+			l.session.settle(m.id, answer{err: err})
 		}
 		defer time.AfterFunc(oneWayTimeout, closeStream).Stop()
 		_, _ = io.CopyN(io.Discard, response.Body, 4096)
@@ -111,17 +122,19 @@ func (l *streamable) send(ctx context.Context, m *outgoing) error {
 // revision. Many servers say that with 400, so a probe tells a lost session from one bad request.
 func (l *streamable) retireIfLost(ctx context.Context, m *outgoing, err error) error {
 	gone, status := isNotDelivered(err), statusOf(err)
-	if status == http.StatusNotFound && l.id.Load() != nil {
+	_, unknownMethod := errors.AsType[*jsonrpc.Error](err)
+	notFound := status == http.StatusNotFound && l.id.Load() != nil
+	opening := m.method == methodInitialize || m.method == methodDiscover
+	if notFound && !unknownMethod {
 		gone = true
-	} else if status == http.StatusBadRequest && (m.method == methodCall || m.method == methodList) {
-		probe := rpcRequest{method: "ping"}
-		if l.session.stateless() {
-			probe.method = methodDiscover
-		}
-		_, probeErr := l.session.request(ctx, probe)
-		gone = statusOf(probeErr) == status || l.session.usable.Err() != nil
+	} else if (notFound || status == http.StatusBadRequest) && m.id != 0 && !opening && !isProbe(ctx) {
+		refuses := func(method string) bool { return statusOf(l.session.probe(ctx, method)) == status }
+		gone = refuses(l.session.probeMethod()) && refuses(methodList) || l.session.usable.Err() != nil
 	}
 	if !gone {
+		if status != 0 && m.id != 0 {
+			l.doubt.raised.Store(true)
+		}
 		return err
 	}
 	l.session.retire(err)
@@ -136,7 +149,7 @@ func (l *streamable) readAnswer(ctx context.Context, id int, response *http.Resp
 		if len(body) > l.limit {
 			return tooLargeError{l.limit}
 		}
-		l.session.receive(body)
+		l.receive(id, body)
 		return cmp.Or(err, errors.New("its answer is not MCP"))
 	case eventStreamType:
 		return l.readStream(ctx, id, response.Body)
@@ -145,11 +158,20 @@ func (l *streamable) readAnswer(ctx context.Context, id int, response *http.Resp
 	}
 }
 
+// receive takes a message from the response to the request id, which is what an error with a null ID there means.
+func (l *streamable) receive(id int, data []byte) {
+	if refusal := l.doubt.notice(data); refusal != nil {
+		l.session.settle(id, answer{err: refusal})
+	} else {
+		l.session.receive(data)
+	}
+}
+
 // readStream reads a request's stream. A server may close it early and expect it to be resumed.
 func (l *streamable) readStream(ctx context.Context, id int, body io.Reader) error {
 	events := eventStream{limit: l.limit}
 	handle := func(_ string, data []byte) bool {
-		l.session.receive(data)
+		l.receive(id, data)
 		return l.session.awaits(id)
 	}
 	err := events.read(body, handle)

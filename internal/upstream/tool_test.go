@@ -1,6 +1,7 @@
 package upstream
 
 import (
+	"fmt"
 	"strings"
 	"testing"
 
@@ -44,6 +45,38 @@ func TestOutputSchemasAndAnnotationsThatClientsRefuseAreDropped(t *testing.T) {
 	published := parseTool([]byte(`{"name":"t","outputSchema":{"type":"array"},"annotations":{"readOnlyHint":"yes","title":null,"idempotentHint":true}}`)).Publish(nil)
 	if got := encoded(t, published.Definition("x")); got != `{"name":"x","inputSchema":{"properties":{},"type":"object"},"annotations":{"idempotentHint":true}}` {
 		t.Error(got)
+	}
+}
+
+func TestOutputSchemasCompileInJavaScript(t *testing.T) {
+	for given, want := range map[string]string{
+		`{"type":"str","pattern":"(?P<id>x)"}`:                            `{"type":"string","pattern":"(?<id>x)"}`,
+		`{"type":["INT",null],"minimum":"1","format":1,"id":"n"}`:         `{"type":["integer","null"]}`,
+		`{"type":"uuid","nullable":true,"pattern":"(?i)x"}`:               `{}`,
+		`{"type":"list","contains":{"type":"bool"}}`:                      `{"type":"array","contains":{"type":"boolean"},"items":{}}`,
+		`{"$ref":"https://example.com/user.json"}`:                        `{}`,
+		`{"not":{"pattern":"(?i)x"},"propertyNames":{"pattern":"\\Ax"}}`:  `{"propertyNames":{"pattern":"^x"}}`,
+		`{"oneOf":[{"pattern":"(?i)x"},{"const":"y"}]}`:                   `{"anyOf":[{},{"const":"y"}]}`,
+		`{"patternProperties":{"(?i)x":{}},"additionalProperties":false}`: `{"patternProperties":{}}`,
+		`{"properties":{"id":{},"pattern":{}},"default":{"type":"int"}}`:  `{"properties":{"id":{},"pattern":{}},"default":{"type":"int"}}`,
+	} {
+		const around = `{"type":"object","properties":{"p":%s}}`
+		published := parseTool(fmt.Appendf(nil, `{"name":"t","outputSchema":`+around+`}`, given)).Publish(nil)
+		if got := encoded(t, published.Definition("t").Get("outputSchema")); got != fmt.Sprintf(around, want) {
+			t.Errorf("%s\n got %s\nwant %s", given, got, want)
+		}
+	}
+}
+
+func TestARequiredPropertyWithADefaultMayBeLeftOut(t *testing.T) {
+	tool := parseTool([]byte(`{"name":"t","inputSchema":{"required":["a","b","c"],"$defs":{"b":{"default":null}},
+		"properties":{"a":{"default":1},"b":{"$ref":"#/$defs/b"},"c":{"properties":{"d":{"default":1}},"required":["d"]}}}}`))
+	meant := schema.FromJSON([]byte(encoded(t, AsMeant(tool.Schema()))))
+	if err := meant.Check(map[string]any{"c": map[string]any{}}, "argument"); err != nil {
+		t.Error(err)
+	}
+	if meant.Check(map[string]any{}, "argument") == nil {
+		t.Error("one with no default was left out")
 	}
 }
 

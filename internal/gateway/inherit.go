@@ -1,0 +1,39 @@
+package gateway
+
+import (
+	"os"
+	"strings"
+
+	"github.com/mcptool/mcptool/internal/request"
+	"github.com/mcptool/mcptool/internal/secret"
+)
+
+// An upstream's program is given these where the user has set them. Each is named, since a prefix
+// would also pass on a credential such as DOCKER_AUTH_CONFIG.
+const (
+	proxyAddresses = "HTTP_PROXY HTTPS_PROXY ALL_PROXY http_proxy https_proxy all_proxy"
+	userSettings   = "NO_PROXY no_proxy NODE_USE_ENV_PROXY NODE_USE_SYSTEM_CA UV_NATIVE_TLS " +
+		"SSL_CERT_FILE SSL_CERT_DIR NODE_EXTRA_CA_CERTS REQUESTS_CA_BUNDLE CURL_CA_BUNDLE GIT_SSL_CAINFO GIT_SSL_CAPATH " +
+		"PIP_CERT CARGO_HTTP_CAINFO AWS_CA_BUNDLE DENO_CERT NIX_SSL_CERT_FILE " +
+		"DISPLAY WAYLAND_DISPLAY XAUTHORITY XDG_RUNTIME_DIR XDG_SESSION_TYPE " +
+		"DOCKER_HOST DOCKER_CONTEXT DOCKER_CONFIG DOCKER_CERT_PATH DOCKER_TLS DOCKER_TLS_VERIFY DOCKER_API_VERSION DOCKER_DEFAULT_PLATFORM"
+)
+
+// inherited returns those variables as NAME=value, and masks the passwords in them from now on.
+func inherited(secrets *secret.Vault) (env []string) {
+	for name := range strings.FieldsSeq(proxyAddresses + " " + userSettings) {
+		if setting := os.Getenv(name); setting != "" {
+			env = append(env, name+"="+setting)
+			secrets.RememberPasswords(setting)
+		}
+	}
+	for name := range strings.FieldsSeq(proxyAddresses) {
+		address := os.Getenv(name)
+		if !strings.Contains(address, "://") {
+			address = "http://" + address
+		}
+		secrets.RememberPasswords(address)
+		secrets.Remember(request.Request{URL: address}.BasicCredential())
+	}
+	return env
+}
