@@ -87,7 +87,7 @@ func encodeTask(task *engine.Task, detailed bool) []byte {
 	switch {
 	case !detailed:
 	case task.Result != nil:
-		add("result", json.RawMessage(slices.Concat([]byte(`{"resultType":"complete",`), task.Result[1:])))
+		add("result", slices.Concat(json.RawMessage(`{"resultType":"complete",`), task.Result[1:]))
 	case task.Error != nil:
 		add("error", task.Error)
 	case len(task.Questions) > 0:
