@@ -29,8 +29,10 @@ func viaSession(b *Bench, dir string) func(Call) Op {
 	return func(call Call) Op { return h.dialStubborn().calls(headers, call, call.params("")) }
 }
 
-func viaSSE(b *Bench, dir string) func(Call) Op {
-	h := b.Listen(dir)
+func viaSSE(b *Bench, dir string) func(Call) Op { return b.Listen(dir).sseCalls() }
+
+// sseCalls opens a session of the older transport.
+func (h *HTTP) sseCalls() func(Call) Op {
 	stream := must(h.dial().openStream())
 	conn := h.dial()
 	must(stream.request(conn, appendRequest(nil, 0, "initialize", initializeParams)))

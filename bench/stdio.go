@@ -34,10 +34,12 @@ func serveArgs(dir, transport string, flags []string) []string {
 func (b *Bench) ServePeer() *Stdio { return b.Connect(b.Command(b.dir, b.Peer)) }
 
 // Connect starts any stdio server, and opens a session.
-func (b *Bench) Connect(cmd *exec.Cmd) *Stdio {
+func (b *Bench) Connect(cmd *exec.Cmd) *Stdio { return b.connectWith(cmd, initializeParams) }
+
+func (b *Bench) connectWith(cmd *exec.Cmd, initialize string) *Stdio {
 	s := &Stdio{in: must(cmd.StdinPipe()), out: bufio.NewReaderSize(must(cmd.StdoutPipe()), 64<<10)}
 	s.Process = b.start(cmd)
-	must(s.Request("initialize", initializeParams))
+	must(s.Request("initialize", initialize))
 	must(io.WriteString(s.in, initialized+"\n"))
 	return s
 }

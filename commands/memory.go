@@ -13,6 +13,9 @@ const (
 	garbageAllowed = 16 << 20
 	// The runtime does not collect a heap smaller than 4 MB × GOGC/100.
 	smallHeapPercent = 100 * garbageAllowed / (4 << 20)
+	// A heap may double between collections until its garbage would pass mostGarbage, and then grows by largeHeapPercent.
+	mostGarbage      = 48 << 20
+	largeHeapPercent = 33
 
 	// A server is quiet when it allocates less than quietBytes in quietPeriod.
 	quietPeriod = 10 * time.Second
@@ -23,8 +26,8 @@ const (
 	firstCollection = 3 << 20
 )
 
-// tuneCollector lets a small heap gather garbageAllowed between collections, leaves a large one
-// at the default, and returns memory to the system when the server is quiet.
+// tuneCollector lets a small heap gather garbageAllowed between collections, keeps a large one
+// from doubling, and returns memory to the system when the server is quiet.
 func tuneCollector() {
 	if os.Getenv("GOGC") != "" {
 		return
@@ -32,7 +35,9 @@ func tuneCollector() {
 	time.AfterFunc(quietPeriod, new(releaser).check)
 	debug.SetGCPercent(smallHeapPercent)
 	afterEachCollection(func() {
-		debug.SetGCPercent(int(min(smallHeapPercent, max(100, 100*garbageAllowed/(1+readMetric("/gc/heap/live:bytes"))))))
+		live := 1 + readMetric("/gc/heap/live:bytes")
+		garbage := min(max(live, garbageAllowed), mostGarbage)
+		debug.SetGCPercent(int(min(max(100*garbage/live, largeHeapPercent), smallHeapPercent)))
 	})
 }
 

@@ -188,7 +188,7 @@ func (a *app) checkGroups(location config.Location, groups []string) error {
 	known := e.Check(data, nil).Groups
 	for _, group := range groups {
 		if group == auth.ControlGroup {
-			return usageErrorf("the control endpoint is not a group; --control makes a token for it")
+			return usageErrorf("%q cannot be a token's group; --control makes a token for the control endpoint", group)
 		}
 		if group == "" || group[0] == '_' || strings.ContainsAny(group, "*,/ ") {
 			return usageErrorf("%q cannot be a token's group; give --group once for each", group)

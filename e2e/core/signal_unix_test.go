@@ -43,3 +43,17 @@ func TestAClientThatStopsReadingHoldsUpNeitherATimeoutNorASignal(t *testing.T) {
 		})
 	}
 }
+
+func TestASignalLeavesNoCallUnanswered(t *testing.T) {
+	session := open(t, testkit.Tools(t, echoTools+"  sleep: {command: [sleep, '60']}\n"))
+	session.exchange(handshake, "serverInfo")
+	var calls strings.Builder
+	for id := 1; id <= 20; id++ {
+		calls.WriteString(request(id, "tools/call", `{"name":"sleep"}`))
+	}
+	session.exchange(calls.String()+echo(99, "1"), `"id":99`)
+	_ = session.process.Signal(syscall.SIGTERM)
+	for range 20 {
+		session.exchange("", "cancelled")
+	}
+}

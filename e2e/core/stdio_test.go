@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
+	"os"
 	"strings"
 	"testing"
 
@@ -134,9 +135,10 @@ func TestTheEndOfInputEndsWhatWaitsForTheClient(t *testing.T) {
 
 // A pipes is a server whose lines are sent and read one by one.
 type pipes struct {
-	t   *testing.T
-	in  io.WriteCloser
-	out *bufio.Reader
+	t       *testing.T
+	in      io.WriteCloser
+	out     *bufio.Reader
+	process *os.Process
 }
 
 func open(t *testing.T, p *testkit.Project) pipes {
@@ -153,7 +155,7 @@ func open(t *testing.T, p *testkit.Project) pipes {
 		_ = command.Process.Kill()
 		_ = command.Wait()
 	})
-	return pipes{t, in, bufio.NewReader(out)}
+	return pipes{t, in, bufio.NewReader(out), command.Process}
 }
 
 func (p pipes) exchange(lines string, wants ...string) (got string) {
@@ -188,7 +190,7 @@ func TestLargeResultsArriveWholeOnEveryPath(t *testing.T) {
 }
 
 func TestCallsRunSideBySideAndCanBeCancelled(t *testing.T) {
-	const cancel = `{"jsonrpc":"2.0","method":"notifications/cancelled","params":{"requestId":1}}` + "\n"
+	cancel := cancellation(1)
 	session := open(t, testkit.Tools(t, echoTools))
 	session.exchange(handshake, "serverInfo")
 	session.exchange(request(1, "tools/call", `{"name":"stuck"}`)+echo(2, "1"), `"id":2`)
@@ -208,5 +210,56 @@ func TestAClientThatNeverReadsStderrIsStillServed(t *testing.T) {
 	session.exchange(handshake, "serverInfo")
 	for i := range 3000 {
 		session.exchange(request(i+1, "tools/call", `{"name":"echo"}`), "is required")
+	}
+}
+
+func cancellation(id int) string {
+	return fmt.Sprintf(`{"jsonrpc":"2.0","method":"notifications/cancelled","params":{"requestId":%d}}`+"\n", id)
+}
+
+func TestACancellationBehindManySlowCallsActsAtOnce(t *testing.T) {
+	session := open(t, testkit.Tools(t, echoTools))
+	session.exchange(handshake, "serverInfo")
+	var calls strings.Builder
+	for id := 1; id <= 1025; id++ {
+		calls.WriteString(request(id, "tools/call", `{"name":"stuck"}`))
+	}
+	session.exchange(calls.String()+echo(2000, `"its turn"`)+cancellation(1025), `"id":1025`, "cancelled")
+	// The place that this frees goes to the call that waits, with no further input.
+	session.exchange(cancellation(1), `"id":1,`, "cancelled")
+	session.exchange("", `"id":2000`, "its turn")
+}
+
+func TestSmallCallsAndAnswersPassLargeOnesThatWait(t *testing.T) {
+	session := open(t, testkit.Tools(t, echoTools+"  ask: {input: {v: any}, confirm: true, mock: confirmed}\nlimits: {in_flight: 2MiB}\n"))
+	session.exchange(handshake, "serverInfo")
+	large := `"` + strings.Repeat("x", 200_000) + `"`
+	var question answer
+	if err := json.Unmarshal([]byte(session.exchange(request(1, "tools/call", `{"name":"ask","arguments":{"v":`+large+`}}`), "elicitation")), &question); err != nil {
+		t.Fatal(err)
+	}
+	session.exchange(echo(2, large)+echo(3, large)+echo(4, "1"), `"id":4`)
+	session.exchange(cancellation(2), `"id":2`, "cancelled")
+	session.exchange(fmt.Sprintf(`{"jsonrpc":"2.0","id":%s,"result":{"action":"accept"}}`+"\n", question.ID), "confirmed")
+	session.exchange("", `"id":3`, large)
+}
+
+func TestABatchOfLargeResultsArrivesWhole(t *testing.T) {
+	p := testkit.Tools(t, "tools: {large: {mock: "+strings.Repeat("x", 1<<20)+"}}\nlimits: {in_flight: 64MiB}\n")
+	var calls []string
+	for id := 1; id <= 40; id++ {
+		calls = append(calls, strings.TrimSpace(request(id, "tools/call", `{"name":"large"}`)))
+	}
+	session := open(t, p)
+	session.exchange(handshakeOf("2025-03-26"), "2025-03-26")
+	for lines, missing := "["+strings.Join(calls, ",")+"]\n", len(calls); missing > 0; lines = "" {
+		var part []answer
+		if err := json.Unmarshal([]byte(session.exchange(lines)), &part); err != nil || len(part) > 17 {
+			t.Fatalf("got %d answers on a line: %v", len(part), err)
+		}
+		for _, a := range part {
+			wantText(t, a, "xxx")
+		}
+		missing -= len(part)
 	}
 }

@@ -147,19 +147,40 @@ func TestSessionsAreLimited(t *testing.T) {
 	testkit.Eventually(t, "room for a session", func() bool { return s.Do("POST /mcp", initialize).Status == 200 })
 }
 
-func TestOneLesserTokenCannotTakeEverySession(t *testing.T) {
+func TestTheOwnerAndANewcomerAlwaysGetASession(t *testing.T) {
 	p := testkit.Tools(t, shop+"limits: { sessions: 20 }\n")
 	s := p.ServeHTTP()
 	leaky := s.As(newToken(p, "leaky"))
 	var last string
-	for range 18 {
+	for range 20 {
 		last = openSession(leaky, "/mcp")
 	}
-	leaky.Do("POST /mcp", initialize).Want(503, "this token is at its limit of 18")
-	openSession(s.As(newToken(p, "other")), "/mcp")
-	openSession(s.Visitor, "/mcp")
+	leaky.Do("POST /mcp", initialize).Want(503, "limit of 20")
+	other := s.As(newToken(p, "other"))
+	first := openSession(other, "/mcp")
+	other.Do("POST /mcp", initialize).Want(503)
+	for _, session := range []string{openSession(s.Visitor, "/mcp"), openSession(s.Visitor, "/mcp")} {
+		s.Do("DELETE /mcp", "", session).Want(204)
+	}
+	other.Do("DELETE /mcp", "", first).Want(204)
 	leaky.Do("DELETE /mcp", "", last).Want(204)
 	testkit.Eventually(t, "room for a session", func() bool { return leaky.Do("POST /mcp", initialize).Status == 200 })
+}
+
+func TestACallThatCannotAskSaysWhy(t *testing.T) {
+	p := testkit.New(t, testkit.Files{
+		"tools.yaml": "tools:\n  drop: { confirm: true, mock: dropped }\n  asks: { script: asks.ts }\n",
+		"asks.ts":    `export default (_, ctx) => ctx.ask({ folders: { method: "roots/list" } })`,
+	})
+	options := testkit.ClientOptions{Version: testkit.WithSessions}
+	options.ElicitationHandler = func(context.Context, *mcp.ElicitRequest) (*mcp.ElicitResult, error) {
+		return &mcp.ElicitResult{Action: "accept"}, nil
+	}
+	client, usual := p.ServeHTTP("--stateless").Connect("", options), p.ServeHTTP()
+	for _, name := range []string{"drop", "asks"} {
+		client.WantError(name, "", "--stateless", "2026-07-28")
+		usual.Do("POST /mcp", strings.Replace(strings.Replace(callAdd, sum, "{}", 1), "add", name, 1)).Want(200, "outside a session", "initialize")
+	}
 }
 
 func TestStatelessKeepsNoSessions(t *testing.T) {

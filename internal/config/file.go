@@ -58,13 +58,14 @@ type LimitChanges struct {
 	ScriptCalls  Count `key:"script_calls" doc:"Tool calls by one script. Default: 1000."`
 	State        Size  `key:"state" doc:"All of $state, as JSON. Default: 1MiB."`
 	Suspended    Size  `key:"suspended" doc:"Tasks, their kept results, and calls that wait for a client, together. Default: 256MiB."`
+	InFlight     Size  `key:"in_flight" doc:"Memory for large requests and for large results that are not yet read. Default: 256MiB."`
 	Processes    Count `key:"processes" doc:"Commands at once, and script workers at once. Default: 64."`
 	Sessions     Count `key:"sessions" doc:"HTTP sessions at once. Default: 10000."`
 }
 
 // Limits are the limits in force. Sizes are in bytes.
 type Limits struct {
-	Request, Output, Response, Rows, ScriptMemory, ScriptCalls, State, Suspended, Processes, Sessions, ResultBudget int
+	Request, Output, Response, Rows, ScriptMemory, ScriptCalls, State, Suspended, InFlight, Processes, Sessions, ResultBudget int
 }
 
 // LimitsInForce returns the defaults with the file's changes.
@@ -79,6 +80,7 @@ func (f *File) LimitsInForce() Limits {
 		ScriptCalls:  cmp.Or(changed.ScriptCalls.Value, 1000),
 		State:        cmp.Or(changed.State.Value, 1<<20),
 		Suspended:    cmp.Or(changed.Suspended.Value, 256<<20),
+		InFlight:     cmp.Or(changed.InFlight.Value, 256<<20),
 		Processes:    cmp.Or(changed.Processes.Value, 64),
 		Sessions:     cmp.Or(changed.Sessions.Value, 10000),
 		ResultBudget: cmp.Or(f.ResultBudget.Value, 8192),

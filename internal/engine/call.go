@@ -34,6 +34,9 @@ func (e *Engine) call(ctx context.Context, version *edition, call *tool.Call) (r
 		return tool.Failure(errClosed)
 	}
 	defer s.release()
+	if call.Cost > 0 {
+		defer e.budget.Count(call.Caller.Holder(), call.Cost)()
+	}
 	if call.Client == nil {
 		call.Client = tool.Silent("")
 	}

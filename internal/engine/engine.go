@@ -13,6 +13,7 @@ import (
 	"github.com/mcptool/mcptool/internal/calllog"
 	"github.com/mcptool/mcptool/internal/compile"
 	"github.com/mcptool/mcptool/internal/config"
+	"github.com/mcptool/mcptool/internal/inflight"
 	"github.com/mcptool/mcptool/internal/secret"
 	"github.com/mcptool/mcptool/internal/suspend"
 	"github.com/mcptool/mcptool/internal/taskfile"
@@ -43,6 +44,7 @@ type Engine struct {
 	series    compile.Series
 	cache     cache
 	suspended suspend.Table
+	budget    inflight.Budget
 	taskFiles taskfile.Folder
 	current   atomic.Pointer[Snapshot]
 	life      context.Context
@@ -73,6 +75,7 @@ func New(options Options) *Engine {
 	if options.DataDir != "" && !options.Testing {
 		e.taskFiles.Dir = filepath.Join(options.DataDir, "tasks")
 	}
+	e.budget.Limit = func() int { return e.Now().Limits.InFlight }
 	e.series.Changed = func() { e.change((*Snapshot).gather) }
 	empty := compile.Contents{File: file, Limits: file.LimitsInForce(), Groups: []string{tool.DefaultGroup}}
 	e.current.Store(&Snapshot{edition: e.newEdition(empty, nil), State: maps.Clone(options.State)})
@@ -93,6 +96,9 @@ func NewFixed(options Options, name, instructions string, items []*tool.Tool) *E
 
 // Options returns what the engine was made with.
 func (e *Engine) Options() *Options { return &e.options }
+
+// Budget returns what bounds the memory of the requests and results that transports carry.
+func (e *Engine) Budget() *inflight.Budget { return &e.budget }
 
 // Now returns what is served at this moment.
 func (e *Engine) Now() *Snapshot { return e.current.Load() }

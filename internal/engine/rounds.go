@@ -57,6 +57,7 @@ func (e *Engine) Converse(ctx context.Context, request Request) (Outcome, error)
 	call.Client, call.Meta = c, compact(call.Meta)
 	var running context.Context
 	c.Call, running = e.suspended.New(ctx, call.Caller, e.Now().Limits.Suspended, c)
+	c.Weight = call.Cost
 	go func() { c.finish(e.Call(running, call)) }()
 	return c.outcome(ctx, request.Tasks)
 }

@@ -21,6 +21,7 @@ type reply struct {
 func (p *Endpoint) answer(ctx context.Context, request clientRequest, call *tool.Call, given reply) (mcp.Result, error) {
 	stateless := isStateless(call.Meta)
 	call.View, call.Client = p.view, &client{request: request, meta: call.Meta, stateless: stateless}
+	call.Cost = costOf(request)
 	tasks := call.Class == tool.Tools && followsTasks(call.Meta)
 	if !tasks && call.Class == tool.Tools && p.engine.Now().RequiresTask(ctx, p.view, call.Name) {
 		return nil, needsTasks(call.Name + " runs only as a task")

@@ -87,6 +87,9 @@ func (c *client) Ask(ctx context.Context, requests mcp.InputRequestMap) (mcp.Inp
 	if c.stateless {
 		return nil, tool.Errorf(tool.Failed, "the tool changed as the call began: call it again")
 	}
+	if why := linkOf(ctx).WhyNoSession; why != "" {
+		return nil, tool.Errorf(tool.Unsupported, "%s", why)
+	}
 	if err := tool.CanAnswer(c.Capabilities(), requests); err != nil {
 		return nil, err
 	}

@@ -6,6 +6,7 @@ import (
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
+	"github.com/mcptool/mcptool/internal/tool"
 	"github.com/mcptool/mcptool/internal/value"
 )
 
@@ -14,6 +15,7 @@ import (
 type encoded struct {
 	mcp.ResultBase                 // its Meta is what the SDK adds
 	body           []byte          // an object with at least one member, and no _meta or resultType
+	result         *tool.Result    // stands for body until it is written, so that one which waits its turn is held only once
 	toolMeta       json.RawMessage // the tool's own _meta
 	resultType     string          // empty for the revisions that have none
 }
@@ -26,7 +28,18 @@ func (e *encoded) answering(requestMeta map[string]any) *encoded {
 	return e
 }
 
+func (e *encoded) size() int {
+	if e.result != nil {
+		return e.result.Size()
+	}
+	return len(e.body)
+}
+
 func (e *encoded) MarshalJSON() ([]byte, error) {
+	body := e.body
+	if e.result != nil {
+		body = e.result.Append(make([]byte, 0, roomFor(e.result)))
+	}
 	var end []byte
 	if e.resultType != "" {
 		end = value.AppendString([]byte(`,"resultType":`), e.resultType)
@@ -43,7 +56,7 @@ func (e *encoded) MarshalJSON() ([]byte, error) {
 		}
 	}
 	if end == nil {
-		return e.body, nil
+		return body, nil
 	}
-	return append(append(e.body[:len(e.body)-1], end...), '}'), nil
+	return append(append(body[:len(body)-1], end...), '}'), nil
 }

@@ -23,13 +23,13 @@ type Endpoint struct {
 	view   tool.View
 	sdk    *mcp.Server
 	// listSizes holds the bytes of the latest list of each class.
-	listSizes [len(tool.Classes)]atomic.Int64
+	listSizes  [len(tool.Classes)]atomic.Int64
+	subscribed subscriptions
 
 	mu          sync.Mutex
 	seen        *engine.Snapshot // what its clients were last told of
 	hasListed   bool
-	subscribed  map[string][32]byte // the revision of each URI
-	headerTools map[string]string   // the input schema of each tool whose headers are checked; nil without CheckHeaders
+	headerTools map[string]string // the input schema of each tool whose headers are checked; nil without CheckHeaders
 }
 
 // Options configure NewEndpoint.
@@ -41,7 +41,7 @@ type Options struct {
 // NewEndpoint serves one view to any number of clients. It follows the engine until life ends.
 func NewEndpoint(life context.Context, e *engine.Engine, view tool.View, options Options) *Endpoint {
 	changes, stop := e.Changes()
-	p := &Endpoint{life: life, engine: e, view: view, seen: e.Now(), subscribed: map[string][32]byte{}}
+	p := &Endpoint{life: life, engine: e, view: view, seen: e.Now()}
 	p.sdk = mcp.NewServer(identity(p.seen), &mcp.ServerOptions{
 		Capabilities: &mcp.ServerCapabilities{
 			Tools:     &mcp.ToolCapabilities{ListChanged: true},
@@ -54,10 +54,10 @@ func NewEndpoint(life context.Context, e *engine.Engine, view tool.View, options
 			},
 		},
 		CompletionHandler:  p.complete,
-		SubscribeHandler:   p.subscribe,
+		SubscribeHandler:   func(context.Context, *mcp.SubscribeRequest) error { return nil },
 		UnsubscribeHandler: func(context.Context, *mcp.UnsubscribeRequest) error { return nil },
 	})
-	p.sdk.AddReceivingMiddleware(followLinks, p.intercept, p.listenToTasks)
+	p.sdk.AddReceivingMiddleware(p.followLinks, p.intercept, p.listenToTasks, p.trackSubscriptions)
 	if e.Options().Trace != nil {
 		p.sdk.AddReceivingMiddleware(describeCalls)
 	}

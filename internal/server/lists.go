@@ -101,39 +101,6 @@ func (p *Endpoint) registerHeaderTools(w *engine.Snapshot) {
 	}
 }
 
-// maxSubscribed bounds the URIs that one view follows. The SDK does not say when a session's subscriptions end.
-const maxSubscribed = 10000
-
-func (p *Endpoint) subscribe(ctx context.Context, request *mcp.SubscribeRequest) error {
-	uri := request.Params.URI
-	revision := p.engine.Revision(ctx, p.view, uri)
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	if _, known := p.subscribed[uri]; known {
-		return nil
-	}
-	if len(p.subscribed) >= maxSubscribed || len(uri) > 8192 {
-		return &jsonrpc.Error{Code: jsonrpc.CodeInvalidParams, Message: "a token can follow 10,000 URIs of up to 8 KiB"}
-	}
-	p.subscribed[uri] = revision
-	return nil
-}
-
-func (p *Endpoint) announceUpdates() {
-	p.mu.Lock()
-	subscribed := maps.Clone(p.subscribed)
-	p.mu.Unlock()
-	for uri, before := range subscribed {
-		if now := p.engine.Revision(p.life, p.view, uri); now != before && p.life.Err() == nil {
-			p.mu.Lock()
-			p.subscribed[uri] = now
-			p.mu.Unlock()
-			// A client that has stopped reading must not hold up the notices of others.
-			go func() { _ = p.sdk.ResourceUpdated(p.life, &mcp.ResourceUpdatedNotificationParams{URI: uri}) }()
-		}
-	}
-}
-
 func (p *Endpoint) complete(ctx context.Context, request *mcp.CompleteRequest) (*mcp.CompleteResult, error) {
 	const most = 100
 	reference, argument := request.Params.Ref, request.Params.Argument

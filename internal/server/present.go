@@ -17,7 +17,7 @@ func present(ctx context.Context, call *tool.Call, result *tool.Result) *encoded
 	answer := &encoded{toolMeta: result.Meta}
 	switch call.Class {
 	case tool.Tools:
-		answer.body = withoutMeta(result).Append(make([]byte, 0, roomFor(result)))
+		answer.result = withoutMeta(result)
 	case tool.Prompts:
 		prompt := value.Object{{Key: "messages", Value: messages(result)}}
 		if _, description := call.Tool.Words(ctx, call.Vars()); description != "" {
@@ -73,7 +73,7 @@ func messages(result *tool.Result) []any {
 		}
 		return own
 	}
-	blocks := []any{map[string]any{"type": "text", "text": result.Text}}
+	blocks := []any{map[string]any{"type": "text", "text": result.OneText()}}
 	if result.Content != nil {
 		blocks, _ = value.Plain(result.Content).([]any)
 	}

@@ -7,7 +7,10 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"net/http"
+	"strconv"
 
+	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/mcptool/mcptool/internal/tool"
@@ -49,6 +52,43 @@ func (l *Link) Attach(ctx context.Context) context.Context {
 }
 
 func linkOf(ctx context.Context) *Link { return ctx.Value(linkKey{}).(*Link) }
+
+// afterAnswer calls f once the answer to a request is written, or the request is cancelled.
+// The SDK has no hook for that, but it ends the handler's context then, and not when the handler returns.
+func afterAnswer(handler context.Context, f func()) { context.AfterFunc(handler, f) }
+
+// costHeader takes a request's cost from its transport to its handler, which sees nothing of it but its headers.
+const costHeader = "Mcptool-Cost"
+
+// SetCostHeader tells the handlers of an HTTP request what each of its messages costs, whatever its client has said.
+func SetCostHeader(header http.Header, cost int) {
+	delete(header, costHeader)
+	if cost > 0 {
+		header[costHeader] = []string{strconv.Itoa(cost)}
+	}
+}
+
+// SetCost is SetCostHeader for a request on a connection of ours. The SDK passes on an Extra of this type.
+func SetCost(request *jsonrpc.Request, cost int) {
+	if cost > 0 {
+		header := http.Header{}
+		SetCostHeader(header, cost)
+		request.Extra = &mcp.RequestExtra{Header: header}
+	}
+}
+
+func costOf(request mcp.Request) (cost int) {
+	if extra := request.GetExtra(); extra != nil && extra.Header[costHeader] != nil {
+		cost, _ = strconv.Atoi(extra.Header[costHeader][0])
+	}
+	return cost
+}
+
+// forgetSubscription unsubscribes a session that has ended. The SDK would otherwise keep the URI for ever.
+func forgetSubscription(sdk mcp.MethodHandler, session *mcp.ServerSession, uri string) {
+	request := &mcp.UnsubscribeRequest{Session: session, Params: &mcp.UnsubscribeParams{URI: uri}}
+	_, _ = sdk(context.Background(), "resources/unsubscribe", request) // Only our handler could fail it.
+}
 
 const taskIDsKey = "mcptool/taskIds"
 

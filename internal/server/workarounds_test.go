@@ -5,13 +5,16 @@ import (
 	"encoding/json"
 	"net/http"
 	"net/http/httptest"
+	"reflect"
 	"strings"
 	"testing"
 	"testing/synctest"
 	"time"
 
+	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
+	"github.com/mcptool/mcptool/internal/engine"
 	"github.com/mcptool/mcptool/internal/tool"
 )
 
@@ -136,4 +139,108 @@ func TestHandlersSeeTheLinkThatConnected(t *testing.T) {
 	wantLink("later in a session")
 	connect(attached, t, sdk, FirstWithoutBatches, nil)
 	wantLink("on a transport")
+}
+
+// A slowWriter tells when a write begins, and ends it when it is told to.
+type slowWriter struct {
+	*httptest.ResponseRecorder
+	step chan struct{}
+}
+
+func (w slowWriter) Write(data []byte) (int, error) {
+	w.step <- struct{}{}
+	<-w.step
+	return len(data), nil
+}
+
+func TestAfterAnswerWaitsForTheWrite(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		sdk, called := newSDK(), make(chan bool, 1)
+		sdk.AddReceivingMiddleware(func(next mcp.MethodHandler) mcp.MethodHandler {
+			return func(ctx context.Context, method string, request mcp.Request) (mcp.Result, error) {
+				afterAnswer(ctx, func() { called <- true })
+				return next(ctx, method, request)
+			}
+		})
+		out := slowWriter{httptest.NewRecorder(), make(chan struct{})}
+		go post(t.Context(), http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) {
+			handlerOf(sdk, true).ServeHTTP(out, r)
+		}), `{"jsonrpc":"2.0","id":1,"method":"ping"}`, nil)
+		<-out.step
+		synctest.Wait()
+		if len(called) > 0 {
+			t.Error("it was called before the answer was written")
+		}
+		out.step <- struct{}{}
+		synctest.Wait()
+		if len(called) == 0 {
+			t.Error("it was not called")
+		}
+	})
+}
+
+// A costlyTransport gives every request a cost.
+type costlyTransport struct {
+	mcp.Transport
+	mcp.Connection
+}
+
+func (c *costlyTransport) Connect(ctx context.Context) (_ mcp.Connection, err error) {
+	c.Connection, err = c.Transport.Connect(ctx)
+	return c, err
+}
+
+func (c *costlyTransport) Read(ctx context.Context) (jsonrpc.Message, error) {
+	message, err := c.Connection.Read(ctx)
+	if request, ok := message.(*jsonrpc.Request); ok {
+		SetCost(request, 7)
+	}
+	return message, err
+}
+
+func TestAHandlerSeesTheCostOfItsRequest(t *testing.T) {
+	sdk, costs := newSDK(), make(chan int, 10)
+	sdk.AddReceivingMiddleware(func(next mcp.MethodHandler) mcp.MethodHandler {
+		return func(ctx context.Context, method string, request mcp.Request) (mcp.Result, error) {
+			costs <- costOf(request)
+			return next(ctx, method, request)
+		}
+	})
+	for _, cost := range []int{0, 7} {
+		post(t.Context(), http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+			SetCostHeader(r.Header, cost)
+			handlerOf(sdk, true).ServeHTTP(w, r)
+		}), `{"jsonrpc":"2.0","id":1,"method":"ping"}`, map[string]string{costHeader: "-1"})
+		if got := <-costs; got != cost {
+			t.Errorf("over HTTP it saw %d, want %d", got, cost)
+		}
+	}
+	serverSide, clientSide := mcp.NewInMemoryTransports()
+	if _, err := sdk.Connect(t.Context(), &costlyTransport{Transport: serverSide}, nil); err != nil {
+		t.Fatal(err)
+	}
+	client, err := mcp.NewClient(&mcp.Implementation{Name: "test"}, nil).Connect(t.Context(), clientSide, nil)
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer client.Close()
+	if got := <-costs; got != 7 {
+		t.Errorf("on a connection it saw %d", got)
+	}
+}
+
+func TestTheSDKForgetsTheURIsOfAnEndedSession(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		e := engine.NewFixed(engine.Options{}, "test", "", nil)
+		defer e.Close()
+		sdk := NewEndpoint(t.Context(), e, tool.View{Group: tool.DefaultGroup, Caller: tool.Owner(nil)}, Options{}).SDK()
+		const subscribe = `{"jsonrpc":"2.0","id":1,"method":"resources/subscribe","params":{"uri":"a:b"}}`
+		if got := post((&Link{Life: t.Context()}).Attach(t.Context()), handlerOf(sdk, true), subscribe, nil); !strings.Contains(got.Body.String(), `"result"`) {
+			t.Fatal(got.Body)
+		}
+		synctest.Wait()
+		if kept := reflect.ValueOf(sdk).Elem().FieldByName("resourceSubscriptions").Len(); kept != 0 {
+			t.Errorf("it keeps %d", kept)
+		}
+	})
 }

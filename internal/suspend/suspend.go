@@ -51,6 +51,8 @@ func (s State) Settled() bool { return s.Result != nil || len(s.Open) > 0 }
 type Call struct {
 	ID    string // cannot be guessed
 	About any    // what its starter needs in order to resume it
+	// Weight is the bytes that About holds, which count beside the result once the call has ended.
+	Weight int
 	// Cancel ends the call's context, with a cause that may be nil.
 	Cancel context.CancelCauseFunc
 
@@ -209,7 +211,7 @@ func (c *Call) Finish(result *tool.Result, kept time.Duration) {
 		}
 		// The work is done, so its result is kept even past the limit. Later calls then find no room.
 		c.release()
-		c.release, _ = c.table.room.Take(c.caller.Holder(), endedSize+result.Size(), math.MaxInt)
+		c.release, _ = c.table.room.Take(c.caller.Holder(), endedSize+c.Weight+result.Size(), math.MaxInt)
 		c.expiry = time.AfterFunc(kept, func() {
 			c.unlink()
 			c.forget()

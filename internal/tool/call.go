@@ -68,6 +68,8 @@ type Call struct {
 	Name  string          // as the client gave it; for a resource, its URI
 	Raw   json.RawMessage // the arguments as sent
 	Meta  map[string]any  // the request's _meta
+	// Cost is the memory of a large request, which counts against the budget while the call lasts.
+	Cost int
 	// Client is who can be told and asked things. nil is a client that is neither.
 	Client Client
 

@@ -12,12 +12,12 @@ import (
 
 // A Result is the answer to a call. Its JSON is compact.
 type Result struct {
-	Text       string          // the one text block, unless there is Content
+	Text       string          // the one text block, unless there is Content; read it with OneText
 	Content    json.RawMessage // a list of MCP content blocks
 	Structured json.RawMessage
 	Meta       json.RawMessage
 	IsError    bool
-	// IsJSON is set when Text is a value's JSON, not a string.
+	// IsJSON is set when the text is a value's JSON, not a string. With no Text, that is Structured.
 	IsJSON bool
 	// Err says why, in every failed result that the engine returns.
 	Err *Error
@@ -49,7 +49,7 @@ func Shape(v any) (*Result, error) {
 			return result, nil
 		}
 	}
-	return &Result{Text: string(encoded), Structured: encoded, IsJSON: true}, nil
+	return &Result{Structured: encoded, IsJSON: true}, nil
 }
 
 // wholeResult reads an object that is an MCP result already. One with any other key, such as
@@ -111,10 +111,20 @@ func (b Block) isValid() bool {
 	return b.Type == "resource_link" && b.URI != ""
 }
 
+func (r *Result) textIsStructured() bool { return r.IsJSON && r.Text == "" }
+
+// OneText returns the text of a result that has no Content.
+func (r *Result) OneText() string {
+	if r.textIsStructured() {
+		return string(r.Structured)
+	}
+	return r.Text
+}
+
 // Blocks returns the result's content.
 func (r *Result) Blocks() []Block {
 	if r.Content == nil {
-		return []Block{{Type: "text", Text: &r.Text}}
+		return []Block{{Type: "text", Text: new(r.OneText())}}
 	}
 	blocks, _ := parseBlocks(r.Content)
 	return blocks
@@ -157,16 +167,23 @@ func (r *Result) JSON() json.RawMessage {
 	return value.AppendString(nil, text)
 }
 
-// Size is about how many bytes the result takes.
+// Size is about how many bytes the result takes when it is sent.
 func (r *Result) Size() int {
-	return len(r.Text) + len(r.Content) + len(r.Structured) + len(r.Meta) + 64
+	size := len(r.Text) + len(r.Content) + len(r.Structured) + len(r.Meta) + 64
+	if r.textIsStructured() {
+		size += len(r.Structured)
+	}
+	return size
 }
 
 // Append appends the result as tools/call sends it.
 func (r *Result) Append(out []byte) []byte {
-	if r.Content == nil {
+	switch {
+	case r.Content == nil && r.textIsStructured():
+		out = append(appendEscapedJSON(append(out, `{"content":[{"type":"text","text":"`...), r.Structured), `"}]`...)
+	case r.Content == nil:
 		out = append(value.AppendString(append(out, `{"content":[{"type":"text","text":`...), r.Text), "}]"...)
-	} else {
+	default:
 		out = append(append(out, `{"content":`...), r.Content...)
 	}
 	if r.Structured != nil {
@@ -186,24 +203,15 @@ const Large = 256 << 10
 
 // Pieces yields what Append appends, without ever holding it all. A piece is valid until the next.
 func (r *Result) Pieces(yield func([]byte) bool) {
-	const step = 32 << 10
 	rest := *r
 	rest.Text, rest.Content, rest.Structured = "", []byte{}, nil
 	pieces := [][]byte{[]byte(`{"content":`), r.Content}
 	if r.Content == nil {
-		piece := []byte(`{"content":[{"type":"text","text":"`)
-		if !yield(piece) {
+		if !yield([]byte(`{"content":[{"type":"text","text":"`)) {
 			return
 		}
-		for text := r.Text; text != ""; {
-			end := min(step, len(text))
-			for end < min(step+utf8.UTFMax, len(text)) && !utf8.RuneStart(text[end]) {
-				end++
-			}
-			piece, text = value.AppendString(piece[:0], text[:end]), text[end:]
-			if !yield(piece[1 : len(piece)-1]) {
-				return
-			}
+		if !r.yieldText(yield) {
+			return
 		}
 		pieces = [][]byte{[]byte(`"}]`)}
 	}
@@ -215,6 +223,43 @@ func (r *Result) Pieces(yield func([]byte) bool) {
 			return
 		}
 	}
+}
+
+// yieldText yields the one text as it stands within a JSON string, and reports whether all of it was wanted.
+func (r *Result) yieldText(yield func([]byte) bool) bool {
+	const step = 32 << 10
+	var piece []byte
+	if r.textIsStructured() {
+		for part := range slices.Chunk(r.Structured, step) {
+			piece = appendEscapedJSON(piece[:0], part)
+			if !yield(piece) {
+				return false
+			}
+		}
+	}
+	for text := r.Text; text != ""; {
+		end := min(step, len(text))
+		for end < min(step+utf8.UTFMax, len(text)) && !utf8.RuneStart(text[end]) {
+			end++
+		}
+		piece, text = value.AppendString(piece[:0], text[:end]), text[end:]
+		if !yield(piece[1 : len(piece)-1]) {
+			return false
+		}
+	}
+	return true
+}
+
+// appendEscapedJSON appends compact JSON as it stands within a string. It has no control characters to escape.
+func appendEscapedJSON(out, compact []byte) []byte {
+	copied := 0
+	for i, c := range compact {
+		if c == '"' || c == '\\' {
+			out = append(append(out, compact[copied:i]...), '\\')
+			copied = i
+		}
+	}
+	return append(out, compact[copied:]...)
 }
 
 // MarshalJSON returns the result as tools/call sends it.

@@ -98,7 +98,7 @@ func (o *operation) enveloped(result []byte, more bool) *tool.Result {
 }
 
 func envelopeResult(envelope []byte) *tool.Result {
-	return &tool.Result{Text: string(envelope), Structured: envelope, IsJSON: true}
+	return &tool.Result{Structured: envelope, IsJSON: true}
 }
 
 // binary sends the body as a block of its own, after an envelope that describes it.
@@ -122,6 +122,6 @@ func (o *operation) binary(response *request.Response) (*tool.Result, error) {
 	if family, _, _ := strings.Cut(mediaType, "/"); slices.Contains([]string{"image", "audio"}, family) {
 		block = map[string]any{"type": family, "mimeType": mediaType, "data": data}
 	}
-	content, err := value.Encode([]any{value.Object{{Key: "type", Value: "text"}, {Key: "text", Value: result.Text}}, block})
+	content, err := value.Encode([]any{value.Object{{Key: "type", Value: "text"}, {Key: "text", Value: result.OneText()}}, block})
 	return &tool.Result{Content: content, Structured: result.Structured}, err
 }

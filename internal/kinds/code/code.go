@@ -146,7 +146,7 @@ func (p printout) appendTo(result *tool.Result) *tool.Result {
 	block := func(text string) []byte {
 		return fmt.Appendf(nil, `{"type":"text","text":%s}`, value.AppendString(nil, text))
 	}
-	blocks := [][]byte{block(result.Text), block(strings.Join(p, "\n"))}
+	blocks := [][]byte{block(result.OneText()), block(strings.Join(p, "\n"))}
 	if result.Content != nil {
 		blocks[0] = result.Content[1 : len(result.Content)-1]
 	}

@@ -47,7 +47,7 @@ func (h *Server) serveAdmin(w http.ResponseWriter, r *http.Request, owner *tool.
 		}
 	case "state":
 		if allow(w, r, http.MethodGet, http.MethodPut) {
-			h.serveState(w, r)
+			h.serveState(w, r, owner)
 		}
 	default:
 		refuse(w, http.StatusNotFound, "the owner's routes are /admin/describe, /admin/reload and /admin/state")
@@ -71,21 +71,21 @@ func (h *Server) describe(ctx context.Context, owner *tool.Caller) any {
 		engine.Description
 	}{
 		now.File.Name.Value, now.Version, now.File.Location.Path, publicURL, verdictOf(h.engine.Report()),
-		h.sessions.open(), now.Groups, now.State, now.Describe(ctx, tool.View{Group: tool.AllGroups, Caller: owner}),
+		h.sessions.InUse(), now.Groups, now.State, now.Describe(ctx, tool.View{Group: tool.AllGroups, Caller: owner}),
 	}
 }
 
-func (h *Server) serveState(w http.ResponseWriter, r *http.Request) {
+func (h *Server) serveState(w http.ResponseWriter, r *http.Request, owner *tool.Caller) {
 	if r.Method == http.MethodGet {
 		respondIndented(w, http.StatusOK, h.engine.Now().State)
 		return
 	}
-	body, failure := readText(r)
-	if failure != nil {
-		refuseCall(w, failure)
+	put, ok := admit(w, r, h.engine, owner, readText)
+	if !ok {
 		return
 	}
-	values, err := value.DecodeObject(body)
+	defer put.release()
+	values, err := value.DecodeObject(put.body)
 	if err != nil {
 		refuse(w, http.StatusBadRequest, "the body must be a JSON object of the values to set: "+err.Error())
 		return

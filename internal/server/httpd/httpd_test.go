@@ -1,6 +1,7 @@
 package httpd
 
 import (
+	"bufio"
 	"context"
 	"errors"
 	"fmt"
@@ -74,7 +75,19 @@ func withPipeServer(t *testing.T, test func(*testing.T, *pipeServer)) {
 				},
 			},
 		}
-		e := engine.NewFixed(engine.Options{}, "test", "", []*tool.Tool{slow, failing})
+		stubborn := &tool.Tool{
+			Name:       "stubborn",
+			Definition: tool.Definition{Input: schema.Object(nil)},
+			Controls:   tool.Controls{Timeout: time.Hour},
+			Behaviour: tool.Behaviour{
+				Run: func(ctx context.Context, _ *tool.Call) (any, error) {
+					<-ctx.Done()
+					time.Sleep(2 * time.Second)
+					return nil, ctx.Err()
+				},
+			},
+		}
+		e := engine.NewFixed(engine.Options{}, "test", "", append(budgetTools(), slow, failing, stubborn))
 		defer e.Close()
 		p := &pipeServer{Server: New(e, Options{Log: slog.New(slog.DiscardHandler)}), t: t, conns: make(chan net.Conn)}
 		p.client = &http.Client{Transport: &http.Transport{DialContext: func(context.Context, string, string) (net.Conn, error) { return p.dial(), nil }}}
@@ -140,7 +153,7 @@ func TestOnlyIdleSessionsExpire(t *testing.T) {
 			t.Errorf("the stream had %d heartbeats", beats)
 		}
 		time.Sleep(sessionIdle + time.Second)
-		if open := p.sessions.open(); open != 0 {
+		if open := p.sessions.InUse(); open != 0 {
 			t.Errorf("%d sessions are left", open)
 		}
 	})
@@ -198,7 +211,7 @@ func TestSlowClientsAreDropped(t *testing.T) {
 				fmt.Fprint(conn, c.sent)
 				time.Sleep(c.wait + time.Second)
 				_ = conn.SetReadDeadline(time.Now().Add(time.Millisecond))
-				if n, err := conn.Read(make([]byte, 1)); !errors.Is(err, io.EOF) || p.sessions.open() != 0 {
+				if n, err := conn.Read(make([]byte, 1)); !errors.Is(err, io.EOF) || p.sessions.InUse() != 0 {
 					t.Errorf("the connection is still held: %d, %v", n, err)
 				}
 			})
@@ -269,4 +282,39 @@ func TestDrainingGivesUpOnALongCall(t *testing.T) {
 			}
 		}
 	})
+}
+
+func TestCallsThatAreSlowToStopAreStillAnswered(t *testing.T) {
+	withPipeServer(t, func(t *testing.T, p *pipeServer) {
+		call, answers := callWith("stubborn", `"arguments":{}`), make(chan string, 5)
+		for _, request := range [][3]string{{"/api/stubborn"}, {"/mcp", "", call}, {"/mcp", p.initialize(), call}} {
+			go func() {
+				answer, _ := p.post(request[0], request[1], request[2])
+				answers <- answer
+			}()
+		}
+		go func() { answers <- p.callSessionless("stubborn", `"arguments":{}`) }()
+		p.post(p.openSSE(answers), "", call)
+		synctest.Wait()
+		p.drain([]*http.Server{p.server})
+		for range cap(answers) {
+			if answer := <-answers; !strings.Contains(answer, "cancelled") {
+				t.Errorf("a caller was told %q", answer)
+			}
+		}
+	})
+}
+
+// openSSE begins a session of the older transport, and returns where to post. heard gets the stream once that ends.
+func (p *pipeServer) openSSE(heard chan<- string) string {
+	events := bufio.NewReader(p.send(http.MethodGet, "/sse", "", "").Body) //nolint:bodyclose // It ends with the server.
+	_, _ = events.ReadString('\n')
+	endpoint, _ := events.ReadString('\n')
+	endpoint = strings.TrimSpace(strings.TrimPrefix(endpoint, "data:"))
+	go func() {
+		rest, _ := io.ReadAll(events)
+		heard <- string(rest)
+	}()
+	p.post(endpoint, "", `{"jsonrpc":"2.0","id":0,"method":"initialize","params":{"protocolVersion":"2024-11-05"}}`)
+	return endpoint
 }

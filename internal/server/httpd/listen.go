@@ -13,6 +13,7 @@ import (
 	"syscall"
 	"time"
 
+	"github.com/mcptool/mcptool/internal/server"
 	"github.com/mcptool/mcptool/internal/tool"
 )
 
@@ -23,7 +24,7 @@ const (
 	stallTimeout   = 30 * time.Second
 	idleTimeout    = 2 * time.Minute
 	maxHeaderBytes = 64 << 10
-	// drainTimeout fits within the 30 s that Kubernetes allows by default.
+	// With server.LastAnswers, drainTimeout fits within the 30 s that Kubernetes allows by default.
 	drainTimeout = 25 * time.Second
 )
 
@@ -100,30 +101,27 @@ func (h *Server) drain(servers []*http.Server) {
 	h.stopListening()
 	defer time.AfterFunc(time.Second, func() { h.options.Log.Info("waiting for running calls to finish", "at_most", drainTimeout) }).Stop()
 	defer time.AfterFunc(drainTimeout, h.halt).Stop()
-	// The extra second lets cancelled calls say so.
-	ctx, cancel := context.WithTimeout(context.Background(), drainTimeout+time.Second)
+	ctx, cancel := context.WithTimeout(context.Background(), drainTimeout+server.LastAnswers)
 	defer cancel()
 	var stopping sync.WaitGroup
-	for _, server := range servers {
+	for _, one := range servers {
 		stopping.Go(func() {
-			if server.Shutdown(ctx) != nil {
-				server.Close()
+			if one.Shutdown(ctx) != nil {
+				one.Close()
 			}
 		})
 	}
 	// Some clients abandon their calls when the stream beside them closes, even with the answer on its way.
-	awaitZero(h.life, &h.posts)
-	if h.sessions.open() > 0 {
-		_ = tool.Sleep(h.life, lastAnswerGrace)
+	awaitZero(ctx, &h.posts)
+	if h.sessions.InUse() > 0 {
+		_ = tool.Sleep(ctx, lastAnswerGrace)
 	}
 	h.endStreams()
 	stopping.Wait()
 }
 
 func awaitZero(ctx context.Context, count *atomic.Int64) {
-	for ctx.Err() == nil && count.Load() > 0 {
-		time.Sleep(10 * time.Millisecond)
-	}
+	server.Await(ctx, func() bool { return count.Load() <= 0 })
 }
 
 // unusedConns are those that have yet to send a request. Browsers and

@@ -5,6 +5,7 @@ import (
 	"net/http"
 	"strings"
 
+	"github.com/mcptool/mcptool/internal/inflight"
 	"github.com/mcptool/mcptool/internal/server"
 	"github.com/mcptool/mcptool/internal/tool"
 	"github.com/mcptool/mcptool/internal/value"
@@ -15,26 +16,46 @@ func (t *tenant) serveREST(w http.ResponseWriter, r *http.Request, name string) 
 	if !allow(w, r, http.MethodPost) {
 		return
 	}
-	arguments, failure := readText(r)
+	post, ok := admit(w, r, t.engine, t.view.Caller, readText)
+	if !ok {
+		return
+	}
+	defer post.release()
 	if r.URL.RawQuery != "" {
 		// An argument here would be ignored, and the tool would answer as if it had not been given.
 		for key := range r.URL.Query() {
 			if key != "group" {
-				failure = tool.Errorf(tool.BadArguments, "the query takes only group, not %s; send arguments as a JSON object in the body", value.Brief(key))
+				refuse(w, http.StatusBadRequest, "the query takes only group, not "+value.Brief(key)+"; send arguments as a JSON object in the body")
+				return
 			}
 		}
 	}
-	if failure != nil {
-		refuseCall(w, failure)
-		return
-	}
 	ctx := server.CallContext(r.Context(), t.life)
 	defer ctx.Stop()
-	call := &tool.Call{View: t.view, Name: name, Raw: arguments, Client: tool.Silent("rest")}
+	call := &tool.Call{View: t.view, Name: name, Raw: post.body, Client: tool.Silent("rest")}
 	if parent := r.Header["Traceparent"]; parent != nil {
 		call.Meta = map[string]any{"traceparent": parent[0], "tracestate": strings.Join(r.Header["Tracestate"], ",")}
 	}
-	result := t.engine.Call(ctx, call)
+	var source inflight.Source
+	if post.cost == 0 {
+		source = inflight.Source{Method: "tools/call", Name: name}
+	}
+	var result *tool.Result
+	written, err := t.engine.Budget().Produce(ctx, t.view.Caller.Holder(), source, func() int {
+		result = t.engine.Call(ctx, call)
+		return result.Size()
+	})
+	if err != nil {
+		refuseBusy(w, err)
+		return
+	}
+	if written != nil {
+		defer written()
+	}
+	writeResult(w, result)
+}
+
+func writeResult(w http.ResponseWriter, result *tool.Result) {
 	status := statusOf(w, result.Err)
 	if result.Size() <= tool.Large {
 		respond(w, status, append(result.Append(make([]byte, 0, result.Size())), '\n'))

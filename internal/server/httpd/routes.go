@@ -15,6 +15,7 @@ import (
 
 	"github.com/mcptool/mcptool/auth"
 	"github.com/mcptool/mcptool/internal/engine"
+	"github.com/mcptool/mcptool/internal/quota"
 	"github.com/mcptool/mcptool/internal/tool"
 	"github.com/mcptool/mcptool/internal/value"
 )
@@ -43,22 +44,22 @@ type Server struct {
 	oauth     *auth.OAuth
 	anonymous *auth.Identity
 	tenants   sync.Map // tenantKey to *tenant
-	sessions  sessionCount
+	sessions  quota.Pool
 
 	// posts counts the Streamable HTTP requests that await an answer.
 	posts atomic.Int64
 
-	// A stopping server ends these in turn: listening at once, streaming when every POST is answered,
-	// and life, which cancels the calls, when it is done or has waited for drainTimeout.
+	// A stopping server ends these in turn: listening at once, and streaming when every POST is answered.
+	// It ends life, which cancels the calls, when it is done or has waited for drainTimeout.
 	listening, streaming, life      context.Context
 	stopListening, endStreams, halt context.CancelFunc
 }
 
 // New returns a server that is ready to Serve.
 func New(e *engine.Engine, options Options) *Server {
-	h := &Server{engine: e, options: options, sessions: sessionCount{byName: map[string]int{}}}
+	h := &Server{engine: e, options: options}
 	h.life, h.halt = context.WithCancel(context.Background())
-	h.streaming, h.endStreams = context.WithCancel(h.life)
+	h.streaming, h.endStreams = context.WithCancel(context.Background())
 	h.listening, h.stopListening = context.WithCancel(h.streaming)
 	if options.Authenticator == nil {
 		h.anonymous = auth.Anonymous(h.life)

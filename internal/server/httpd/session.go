@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"math"
 	"net/http"
-	"sync"
 	"sync/atomic"
 	"time"
 
@@ -16,7 +15,8 @@ import (
 const (
 	// sessionIdle is how long a session outlives its last request or stream.
 	sessionIdle = time.Hour
-	// lastAnswerGrace is how long a stream stays open after its calls end, so that their answers arrive.
+	// lastAnswerGrace is how long a stream stays open after the last answer is written.
+	// The official Go client may drop an answer that arrives with the end of a stream.
 	lastAnswerGrace = 100 * time.Millisecond
 )
 
@@ -26,63 +26,34 @@ type session struct {
 	server.Link
 	end context.CancelFunc
 	// inbox takes the messages of a client of the older SSE transport.
-	inbox    http.Handler
+	inbox    *sseTransport
 	requests atomic.Int32
+	posts    atomic.Int64 // the requests that await an answer
 	lastUsed atomic.Int64 // Unix nanoseconds
 	idle     *time.Timer
 }
 
-// A sessionCount enforces limits.sessions. A token that is restricted to groups may hold only
-// nine tenths of the limit, so that it cannot lock out everyone else.
-type sessionCount struct {
-	mu     sync.Mutex
-	all    int
-	byName map[string]int // a token's OAuth grants have its name
-}
-
-func (c *sessionCount) take(who *tool.Caller, limit int) error {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	if c.all >= limit {
-		return fmt.Errorf("the server is at its limit of %d sessions", limit)
-	}
-	isRestricted := who.Groups != nil
-	share := limit - limit/10
-	if isRestricted && c.byName[who.Name] >= share {
-		return fmt.Errorf("this token is at its limit of %d sessions", share)
-	}
-	c.all++
-	c.byName[who.Name]++
-	return nil
-}
-
-func (c *sessionCount) giveBack(who *tool.Caller) {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	c.all--
-	c.byName[who.Name]--
-	if c.byName[who.Name] == 0 {
-		delete(c.byName, who.Name)
-	}
-}
-
-func (c *sessionCount) open() int {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	return c.all
-}
-
 // openSession returns nil after refusing.
 func (t *tenant) openSession(w http.ResponseWriter) *session {
-	if err := t.server.sessions.take(t.view.Caller, t.server.engine.Now().Limits.Sessions); err != nil {
+	limit := t.server.engine.Now().Limits.Sessions
+	release, ok := t.server.sessions.Take(t.view.Caller.Holder(), 1, limit)
+	if !ok {
 		w.Header().Set("Retry-After", "60")
-		refuse(w, http.StatusServiceUnavailable, err.Error()+"; close one, or raise limits.sessions")
+		refuse(w, http.StatusServiceUnavailable, fmt.Sprintf("the server is at its limit of %d sessions; close one, or raise limits.sessions", limit))
 		return nil
 	}
 	s := &session{Link: server.Link{Listening: t.server.listening}}
 	s.Life, s.end = context.WithCancel(t.life)
-	context.AfterFunc(s.Life, func() { t.server.sessions.giveBack(t.view.Caller) })
+	context.AfterFunc(s.Life, release)
 	return s
+}
+
+// awaitLastAnswers returns when the cancelled calls of a stream that is about to close have been answered.
+func awaitLastAnswers(ctx context.Context, unanswered *atomic.Int64) {
+	ctx, cancel := context.WithTimeout(ctx, server.LastAnswers)
+	defer cancel()
+	awaitZero(ctx, unanswered)
+	_ = tool.Sleep(ctx, lastAnswerGrace)
 }
 
 func (t *tenant) addSession(id string, s *session) {

@@ -1,18 +1,20 @@
 package httpd
 
 import (
-	"bytes"
 	"context"
 	"crypto/rand"
-	"io"
 	"net/http"
 	"net/url"
+	"sync"
 	"sync/atomic"
+	"time"
 
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
-	"github.com/mcptool/mcptool/internal/tool"
+	"github.com/mcptool/mcptool/internal/inflight"
+	"github.com/mcptool/mcptool/internal/server"
+	"github.com/mcptool/mcptool/internal/wire"
 )
 
 // serveSSE is the older HTTP+SSE transport. prefix is the path that a proxy strips from this client's requests.
@@ -37,12 +39,15 @@ func (t *tenant) postSSE(w http.ResponseWriter, r *http.Request, id string) {
 	if s == nil {
 		return
 	}
-	body, failure := readMessage(r)
-	if failure != nil {
-		refuseCall(w, failure)
+	post, ok := t.admitMessage(w, r)
+	if !ok {
 		return
 	}
-	r.Body = io.NopCloser(bytes.NewReader(body))
+	if post.cost > 0 {
+		s.inbox.holdUntilAnswered(post)
+	} else {
+		post.release()
+	}
 	s.inbox.ServeHTTP(w, r)
 }
 
@@ -81,7 +86,7 @@ func (t *tenant) streamSSE(w http.ResponseWriter, r *http.Request, prefix string
 	case <-t.server.streaming.Done():
 	}
 	awaitZero(ctx, &transport.unanswered)
-	_ = tool.Sleep(ctx, lastAnswerGrace) // The official Go client may drop an answer that arrives with the end of the stream.
+	awaitLastAnswers(r.Context(), &transport.unanswered)
 }
 
 // An sseTransport counts unanswered calls, so that a stopping server keeps their stream open.
@@ -89,29 +94,45 @@ type sseTransport struct {
 	*mcp.SSEServerTransport
 	connection mcp.Connection
 	unanswered atomic.Int64
+	shares     sync.Map // a large request's ID to the function that releases its share
 }
 
 func (t *sseTransport) Connect(ctx context.Context) (_ mcp.Connection, err error) {
 	t.connection, err = t.SSEServerTransport.Connect(ctx)
-	return sseConnection{t.connection, &t.unanswered}, err
+	return sseConnection{t.connection, t}, err
+}
+
+// holdUntilAnswered keeps a share past its POST, which ends before the work begins.
+// Some messages are never answered, so it also ends with the time that decoding takes.
+func (t *sseTransport) holdUntilAnswered(post admitted) {
+	post.releaseLater()
+	if envelope, _ := wire.Decode(post.body); envelope.Method != "" {
+		id := wire.ParseID(envelope.ID)
+		t.shares.Store(id, post.release)
+		time.AfterFunc(inflight.Turn, func() { t.shares.Delete(id) })
+	}
 }
 
 type sseConnection struct {
 	mcp.Connection
-	unanswered *atomic.Int64
+	transport *sseTransport
 }
 
 func (c sseConnection) Read(ctx context.Context) (jsonrpc.Message, error) {
 	message, err := c.Connection.Read(ctx)
 	if request, ok := message.(*jsonrpc.Request); ok && request.IsCall() {
-		c.unanswered.Add(1)
+		c.transport.unanswered.Add(1)
+		server.SetCost(request, inflight.Cost(request.Params))
 	}
 	return message, err
 }
 
 func (c sseConnection) Write(ctx context.Context, message jsonrpc.Message) error {
-	if _, ok := message.(*jsonrpc.Response); ok {
-		defer c.unanswered.Add(-1)
+	if response, ok := message.(*jsonrpc.Response); ok {
+		defer c.transport.unanswered.Add(-1)
+		if release, ok := c.transport.shares.LoadAndDelete(response.ID); ok {
+			defer release.(func())()
+		}
 	}
 	return c.Connection.Write(ctx, message)
 }

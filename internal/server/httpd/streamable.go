@@ -4,10 +4,8 @@ import (
 	"bytes"
 	"context"
 	"errors"
-	"io"
 	"net/http"
 	"sync/atomic"
-	"time"
 
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 	"github.com/modelcontextprotocol/go-sdk/mcp"
@@ -23,23 +21,27 @@ func (t *tenant) serveStreamable(w http.ResponseWriter, r *http.Request) {
 	sessionless := r.Header.Get("Mcp-Protocol-Version") >= server.FirstStateless
 	listens := sessionless && r.Header.Get("Mcp-Method") == server.MethodListen
 	var body []byte
-	if r.Method == http.MethodPost && !listens {
-		t.server.posts.Add(1)
-		defer t.server.posts.Add(-1)
-		var ok bool
-		if body, ok = checkPost(w, r); !ok {
+	if r.Method == http.MethodPost {
+		if !listens {
+			t.server.posts.Add(1)
+			defer t.server.posts.Add(-1)
+		}
+		post, ok := t.admitMessage(w, r)
+		if !ok {
 			return
 		}
-		if sessionless && !namesItsTask(w, r, body) {
+		defer post.releaseAfter(w, r)
+		body = post.body
+		if !checkBatch(w, body) || sessionless && !namesItsTask(w, r, body) {
 			return
 		}
-		if !isBatch(body) {
+		if !isBatch(body) && !listens {
 			w = &plainResultWriter{ResponseWriter: w}
 		}
 	}
 	switch {
 	case listens:
-		t.serveListen(w, r)
+		t.serveListen(w, r, body)
 	case sessionless || t.server.options.Stateless:
 		t.serveOnce(w, r, sessionless)
 	case id != "":
@@ -53,25 +55,19 @@ func (t *tenant) serveStreamable(w http.ResponseWriter, r *http.Request) {
 	}
 }
 
-// checkPost applies our limits to a body, and leaves it for the SDK to read again. It returns false after refusing.
-func checkPost(w http.ResponseWriter, r *http.Request) (body []byte, ok bool) {
-	body, failure := readMessage(r)
-	if failure != nil {
-		refuseCall(w, failure)
-		return nil, false
+// checkBatch returns false after refusing.
+func checkBatch(w http.ResponseWriter, body []byte) bool {
+	if !isBatch(body) {
+		return true
 	}
-	if isBatch(body) {
-		_, err := server.SplitBatch(body)
-		if errors.Is(err, wire.ErrNotJSON) {
-			err = errors.New("the request is not JSON")
-		}
-		if err != nil {
-			refuse(w, http.StatusBadRequest, err.Error())
-			return nil, false
-		}
+	_, err := server.SplitBatch(body)
+	if errors.Is(err, wire.ErrNotJSON) {
+		err = errors.New("the request is not JSON")
 	}
-	r.Body = io.NopCloser(bytes.NewReader(body))
-	return body, true
+	if err != nil {
+		refuse(w, http.StatusBadRequest, err.Error())
+	}
+	return err == nil
 }
 
 func isBatch(body []byte) bool { return bytes.HasPrefix(bytes.TrimSpace(body), []byte("[")) }
@@ -82,10 +78,19 @@ func isInitialize(body []byte) bool {
 	return ok && request.Method == "initialize"
 }
 
+// Before revision 2026-07-28, only a session lets a server put a question to its client.
+const (
+	whyNoSession = "a request outside a session cannot be asked anything: send initialize first and then its Mcp-Session-Id, or use revision " + server.FirstStateless
+	whyStateless = "this server runs with --stateless, so it can ask only clients of revision " + server.FirstStateless + " or later: use one, or serve without --stateless"
+)
+
 // serveOnce answers a request that belongs to no session. Its call ends when the client hangs up,
 // which the SDK sees to only in the revisions without sessions.
 func (t *tenant) serveOnce(w http.ResponseWriter, r *http.Request, sdkCancels bool) {
-	link := &server.Link{Life: t.life, Listening: t.server.listening}
+	link := &server.Link{Life: t.life, Listening: t.server.listening, WhyNoSession: whyNoSession}
+	if t.server.options.Stateless {
+		link.WhyNoSession = whyStateless
+	}
 	if !sdkCancels {
 		life, release := until(r.Context(), t.life)
 		defer release()
@@ -95,7 +100,7 @@ func (t *tenant) serveOnce(w http.ResponseWriter, r *http.Request, sdkCancels bo
 }
 
 // serveListen counts a subscription as a session, because it takes as much memory and lasts as long.
-func (t *tenant) serveListen(w http.ResponseWriter, r *http.Request) {
+func (t *tenant) serveListen(w http.ResponseWriter, r *http.Request, body []byte) {
 	s := t.openSession(w)
 	if s == nil {
 		return
@@ -103,9 +108,7 @@ func (t *tenant) serveListen(w http.ResponseWriter, r *http.Request) {
 	defer s.end()
 	ctx, release := until(r.Context(), t.server.streaming)
 	defer release()
-	if !carryTaskIDs(w, r) {
-		return
-	}
+	carryTaskIDs(r, body)
 	stream := &sharedStream{ResponseWriter: w}
 	defer stream.stop()
 	link := &server.Link{Life: t.life, Notify: stream.notify}
@@ -121,7 +124,10 @@ func (t *tenant) serveInitialize(w http.ResponseWriter, r *http.Request) {
 	s.Initialized = func(sdkSession *mcp.ServerSession) {
 		if !begun.Swap(true) {
 			t.addSession(sdkSession.ID(), s)
-			context.AfterFunc(s.Life, func() { time.AfterFunc(lastAnswerGrace, func() { sdkSession.Close() }) })
+			context.AfterFunc(s.Life, func() {
+				awaitLastAnswers(context.Background(), &s.posts)
+				sdkSession.Close()
+			})
 		}
 	}
 	t.stateful.ServeHTTP(w, r.WithContext(s.Attach(r.Context())))
@@ -150,6 +156,8 @@ func (t *tenant) serveSession(w http.ResponseWriter, r *http.Request, id string)
 		defer stream.stop()
 		t.stateful.ServeHTTP(stream, r.WithContext(ctx))
 	default:
+		s.posts.Add(1)
+		defer s.posts.Add(-1)
 		t.stateful.ServeHTTP(w, r)
 	}
 }

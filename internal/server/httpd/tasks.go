@@ -35,18 +35,12 @@ func namesItsTask(w http.ResponseWriter, r *http.Request, body []byte) bool {
 	return false
 }
 
-// carryTaskIDs prepares the body of a subscription for the SDK. It returns false after refusing.
-func carryTaskIDs(w http.ResponseWriter, r *http.Request) bool {
-	body, failure := readMessage(r)
-	if failure != nil {
-		refuseCall(w, failure)
-		return false
-	}
+// carryTaskIDs prepares the body of a subscription for the SDK.
+func carryTaskIDs(r *http.Request, body []byte) {
 	members := value.Members(body)
 	if carried := server.CarryTaskIDs(members["params"]); carried != nil {
 		members["params"] = carried
 		body, _ = json.Marshal(members) // All of it came from JSON.
+		r.Body, r.ContentLength = io.NopCloser(bytes.NewReader(body)), int64(len(body))
 	}
-	r.Body, r.ContentLength = io.NopCloser(bytes.NewReader(body)), int64(len(body))
-	return true
 }
