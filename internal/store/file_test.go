@@ -68,6 +68,7 @@ func TestWritersTakeTurns(t *testing.T) {
 			synctest.Wait()
 		}
 		time.Sleep(time.Second)
+		synctest.Wait()
 		if got, want := strings.Join(order, " "), "eve owner eve ada owner eve owner eve"; got != want {
 			t.Errorf("got %s, want %s", got, want)
 		}
