@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"io"
 	"net/http"
+	"slices"
+	"strings"
 	"sync/atomic"
 	"testing"
 )
@@ -156,4 +158,46 @@ func TestAMovedAddressGetsThePostAgain(t *testing.T) {
 			out.Want(1, want)
 		}
 	}
+}
+
+// listingOnly returns the settings of a server on 2026-07-28 whose pages of tools come from list. With "", it has no such method.
+func listingOnly(t *testing.T, list func(cursor *string) string) string {
+	return "url: " + listen(t, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		m, result := peek(r), ""
+		switch m.Method {
+		case "server/discover":
+			result = `{"supportedVersions":["2026-07-28"],"capabilities":{"tools":{}}}`
+		case "tools/list":
+			result = list(m.Params.Cursor)
+		case "tools/call":
+			result = `{"content":[{"type":"text","text":"ran"}]}`
+		}
+		if result == "" {
+			m.answer(w, http.StatusNotFound, `"error":{"code":-32601,"message":"no such method"}`)
+		} else {
+			m.answer(w, http.StatusOK, `"result":`+result)
+		}
+	})).URL
+}
+
+func TestAnUnknownMethodIsNoFailureToConnect(t *testing.T) {
+	t.Parallel()
+	out := fronting(t, listingOnly(t, func(*string) string { return "" })).Run("lint", "--connect")
+	if out.Want(1, "matches no"); strings.Contains(out.Stdout+out.Stderr, "404") {
+		t.Errorf("%s%s", out.Stdout, out.Stderr)
+	}
+}
+
+func TestAnEmptyCursorIsFollowedAndABadHeaderLeavesItsToolOut(t *testing.T) {
+	t.Parallel()
+	p := fronting(t, listingOnly(t, func(cursor *string) string {
+		if cursor == nil {
+			return `{"tools":[{"name":"first"}],"nextCursor":""}`
+		}
+		return `{"tools":[{"name":"second"},{"name":"bad","inputSchema":{"properties":{"n":{"type":"number","x-mcp-header":"N"}}}}]}`
+	}))
+	if names := p.Serve().ToolNames(); !slices.Equal(names, []string{"up__first", "up__second"}) {
+		t.Errorf("listed %v", names)
+	}
+	p.Run("lint", "--connect").Want(1, "up.bad is left out", "x-mcp-header")
 }

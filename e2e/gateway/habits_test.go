@@ -55,6 +55,15 @@ func TestARequiredArgumentWithADefaultIsLeftToTheUpstream(t *testing.T) {
 	c.WantError("up__shot", `{"type":{}}`, "must be a string")
 }
 
+func TestProgressIsAskedForWhereItExtendsTheTimeout(t *testing.T) {
+	t.Parallel()
+	for settings, want := range map[string]bool{"command: FAKE(habits)": true, "command: FAKE(habits), timeout: 1m": false} {
+		if meta := fronting(t, settings).Serve().Call("up__meta", ""); strings.Contains(meta, "progressToken") != want {
+			t.Errorf("%s: the upstream got %s", settings, meta)
+		}
+	}
+}
+
 func TestAProgramThatStopsReadingIsRestarted(t *testing.T) {
 	t.Parallel()
 	c := fronting(t, "command: FAKE(habits), timeout: 1s").Serve()

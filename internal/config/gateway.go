@@ -11,7 +11,7 @@ type Upstream struct {
 	Tools   []String    `key:"tools,required" doc:"Globs: the only tools that can be seen or called."`
 	Prefix  String      `key:"prefix" doc:"Put before each tool's name. Default: ALIAS__."`
 	Visibility
-	Timeout        Duration   `key:"timeout" doc:"How long one call may take. Default: 30s."`
+	Timeout        Duration   `key:"timeout" doc:"How long one call may take. Default: 30s without progress, and 1h in all."`
 	RateLimit      Rate       `key:"rate_limit" doc:"Shared by all of this upstream's tools, such as 5/s."`
 	Pin            Map[*Node] `key:"pin" doc:"A tool's name, and fixed arguments that callers cannot see."`
 	ConnectTimeout Duration   `key:"connect_timeout" doc:"How long connecting may take. Default: 10s."`

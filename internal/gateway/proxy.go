@@ -101,7 +101,7 @@ func (p *proxy) run(ctx context.Context, call *tool.Call) (any, error) {
 			call.Client.Progress(ctx, report.Progress, report.Total, p.build.Secrets.Mask(report.Message))
 		}
 	}
-	answer, err := p.client.Call(ctx, forwarded)
+	answer, err := p.callWithProgress(ctx, p.client, forwarded)
 	if err == nil {
 		var result *tool.Result
 		if result, err = p.result(answer); err == nil {

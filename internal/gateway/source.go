@@ -163,5 +163,11 @@ func (s *source) compile(listing *upstream.Listing) *offer {
 			o.tools = append(o.tools, s.proxy(name, t))
 		}
 	}
+	for _, rejected := range listing.Rejected {
+		if s.allows(rejected.Name) {
+			message := fmt.Sprintf("%s.%s is left out, as %s", s.alias, rejected.Name, rejected.Why)
+			o.mismatches = append(o.mismatches, mismatch{s.declared.Pos, message, "only the upstream can mend this"})
+		}
+	}
 	return o
 }

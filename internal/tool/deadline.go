@@ -63,6 +63,24 @@ func Pause(ctx context.Context) (resume func()) {
 	}
 }
 
+// Extend leaves the innermost Deadline around ctx at least this much time, unless it has ended.
+func Extend(ctx context.Context, left time.Duration) {
+	d, ok := ctx.Value(deadlineKey{}).(*Deadline)
+	if !ok {
+		return
+	}
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	if d.pauses > 0 {
+		d.left = max(d.left, left)
+	} else if d.err == nil && left > time.Until(d.at) {
+		d.at = time.Now().Add(left)
+		if d.timer != nil {
+			d.timer.Reset(left)
+		}
+	}
+}
+
 // Stop ends the context.
 func (d *Deadline) Stop() {
 	d.mu.Lock()

@@ -272,6 +272,7 @@ func (c *Client) watchTools(s *session) error {
 }
 
 func (c *Client) list(ctx context.Context, s *session) error {
+	defer s.freshness.begin()()
 	listing, err := s.list(ctx)
 	if err != nil {
 		return err

@@ -34,6 +34,7 @@ type Listing struct {
 	Skills       []json.RawMessage `json:"skills,omitempty"`
 	Instructions string            `json:"instructions,omitempty"`
 	Capabilities json.RawMessage   `json:"capabilities,omitempty"`
+	Rejected     []Rejection       `json:"rejected,omitempty"`
 }
 
 // Equal reports whether two listings say the same. Either may be nil.
@@ -73,6 +74,7 @@ func (s *session) list(ctx context.Context) (*Listing, error) {
 		return nil, err
 	}
 	l := &Listing{Tools: tools, Instructions: s.offer.Instructions, Capabilities: s.offer.Capabilities}
+	s.rejectBadHeaders(l)
 	for _, other := range []struct {
 		wanted                bool
 		into                  *[]json.RawMessage
@@ -106,10 +108,10 @@ func (s *session) listTools(ctx context.Context) (tools []*Tool, err error) {
 }
 
 // readPages returns the entries under key of every page, one for each value of the member identity.
-// A server that repeats a cursor has said all it has.
+// A server that repeats a cursor has said all it has. An empty cursor is one too, but only from revision 2026-07-28.
 func (s *session) readPages(ctx context.Context, method, key, identity string) ([]json.RawMessage, error) {
 	var entries []json.RawMessage
-	seen, cursors := map[string]bool{"": true}, map[string]bool{"": true}
+	seen, cursors := map[string]bool{"": true}, map[string]bool{"": !s.stateless()}
 	for r := (rpcRequest{method: method}); ; {
 		var page map[string]json.RawMessage
 		err := s.decode(ctx, r, &page)
@@ -118,6 +120,7 @@ func (s *session) readPages(ctx context.Context, method, key, identity string) (
 		} else if err != nil {
 			return nil, err
 		}
+		s.freshness.note(page["ttlMs"])
 		var listed []json.RawMessage
 		if page[key] != nil && json.Unmarshal(page[key], &listed) != nil {
 			return nil, fmt.Errorf("its answer to %s is not MCP", method)
@@ -130,8 +133,8 @@ func (s *session) readPages(ctx context.Context, method, key, identity string) (
 		if max(len(entries), len(cursors)) > maxListed {
 			return nil, fmt.Errorf("it lists more than %d %s or pages", maxListed, key)
 		}
-		cursor, _ := value.Plain(page["nextCursor"]).(string)
-		if cursors[cursor] {
+		cursor, more := value.Plain(page["nextCursor"]).(string)
+		if !more || cursors[cursor] {
 			return entries, nil
 		}
 		cursors[cursor] = true

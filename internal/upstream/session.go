@@ -55,6 +55,16 @@ type outgoing struct {
 	closeStream func()            // closes the request's own stream, if the link gives it one
 }
 
+// progressQueues saves making a queue for each call, when few calls report anything.
+var progressQueues = sync.Pool{New: func() any { return make(chan Progress, 256) }}
+
+// recycle takes the queue of a request that no longer waits, and so gets no more reports.
+func recycle(queue chan Progress) {
+	if len(queue) == 0 {
+		progressQueues.Put(queue)
+	}
+}
+
 // Progress is one report on a running call.
 type Progress struct {
 	Progress float64 `json:"progress"`
@@ -90,6 +100,7 @@ type session struct {
 	wants        Wants
 	offer        serverOffer // set by the handshake
 	toolsChanged chan struct{}
+	freshness    freshness
 	// ctx ends with the session, and its cause says why.
 	ctx context.Context
 	end context.CancelCauseFunc
@@ -137,7 +148,8 @@ func (s *session) retire(why error) {
 func (s *session) request(ctx context.Context, r rpcRequest) (json.RawMessage, error) {
 	w := waiter{answer: make(chan answer, 1), subscription: r.method == methodListen}
 	if r.onProgress != nil {
-		w.progress = make(chan Progress, 256)
+		w.progress = progressQueues.Get().(chan Progress)
+		defer recycle(w.progress)
 	}
 	s.mu.Lock()
 	s.lastID++
