@@ -32,7 +32,7 @@ var layers = []string{
 	"internal/value",
 	"internal/lease internal/quota internal/phrase internal/pattern",
 	"exec auth tunnel",
-	"internal/atomicfile",
+	"exec/egress internal/atomicfile",
 }
 
 // Each of these libraries has only these users.
