@@ -21,10 +21,11 @@ run_command: { allow: ["*"], sandbox: false }
 		return fmt.Sprintf(`{"command":"sh","args":["-c","yes | head -c %d; yes n | head -c %[1]d >&2"]}`, n)
 	}
 	lines := func(letter string) string { return strings.Repeat(letter+`\n`, mebibyte/2) }
-	cut := fmt.Sprintf("first %d bytes, and %d more were dropped (limits.output)", mebibyte, 255*mebibyte)
+	cut := fmt.Sprintf("%d bytes were dropped from the middle (limits.output)", 255*mebibyte)
+	half := strings.Repeat(`y\n`, mebibyte/4)
 	return []trial{
 		under("1 MiB of stdout", s.answers("stdout", size(mebibyte), `"`+lines("y")+`"`)),
-		over("256 MiB of stdout", s.answers("stdout", size(256*mebibyte), cut+`]\n`+lines("y")+`"`)),
+		over("256 MiB of stdout", s.answers("stdout", size(256*mebibyte), fmt.Sprintf(`%s]\n%s\n[... %d bytes dropped ...]\n%[2]s"`, cut, half, 255*mebibyte))),
 		under("1 MiB of each, run_command", s.answers("run_command", both(mebibyte), `"truncated":false,"stderr":"`+lines("n")+`","stdout":"`+lines("y")+`"`)),
 		over("256 MiB of stderr", s.refuses("stderr", size(256*mebibyte), cut)),
 		over("128 MiB of each, run_command", s.answers("run_command", both(128*mebibyte), `"truncated":true`)),

@@ -7,6 +7,7 @@ import (
 	"github.com/urfave/cli/v3"
 
 	"github.com/mcptool/mcptool/exec"
+	"github.com/mcptool/mcptool/exec/egress"
 	"github.com/mcptool/mcptool/internal/config"
 	"github.com/mcptool/mcptool/internal/kinds/command"
 )
@@ -15,6 +16,7 @@ import (
 type scopeOptions struct {
 	include, exclude []string
 	allow, disallow  []string
+	network          []string
 	noSandbox        bool
 }
 
@@ -24,6 +26,7 @@ func (opts *scopeOptions) flags() []cli.Flag {
 		&cli.StringSliceFlag{Name: "exclude", Destination: &opts.exclude, TakesFile: true, Usage: "keep `PATH` out of run_command's reach"},
 		&cli.StringSliceFlag{Name: "allow", Destination: &opts.allow, Usage: "let run_command start only `PROGRAM` ('*' is any)"},
 		&cli.StringSliceFlag{Name: "disallow", Destination: &opts.disallow, Usage: "do not let run_command start `PROGRAM`"},
+		&cli.StringSliceFlag{Name: "network", Destination: &opts.network, Usage: "let sandboxed commands reach only `HOST`"},
 		&cli.BoolFlag{Name: "no-sandbox", Destination: &opts.noSandbox, Usage: "let run_command's programs reach all that you can"},
 	}
 }
@@ -59,6 +62,13 @@ func (opts *scopeOptions) resolve() (flags command.Flags, err error) {
 		if info, err := os.Stat(dir); err != nil || !info.IsDir() {
 			return flags, usageErrorf("--include takes one folder each time, and %s is not a folder", dir)
 		}
+	}
+	for _, given := range opts.network {
+		host, err := egress.ParseHost(given)
+		if err != nil {
+			return flags, usageErrorf("--network takes one host each time, and %q is not one: %v", given, err)
+		}
+		flags.Network = append(flags.Network, host)
 	}
 	flags.Scope, err = flags.Resolved()
 	return flags, err

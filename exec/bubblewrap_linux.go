@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io/fs"
 	"maps"
 	"os"
 	"path/filepath"
@@ -28,59 +27,56 @@ func (bubblewrap) name() string { return "bubblewrap" }
 // sharesAbstractSockets reports whether only a ban on Unix sockets keeps a command
 // from those of the host. They belong to the network namespace, and a session bus may be one.
 func (b bubblewrap) sharesAbstractSockets(l *layout) bool {
-	return !l.noNetwork && b.landlockABI < abiScopes
+	return l.openNetwork && b.landlockABI < abiScopes
 }
 
 func (b bubblewrap) caveats(l *layout) (caveats []string) {
-	if folders := linkHolders(l); len(folders) > 0 {
-		caveats = append(caveats, fmt.Sprintf("A folder that holds a link to a protected path takes no new entries: %s.", strings.Join(folders, ", ")))
-	}
 	if b.sharesAbstractSockets(l) {
-		caveats = append(caveats, "Commands cannot open Unix sockets, because this kernel has no other way to keep them from the session bus; network: false or Linux 6.12 lifts this.")
+		caveats = append(caveats, "Commands cannot open Unix sockets, because this kernel has no other way to keep them from the session bus; a network that is not open or Linux 6.12 lifts this.")
 	}
 	return caveats
 }
 
-func (b bubblewrap) run(ctx context.Context, c Command, opts RunOptions, l *layout) (Result, error) {
-	sockets := socketRules{noUnix: b.sharesAbstractSockets(l)}
+func (b bubblewrap) run(ctx context.Context, job launch) (Result, error) {
+	l := job.layout
 	// The descriptors are those of files, below.
-	args := []string{
-		"--seccomp", "4", "--json-status-fd", "5", "--chdir", c.Dir, "--die-with-parent",
-		"--unshare-user", "--unshare-pid", "--unshare-ipc", "--cap-drop", "ALL",
-	}
-	if l.noNetwork {
-		args = append(args, "--unshare-net")
-		// These stay inside the namespace, which has a loopback of its own.
-		sockets.only = []uint32{unix.AF_UNIX, unix.AF_INET, unix.AF_INET6, unix.AF_NETLINK}
+	o := order{program: b.program, dir: "/", argv: slices.Concat([]string{"bwrap", "--args", "3", "--", job.Program}, job.Argv[1:]), setsUp: true}
+	args := []string{"--json-status-fd", "4", "--seccomp", "5", "--chdir", job.Dir, "--die-with-parent", "--unshare-user", "--unshare-pid", "--unshare-ipc", "--cap-drop", "ALL"}
+	f := filter{noUnix: b.sharesAbstractSockets(l), setsUp: true}
+	if !l.openNetwork {
+		shared := job.visit.loopback.(*namespace)
+		o.namespaces = []*os.File{shared.users, shared.network}
+		// These stay inside the namespace.
+		f.families = []uint32{unix.AF_UNIX, unix.AF_INET, unix.AF_INET6, unix.AF_NETLINK}
+	} else if b.landlockABI >= abiScopes {
+		scope, err := newRuleset(unix.LandlockRulesetAttr{Scoped: unix.LANDLOCK_SCOPE_ABSTRACT_UNIX_SOCKET})
+		if err != nil {
+			return Result{}, fmt.Errorf("landlock: %w", err)
+		}
+		defer scope.file.Close()
+		o.ruleset = scope.file
 	}
 	// Given to bwrap itself, a variable such as LD_PRELOAD would act outside the sandbox.
-	for _, pair := range c.environ() {
+	for _, pair := range job.environ() {
 		name, value, _ := strings.Cut(pair, "=")
 		args = append(args, "--setenv", name, value)
 	}
-	defer holdMounts(l)()
-	args = append(args, mounts(l)...)
-	files, err := memoryFiles([]byte(strings.Join(args, "\x00")+"\x00"), sockets.filter(), nil)
-	if err != nil {
+	if err := clearMountPoints(l); err != nil {
 		return Result{}, err
 	}
-	defer closeAll(files)
-	launcher := Command{Program: b.program, Argv: slices.Concat([]string{"bwrap", "--args", "3", "--", c.Program}, c.Argv[1:]), Dir: "/", EmptyEnv: true}
-
-	var result Result
-	onDisposableThread(func() {
-		if !l.noNetwork && b.landlockABI >= abiScopes {
-			if err = closeAbstractSockets(); err != nil {
-				return
-			}
-		}
-		result, err = collect(ctx, opts, func(stdio []*os.File) (started, error) {
-			return spawn(launcher, slices.Concat(stdio, files))
-		})
-	})
+	masks := newMasks(l)
+	var err error
+	if o.files, err = memoryFiles([]byte(strings.Join(append(args, mounts(l, masks)...), "\x00")+"\x00"), nil, lateFilter()); err != nil {
+		return Result{}, err
+	}
+	defer closeAll(o.files)
+	o.filter = f.program()
+	broker := newBroker(job)
+	broker.masks = masks
+	result, err := broker.run(ctx, o)
 	// bwrap reports an exit code only for a command that it got as far as running.
-	if err == nil && result.Code > 0 && !bytes.Contains(readBack(files[2]), []byte(`"exit-code"`)) {
-		return Result{}, bubblewrapError(c, strings.TrimSpace(string(result.Stderr.Bytes)))
+	if err == nil && result.Code > 0 && !bytes.Contains(readBack(o.files[1]), []byte(`"exit-code"`)) {
+		return Result{}, bubblewrapError(job.Command, strings.TrimSpace(string(job.opts.Record.Take(false).Stderr.Head)))
 	}
 	return result, err
 }
@@ -92,66 +88,80 @@ func bubblewrapError(c Command, message string) error {
 	return errors.New(message)
 }
 
-// mounts builds the file system. Nothing is writable but what the layout says, so a
-// write elsewhere fails instead of vanishing. The exception is a throw-away /tmp,
-// for the programs that ignore TMPDIR.
-func mounts(l *layout) []string {
+// topInTmp returns the entry of /tmp that path lies in, if the sandbox has a /tmp of its own.
+func topInTmp(l *layout, path string) (top string, ok bool) {
+	parts := components(path)
+	if len(parts) < 2 || parts[0] != "tmp" || l.accessAt("/tmp") != noAccess {
+		return "", false
+	}
+	return "/tmp/" + parts[1], true
+}
+
+// clearMountPoints removes a link that an earlier command left in its /tmp where bwrap, which follows links, will mount something.
+func clearMountPoints(l *layout) error {
+	seen := pathSet{}
+	paths := l.paths()
+	for _, k := range l.links {
+		paths = append(paths, k.path)
+	}
+	for _, path := range paths {
+		if top, ok := topInTmp(l, path); ok && !seen[top] && l.private.slashTmp != "" {
+			seen[top] = true
+			point := filepath.Join(l.private.slashTmp, filepath.Base(top))
+			if _, err := os.Readlink(point); err == nil {
+				if err := os.Remove(point); err != nil {
+					return err
+				}
+			}
+		}
+	}
+	return nil
+}
+
+// mounts builds the file system. Only the private folders are writable: the broker
+// makes the changes in the others, and a write elsewhere fails instead of vanishing.
+func mounts(l *layout, masks *masks) []string {
 	steps := map[string][]string{"/tmp": {"--tmpfs", "/tmp"}}
+	if l.private.slashTmp != "" {
+		steps["/tmp"] = []string{"--bind", l.private.slashTmp, "/tmp"}
+	}
 	sealed := []string{"/"}
 	if l.accessAt("/") != noAccess {
 		steps, sealed = map[string][]string{}, nil
 	}
-	bind := func(how, path string) { steps[path] = []string{how, path, path} }
 	cover := func(path, mode string) {
 		steps[path] = []string{"--perms", mode, "--tmpfs", path}
 		sealed = append(sealed, path)
 	}
-	// A mount point cannot be renamed.
-	for _, folder := range l.holders() {
-		bind("--bind", folder)
-	}
-	// bwrap follows links, so nor may a path be swapped for one while another sandbox is being set up.
-	for _, path := range l.anchors {
-		for ; l.accessAt(path) == writeAccess && l.accessAbove(path) == writeAccess; path = filepath.Dir(path) {
-			bind("--bind", path)
-		}
-	}
+	holders := foldersAbove(l.paths())
 	for _, path := range l.paths() {
 		switch r := l.rules[path]; {
-		case r.access == writeAccess:
-			bind("--bind", path)
-		case r.access == readAccess:
-			bind("--ro-bind", path)
-		case r.isDir && slices.ContainsFunc(l.paths(), func(other string) bool { return other != path && under(other, path) }):
+		case l.isPrivate(path):
+			steps[path] = []string{"--bind", path, path}
+		case r.access != noAccess && l.accessAbove(path) != noAccess && path != "/":
+			// It can be read already.
+		case r.access != noAccess:
+			steps[path] = []string{"--ro-bind", path, path}
+		case holders[path]:
 			cover(path, "0111")
-		case slices.Contains(l.stores, path):
-			// Empty, so that git, grep and find pass over it without complaint.
-			cover(path, "0555")
+		case masks.late[path]:
 		case r.isDir:
-			// It lists as empty, or go test ./... would stop at it. A name in it
-			// is refused, not missing, or git would take its files for deleted.
-			cover(path, "0444")
+			cover(path, maskMode(l, path))
 		default:
 			// Bound without device rights, this cannot be opened.
 			steps[path] = []string{"--ro-bind", os.DevNull, path}
 		}
-		if parts := components(path); len(parts) > 1 && parts[0] == "tmp" && l.accessAt("/tmp") == noAccess && steps["/tmp/"+parts[1]] == nil {
-			cover("/tmp/"+parts[1], "0755")
-		}
-	}
-	// Nothing can be mounted on a link, so its folder is read-only and each other entry is not.
-	for _, folder := range linkHolders(l) {
-		bind("--ro-bind", folder)
-		entries, _ := os.ReadDir(folder)
-		for _, entry := range entries {
-			if path := filepath.Join(folder, entry.Name()); entry.Type()&fs.ModeSymlink == 0 && steps[path] == nil {
-				bind("--bind", path)
-			}
+		if top, ok := topInTmp(l, path); ok && steps[top] == nil {
+			cover(top, "0755")
 		}
 	}
 	for _, k := range l.links {
-		if l.accessAt(k.path) == noAccess && !underAny(k.path, []string{"/proc", "/dev"}) {
-			steps[k.path] = []string{"--symlink", k.target, k.path}
+		if l.accessAt(k.path) != noAccess || underAny(k.path, []string{"/proc", "/dev"}) {
+			continue
+		}
+		steps[k.path] = []string{"--symlink", k.target, k.path}
+		if top, ok := topInTmp(l, k.path); ok && steps[top] == nil {
+			cover(top, "0755")
 		}
 	}
 	steps["/proc"], steps["/dev"] = []string{"--proc", "/proc"}, []string{"--dev", "/dev"}
@@ -164,30 +174,4 @@ func mounts(l *layout) []string {
 		args = append(args, "--remount-ro", path)
 	}
 	return args
-}
-
-func linkHolders(l *layout) []string {
-	folders := map[string]bool{}
-	for _, path := range l.pinnedLinks {
-		folders[filepath.Dir(path)] = true
-	}
-	return slices.Sorted(maps.Keys(folders))
-}
-
-// holdMounts tells ReplaceFile which files only a mount protects, until release is called.
-func holdMounts(l *layout) (release func()) {
-	add := func(n int) {
-		mounted.Lock()
-		defer mounted.Unlock()
-		if mounted.count == nil {
-			mounted.count = map[string]int{}
-		}
-		for path, r := range l.rules {
-			if !r.isDir && l.accessAbove(path) == writeAccess {
-				mounted.count[path] += n
-			}
-		}
-	}
-	add(1)
-	return func() { add(-1) }
 }

@@ -24,6 +24,9 @@ func Start(c Command, stderr io.Writer) (*Child, error) {
 	if err != nil {
 		return nil, err
 	}
+	if c.Sealed {
+		c = sealedCommand(c)
+	}
 	ours, theirs, err := stdioPipes(true)
 	if err != nil {
 		return nil, err

@@ -28,12 +28,16 @@ type Command struct {
 	EmptyEnv bool
 	// Childless promises that the program starts no other. Ending it then takes no search of the system's processes.
 	Childless bool
+	// Sealed promises that the program is this binary, and calls Seal. On macOS, where a process cannot seal itself, it is started so.
+	Sealed bool
 	// Program is the file to run, when Argv[0] has already been looked up.
 	Program string
 
-	// supervisor marks the process that watches over a command under Landlock.
+	// supervisor marks the process that watches over a sandboxed command on Linux.
 	// It ends that command's tree itself, when it is asked to terminate.
 	supervisor bool
+	// confined marks a command under sandbox-exec.
+	confined bool
 }
 
 // ErrNotFound is wrapped by the error for a program that does not exist.

@@ -16,6 +16,19 @@ var inheritedOnWindows = []string{
 	"USERNAME", "USERPROFILE", "WINDIR",
 }
 
+// proxyVariables reach a sandboxed command whose network is open. Otherwise our proxy obeys them.
+var proxyVariables = []string{"HTTP_PROXY", "HTTPS_PROXY", "NO_PROXY", "http_proxy", "https_proxy", "no_proxy"}
+
+// passedOn returns those of the variables that the server has, as NAME=value.
+func passedOn(names []string) (env []string) {
+	for _, name := range names {
+		if value := os.Getenv(name); value != "" {
+			env = append(env, name+"="+value)
+		}
+	}
+	return env
+}
+
 // environ is the child's whole environment. It is never nil, which would mean the server's.
 func (c Command) environ() []string {
 	env := make([]string, 0, 16)
@@ -38,7 +51,7 @@ func (c Command) environ() []string {
 }
 
 func isInherited(name string) bool {
-	return slices.Contains(inherited, name) || strings.HasPrefix(name, "LC_") ||
+	return slices.Contains(inherited, name) || slices.Contains(certificateVariables, name) || strings.HasPrefix(name, "LC_") ||
 		runtime.GOOS == "windows" && slices.Contains(inheritedOnWindows, name)
 }
 

@@ -5,10 +5,10 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"maps"
 	"os"
 	"path/filepath"
 	"slices"
-	"strings"
 	"unsafe"
 
 	"golang.org/x/sys/unix"
@@ -17,6 +17,7 @@ import (
 // The Landlock versions that matter here.
 const (
 	abiTruncate    = 3 // Linux 6.2. Before it, any file could be emptied.
+	abiNetwork     = 4 // Linux 6.7
 	abiDeviceIoctl = 5
 	abiScopes      = 6 // Linux 6.12: signals and abstract sockets
 	abiUnixPaths   = 9 // sockets that have a path
@@ -47,10 +48,15 @@ func landlockABI() int {
 
 func (landlock) name() string { return "landlock" }
 
+func (landlock) loopback() (loopback, error) { return hostLoopback{}, nil }
+
 func (m landlock) caveats(l *layout) []string {
-	caveats := []string{"Under Landlock, names and metadata (file modes, times, command lines) are not protected."}
-	if folders := l.holders(); len(folders) > 0 {
-		caveats = append(caveats, fmt.Sprintf("A folder that holds a protected path takes no new entries and loses none: %s.", strings.Join(folders, ", ")))
+	caveats := []string{"Under Landlock, names and metadata (file modes, times, command lines) can be read."}
+	if folders := slices.DeleteFunc(slices.Sorted(maps.Keys(foldersAbove(l.hidden))), func(path string) bool { return !l.isShared(path) }); len(folders) > 0 {
+		caveats = append(caveats, fmt.Sprintf("A program that a command makes directly in %s can be run only by the next command.", few(folders)))
+	}
+	if m.abi < abiNetwork && !l.openNetwork {
+		caveats = append(caveats, "On this kernel commands can use no network at all unless it is open; allowing some hosts takes Linux 6.7.")
 	}
 	if m.abi < abiScopes {
 		caveats = append(caveats, "On this kernel a command can signal the user's other processes.")
@@ -62,24 +68,25 @@ func (m landlock) caveats(l *layout) []string {
 	return caveats
 }
 
-func (m landlock) run(ctx context.Context, c Command, opts RunOptions, l *layout) (Result, error) {
+func (m landlock) run(ctx context.Context, job launch) (Result, error) {
+	l := job.layout
 	rules, err := m.ruleset(l)
 	if err != nil {
 		return Result{}, fmt.Errorf("landlock: %w", err)
 	}
 	defer rules.file.Close()
-	sockets := socketRules{noUnix: m.abi < abiUnixPaths}
-	if l.noNetwork {
-		sockets.only = []uint32{unix.AF_UNIX}
+	f := filter{noUnix: m.abi < abiUnixPaths, everyOpen: len(l.hidden) > 0}
+	if !l.openNetwork {
+		f.families, f.hostNetwork = []uint32{unix.AF_UNIX, unix.AF_NETLINK}, true
+		if m.abi >= abiNetwork {
+			f.families = append(f.families, unix.AF_INET, unix.AF_INET6)
+		}
 	}
-	files, err := memoryFiles(order{c.Program, c.Dir, c.Argv, c.environ()}.encode(), sockets.filter())
-	if err != nil {
-		return Result{}, err
-	}
-	defer closeAll(files)
-	return collect(ctx, opts, func(stdio []*os.File) (started, error) {
-		return startSupervised(slices.Concat(stdio, files, []*os.File{rules.file}))
-	})
+	o := order{program: job.Program, dir: job.Dir, argv: job.Argv, env: job.environ(), filter: f.program(), ruleset: rules.file}
+	broker := newBroker(job)
+	broker.spares = newSpares(l, rules)
+	defer broker.spares.remove()
+	return broker.run(ctx, o)
 }
 
 // A ruleset is built here, not with a library, because a rule must be added for
@@ -99,6 +106,9 @@ func newRuleset(attr unix.LandlockRulesetAttr) (*ruleset, error) {
 
 func (m landlock) ruleset(l *layout) (*ruleset, error) {
 	attr := unix.LandlockRulesetAttr{Handled_access_fs: unix.LANDLOCK_ACCESS_FS_TRUNCATE<<1 - 1}
+	if m.abi >= abiNetwork && !l.openNetwork {
+		attr.Handled_access_net = unix.LANDLOCK_ACCESS_NET_BIND_TCP | unix.LANDLOCK_ACCESS_NET_CONNECT_TCP
+	}
 	if m.abi >= abiDeviceIoctl {
 		attr.Handled_access_fs |= unix.LANDLOCK_ACCESS_FS_IOCTL_DEV
 	}
@@ -117,24 +127,17 @@ func (m landlock) ruleset(l *layout) (*ruleset, error) {
 	for _, device := range []string{"null", "zero", "full", "random", "urandom", "tty"} {
 		errs = append(errs, set.allow("/dev/"+device, fileRights, nil))
 	}
-	// Git sees the names in a data folder, and without this would try to add them.
-	for _, store := range l.stores {
-		entries, _ := os.ReadDir(store)
-		for _, entry := range entries {
-			path := filepath.Join(store, entry.Name())
-			if entry.IsDir() {
-				errs = append(errs, set.allowIgnoreFile(path))
-			}
-		}
-		errs = append(errs, set.allowIgnoreFile(store))
-	}
-	unreadable, unwritable := holesOf(l, readAccess), holesOf(l, writeAccess)
+	unreadable := holesOf(l)
 	for path, r := range l.rules {
-		if r.access >= readAccess {
+		switch {
+		case r.access == noAccess:
+		case l.isPrivate(path):
+			errs = append(errs, set.allow(path, set.handled&^deviceRights, nil))
+		case r.access == writeAccess:
+			// The broker makes the changes here.
+			errs = append(errs, set.allow(path, unix.LANDLOCK_ACCESS_FS_READ_DIR, nil), set.allowAround(path, readRights|unix.LANDLOCK_ACCESS_FS_RESOLVE_UNIX, unreadable))
+		default:
 			errs = append(errs, set.allow(path, unix.LANDLOCK_ACCESS_FS_READ_DIR, nil), set.allowAround(path, readRights, unreadable))
-		}
-		if r.access == writeAccess {
-			errs = append(errs, set.allowAround(path, set.handled&^(readRights|deviceRights), unwritable))
 		}
 	}
 	if err := errors.Join(errs...); err != nil {
@@ -144,29 +147,36 @@ func (m landlock) ruleset(l *layout) (*ruleset, error) {
 	return set, nil
 }
 
-// holes are the paths that must not get some access.
+// holes are the paths that must not be read, though they lie in a folder that may be.
 type holes struct {
-	paths []string
+	paths, holders pathSet
 	// files identifies them, since a rule on another name of a file would apply to it too.
-	files []fileID
+	files map[fileID]bool
 }
 
 type fileID struct{ device, inode uint64 }
 
 func idOf(stat *unix.Stat_t) fileID { return fileID{stat.Dev, stat.Ino} }
 
-func holesOf(l *layout, wanted access) (h holes) {
+// identify returns the zero fileID for a path that is not there.
+func identify(path string) fileID {
+	var stat unix.Stat_t
+	if unix.Lstat(path, &stat) != nil {
+		return fileID{}
+	}
+	return idOf(&stat)
+}
+
+func holesOf(l *layout) holes {
+	paths := slices.Clone(l.hidden)
 	for path, r := range l.rules {
-		var stat unix.Stat_t
-		if r.access < wanted && l.accessAbove(path) >= wanted {
-			h.paths = append(h.paths, path)
-			if unix.Lstat(path, &stat) == nil {
-				h.files = append(h.files, idOf(&stat))
-			}
+		if r.access == noAccess && l.accessAbove(path) == readAccess {
+			paths = append(paths, path)
 		}
 	}
-	if wanted == writeAccess {
-		h.paths = append(h.paths, l.pinnedLinks...)
+	h := holes{pathSet{}, foldersAbove(paths), map[fileID]bool{}}
+	for _, path := range paths {
+		h.paths[path], h.files[identify(path)] = true, true
 	}
 	return h
 }
@@ -174,10 +184,10 @@ func holesOf(l *layout, wanted access) (h holes) {
 // allowAround grants rights on path but not on the holes below it. Landlock only
 // adds rights, so a folder with a hole gets none and each of its other entries does.
 func (s *ruleset) allowAround(path string, rights uint64, h holes) error {
-	if slices.Contains(h.paths, path) {
+	if h.paths[path] {
 		return nil
 	}
-	if !slices.ContainsFunc(h.paths, func(hole string) bool { return under(hole, path) }) {
+	if !h.holders[path] {
 		return s.allow(path, rights, h.files)
 	}
 	// A folder that cannot be listed grants nothing.
@@ -192,16 +202,8 @@ func (s *ruleset) allowAround(path string, rights uint64, h holes) error {
 	return nil
 }
 
-func (s *ruleset) allowIgnoreFile(folder string) error {
-	path := filepath.Join(folder, ".gitignore")
-	if info, err := os.Lstat(path); err != nil || !info.Mode().IsRegular() {
-		return nil
-	}
-	return s.allow(path, unix.LANDLOCK_ACCESS_FS_READ_FILE, nil)
-}
-
 // allow grants rights on path, unless it has gone, has become a link, or is one of except.
-func (s *ruleset) allow(path string, rights uint64, except []fileID) error {
+func (s *ruleset) allow(path string, rights uint64, except map[fileID]bool) error {
 	fd, err := unix.Openat2(unix.AT_FDCWD, path, &unix.OpenHow{Flags: unix.O_PATH | unix.O_CLOEXEC, Resolve: unix.RESOLVE_NO_SYMLINKS})
 	if errors.Is(err, unix.ENOENT) || errors.Is(err, unix.ELOOP) || errors.Is(err, unix.EACCES) {
 		return nil
@@ -209,7 +211,7 @@ func (s *ruleset) allow(path string, rights uint64, except []fileID) error {
 	if err != nil {
 		return fmt.Errorf("%s: %w", path, err)
 	}
-	defer func() { _ = unix.Close(fd) }()
+	defer closeFD(fd)
 	var stat unix.Stat_t
 	if err := unix.Fstat(fd, &stat); err != nil {
 		return fmt.Errorf("%s: %w", path, err)
@@ -218,30 +220,13 @@ func (s *ruleset) allow(path string, rights uint64, except []fileID) error {
 		rights &= fileRights
 	}
 	rights &= s.handled
-	if rights == 0 || slices.Contains(except, idOf(&stat)) {
+	if rights == 0 || except[idOf(&stat)] {
 		return nil
 	}
 	attr := unix.LandlockPathBeneathAttr{Allowed_access: rights, Parent_fd: int32(fd)}
 	_, _, errno := unix.Syscall6(unix.SYS_LANDLOCK_ADD_RULE, s.file.Fd(), unix.LANDLOCK_RULE_PATH_BENEATH, uintptr(unsafe.Pointer(&attr)), 0, 0, 0)
 	if errno != 0 {
 		return fmt.Errorf("%s: %w", path, errno)
-	}
-	return nil
-}
-
-// closeAbstractSockets keeps this thread, and what it starts, from the abstract
-// Unix sockets of other processes. It cannot be undone.
-func closeAbstractSockets() error {
-	set, err := newRuleset(unix.LandlockRulesetAttr{Scoped: unix.LANDLOCK_SCOPE_ABSTRACT_UNIX_SOCKET})
-	if err != nil {
-		return err
-	}
-	defer set.file.Close()
-	if err := unix.Prctl(unix.PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0); err != nil {
-		return err
-	}
-	if _, _, errno := unix.Syscall(unix.SYS_LANDLOCK_RESTRICT_SELF, set.file.Fd(), 0, 0); errno != 0 {
-		return errno
 	}
 	return nil
 }

@@ -28,21 +28,26 @@ type layout struct {
 	links []link
 	// writable lists the real paths of Policy.Write.
 	writable []string
+	// private are the command's own folders, in which nothing is protected.
+	private privateFolders
 	// pinnedLinks lie in a writable folder and lead to a protected path, so they must not be replaced.
 	pinnedLinks []string
-	// anchors are granted to this or another sandbox, and may lie in a writable folder.
+	// anchors must stay where they are: they are granted to this or another sandbox, or say what is protected.
 	anchors []string
-	// stores are the server's own folders among those that the rules hide. Git has to see that it may ignore them.
+	// stores are the server's own folders among those that the rules hide.
 	stores []string
-	// absent lists the locked paths that a command could create.
-	absent    []string
-	noNetwork bool
+	// absent lists the protected paths that do not exist, and that a command must not create.
+	absent []string
+	// hidden lists what the policy hides in a writable folder, whether or not it exists.
+	hidden    []string
+	untrusted bool
+	// openNetwork means that nothing stands between the command and the network.
+	openNetwork bool
 }
 
 // newLayout works out what a command may reach when it has the given PATH.
-// private are its own home and temp folders.
-func newLayout(p Policy, searchPath, private []string) (*layout, error) {
-	l := &layout{rules: map[string]rule{}, noNetwork: p.NoNetwork}
+func newLayout(p Policy, searchPath []string, private privateFolders) (*layout, error) {
+	l := &layout{rules: map[string]rule{}, private: private, untrusted: p.Untrusted, openNetwork: p.Network.Open}
 	writes, reads := traceAll(p.Write), traceAll(p.Read)
 	l.writable = realPaths(writes)
 	others := traceAll(p.OthersWrite)
@@ -59,13 +64,16 @@ func newLayout(p Policy, searchPath, private []string) (*layout, error) {
 		}
 		named = append(named, r.real)
 	}
-	for _, r := range slices.Concat(writes, traceAll(private)) {
+	for _, r := range writes {
 		l.grant(r, writeAccess)
 	}
 	for _, r := range slices.Concat(systemRoutes(), reads) {
 		l.grant(r, readAccess)
 	}
 	for _, r := range toolchainRoutes(searchPath, changeable) {
+		l.grant(r, readAccess)
+	}
+	for _, r := range certificateRoutes(changeable) {
 		l.grant(r, readAccess)
 	}
 	// These may lie in a system folder. What is granted inside them stays.
@@ -78,14 +86,20 @@ func newLayout(p Policy, searchPath, private []string) (*layout, error) {
 	for _, path := range p.Locked {
 		l.lock(path)
 	}
-	for _, r := range traceAll(slices.Concat(p.Hidden, p.Stores, secretPaths())) {
-		l.hide(r)
-	}
-	if len(private) > 0 {
-		l.hide(trace(filepath.Dir(filepath.Dir(private[0]))))
-		for _, r := range traceAll(private) {
-			l.grant(r, writeAccess)
+	for _, folder := range l.writable {
+		for _, path := range l.runUnderOtherNames(folder) {
+			// To list a folder as writable is to ask for that.
+			if !slices.Contains(l.writable, trace(path).real) || l.untrusted {
+				l.lock(path)
+			}
 		}
+	}
+	l.hide(traceAll(slices.Concat(p.Hidden, p.Stores, secretPaths(), private.roots)))
+	for _, r := range traceAll(private.writable()) {
+		l.grant(r, writeAccess)
+	}
+	if private.settings != "" {
+		l.grant(trace(private.settings), readAccess)
 	}
 	l.stores = slices.DeleteFunc(realPaths(traceAll(p.Stores)), func(path string) bool { return l.rules[path] != rule{noAccess, true} })
 	l.pinnedLinks = slices.DeleteFunc(l.pinnedLinks, func(path string) bool { return l.accessAt(path) != writeAccess })
@@ -138,12 +152,50 @@ func (l *layout) lock(path string) {
 	}
 }
 
-func (l *layout) hide(r route) {
-	l.pin(r)
-	maps.DeleteFunc(l.rules, func(path string, _ rule) bool { return under(path, r.real) })
-	if r.exists && l.accessAt(r.real) != noAccess {
-		l.rules[r.real] = rule{noAccess, r.isDir}
+func (l *layout) hide(routes []route) {
+	hidden := pathSet{}
+	for _, r := range routes {
+		hidden[r.real] = true
 	}
+	maps.DeleteFunc(l.rules, func(path string, _ rule) bool { return hidden.holds(path) })
+	for _, r := range routes {
+		l.pin(r)
+		reach := l.accessAt(r.real)
+		if reach == noAccess || hidden.holds(filepath.Dir(r.real)) {
+			continue
+		}
+		if r.exists {
+			l.rules[r.real] = rule{noAccess, r.isDir}
+		} else if reach == writeAccess {
+			l.absent = append(l.absent, r.real)
+		}
+		if reach == writeAccess {
+			l.hidden = append(l.hidden, r.real)
+		}
+	}
+}
+
+type pathSet map[string]bool
+
+// holds reports whether path or a folder above it is in the set.
+func (s pathSet) holds(path string) bool {
+	for ; !s[path]; path = filepath.Dir(path) {
+		if path == filepath.Dir(path) {
+			return false
+		}
+	}
+	return true
+}
+
+// foldersAbove returns every folder that has one of the paths somewhere below it.
+func foldersAbove(paths []string) pathSet {
+	folders := pathSet{}
+	for _, path := range paths {
+		for path = filepath.Dir(path); !folders[path]; path = filepath.Dir(path) {
+			folders[path] = true
+		}
+	}
+	return folders
 }
 
 func (l *layout) pin(r route) {
@@ -169,20 +221,25 @@ func (l *layout) accessAbove(path string) access {
 	return noAccess
 }
 
-// holders lists the writable folders that have a protected path somewhere below
-// them, each after those above it. Renaming one would uncover that path for the next command.
+// holders lists the writable folders that must stay where they are, each after those above it.
+// Renaming one would uncover a protected path for the next command, or let a link take a granted one's place.
 func (l *layout) holders() []string {
-	protected := slices.Clone(l.pinnedLinks)
+	protected := slices.Concat(l.pinnedLinks, l.anchors)
 	for path, r := range l.rules {
 		if r.access != writeAccess {
 			protected = append(protected, path)
 		}
 	}
-	folders := map[string]bool{}
-	for _, path := range protected {
-		for ; l.accessAbove(path) == writeAccess; path = filepath.Dir(path) {
-			folders[filepath.Dir(path)] = true
-		}
+	folders := foldersAbove(protected)
+	for _, path := range l.anchors {
+		folders[path] = true
 	}
-	return slices.Sorted(maps.Keys(folders))
+	return slices.DeleteFunc(slices.Sorted(maps.Keys(folders)), func(path string) bool { return l.accessAt(path) != writeAccess })
 }
+
+// isShared reports whether path lies in a folder that both the command and the owner's programs use.
+func (l *layout) isShared(path string) bool {
+	return underAny(path, l.writable) && !l.isPrivate(path)
+}
+
+func (l *layout) isPrivate(path string) bool { return underAny(path, l.private.writable()) }

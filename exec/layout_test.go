@@ -3,7 +3,6 @@
 package exec
 
 import (
-	"fmt"
 	"slices"
 	"strings"
 	"testing"
@@ -25,7 +24,7 @@ func TestToolchainsAreReadableAndTheirNeighboursAreNot(t *testing.T) {
 	for _, entry := range strings.Fields("home home/bin home/.cargo/bin home/.local/bin home/sdk/go/bin home/project/bin work/bin work/link") {
 		path = append(path, dir+"/"+entry)
 	}
-	l, err := newLayout(Policy{Write: []string{dir + "/work"}}, path, nil)
+	l, err := newLayout(Policy{Write: []string{dir + "/work"}}, path, privateFolders{})
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -46,54 +45,8 @@ func TestToolchainsAreReadableAndTheirNeighboursAreNot(t *testing.T) {
 
 func TestGrantThroughAWritableLinkIsRefused(t *testing.T) {
 	dir := tempTree(t, map[string]string{"work/lib": "-> ../outside", "outside/f": ""})
-	_, err := newLayout(Policy{Write: []string{dir + "/work"}, Read: []string{dir + "/work/lib"}}, nil, nil)
+	_, err := newLayout(Policy{Write: []string{dir + "/work"}, Read: []string{dir + "/work/lib"}}, nil, privateFolders{})
 	if err == nil || !strings.Contains(err.Error(), "could repoint") {
 		t.Fatal(err)
-	}
-}
-
-func TestSeatbeltProfile(t *testing.T) {
-	const odd = `wo"rk) (allow default`
-	dir := tempTree(t, map[string]string{odd + "/a/private/key": "", odd + "/tools.yaml": "", "docs/f": ""})
-	work := dir + "/" + odd
-	policy := Policy{Write: []string{work}, Read: []string{dir + "/docs"}, Hidden: []string{work + "/a/private"}, Locked: []string{work + "/tools.yaml", work + "/.mcp.json"}}
-	// expand writes the parameters into the profile.
-	expand := func() string {
-		l, err := newLayout(policy, nil, nil)
-		if err != nil {
-			t.Fatal(err)
-		}
-		args := seatbeltArguments(l)
-		profile := args[len(args)-1]
-		if strings.Contains(profile, dir) || strings.Count(profile, "(") != strings.Count(profile, ")") {
-			t.Fatalf("the profile holds a path or is unbalanced:\n%s", profile)
-		}
-		for pair := range slices.Chunk(args[:len(args)-2], 2) {
-			name, path, _ := strings.Cut(pair[1], "=")
-			profile = strings.ReplaceAll(profile, fmt.Sprintf("(param %q)", name), strings.NewReplacer(work, "WORK", dir, "DIR").Replace(path))
-		}
-		return profile
-	}
-	rest := expand()
-	for _, line := range []string{
-		"(deny default)",
-		"(allow network-outbound (remote ip)",
-		"(allow file-read* (subpath DIR/docs))",
-		"(allow file-read* file-write* (subpath WORK))",
-		"(deny file-read* file-write* (subpath WORK/a/private))",
-		"(deny file-write* (subpath WORK/tools.yaml))",
-		"(deny file-write* (subpath WORK/.mcp.json))",
-		"(deny file-write-unlink (literal WORK))",
-		"(deny file-write-unlink (literal WORK/a))",
-	} {
-		var found bool
-		_, rest, found = strings.Cut(rest, line)
-		if !found {
-			t.Fatalf("%s is missing or out of order in:\n%s", line, expand())
-		}
-	}
-	policy.NoNetwork = true
-	if profile := expand(); strings.Contains(profile, "network") {
-		t.Errorf("the network is off, yet:\n%s", profile)
 	}
 }

@@ -16,5 +16,5 @@ func Main() (code int, handled bool) {
 	if runWatchdog(os.Args[1]) {
 		return 0, true
 	}
-	return runSupervisor(os.Args[1])
+	return runSandboxHelper(os.Args[1])
 }

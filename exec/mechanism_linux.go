@@ -4,15 +4,12 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
-	"math"
 	"os"
 	"runtime"
-	"slices"
 	"sync"
 	"time"
 
-	"golang.org/x/sys/unix"
+	"github.com/mcptool/mcptool/exec/egress"
 )
 
 // mechanismVariable lets the user insist on one mechanism.
@@ -26,6 +23,9 @@ func chooseMechanism(p Policy) (mechanism, error) {
 	wanted := os.Getenv(mechanismVariable)
 	if wanted != "" && wanted != "bubblewrap" && wanted != "landlock" {
 		return nil, fmt.Errorf("%w: %s is %q, which is neither bubblewrap nor landlock", ErrNoSandbox, mechanismVariable, wanted)
+	}
+	if err := checkBroker(); err != nil {
+		return nil, fmt.Errorf("%w: %w", ErrNoSandbox, err)
 	}
 	abi := landlockABI()
 	passedOver := fmt.Errorf("%s asks for Landlock", mechanismVariable)
@@ -49,11 +49,8 @@ func chooseMechanism(p Policy) (mechanism, error) {
 var trials sync.Map
 
 func findBubblewrap(p Policy, abi int) (mechanism, error) {
-	// It runs unconfined, so it must not be one that a command could have written.
-	changeable := slices.Concat(p.Write, p.OthersWrite)
-	path, _ := PathOutside(changeable)
-	program, err := Command{Argv: []string{"bwrap"}, Env: []string{path}}.LookPath()
-	if err != nil || Touches(program, changeable) {
+	program, err := programOutside("bwrap", p)
+	if err != nil {
 		return nil, errors.New("bubblewrap is not installed")
 	}
 	m := bubblewrap{program, abi}
@@ -69,35 +66,24 @@ func (b bubblewrap) try() error {
 	ctx, cancel := context.WithTimeout(context.Background(), 20*time.Second)
 	defer cancel()
 	c := Command{Program: b.program, Argv: []string{"bwrap", "--version"}, Dir: "/"}
-	l, err := newLayout(Policy{Read: []string{b.program}}, c.searchPath(), nil)
+	l, err := newLayout(Policy{Read: []string{b.program}, Network: egress.Policy{Open: true}}, nil, privateFolders{})
 	if err != nil {
 		return err
 	}
-	result, err := b.run(ctx, c, RunOptions{}, l)
+	result, err := b.run(ctx, launch{Command: c, opts: RunOptions{Record: NewRecord(DefaultMaxOutput)}, layout: l})
 	if err == nil && result.Code != 0 {
 		return errors.New(result.String())
 	}
 	return err
 }
 
-// memoryFiles makes files that have no name and are read from their start.
-func memoryFiles(contents ...[]byte) (files []*os.File, err error) {
-	for _, content := range contents {
-		fd, err := unix.MemfdCreate("mcptool", unix.MFD_CLOEXEC)
-		if err == nil {
-			files = append(files, os.NewFile(uintptr(fd), "memory file"))
-			_, err = files[len(files)-1].WriteAt(content, 0)
-		}
-		if err != nil {
-			closeAll(files)
-			return nil, err
-		}
+func runSandboxHelper(flag string) (code int, handled bool) {
+	switch flag {
+	case superviseFlag:
+		return runSupervisor(), true
+	case keeperFlag:
+		runKeeper()
+		return 0, true
 	}
-	return files, nil
-}
-
-// readBack returns all of a memory file, or nothing, which each reader takes for a failure.
-func readBack(file *os.File) []byte {
-	content, _ := io.ReadAll(io.NewSectionReader(file, 0, math.MaxInt64))
-	return content
+	return 0, false
 }

@@ -14,5 +14,5 @@ func chooseMechanism(Policy) (mechanism, error) {
 	return nil, fmt.Errorf("%w on %s", ErrNoSandbox, runtime.GOOS)
 }
 
-// runSupervisor has work to do only under Landlock.
-func runSupervisor(string) (code int, handled bool) { return 0, false }
+// runSandboxHelper has no helper to run here but the one that does nothing.
+func runSandboxHelper(flag string) (code int, handled bool) { return 0, flag == probeFlag }

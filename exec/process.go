@@ -94,7 +94,7 @@ func (p *process) wait() (Exit, error) {
 }
 
 // Shutdown ends every child with its process tree, refuses new ones, and removes
-// the sandboxes' private folders. Call it once, as the program exits.
+// the sandboxes' temp folders. Call it once, as the program exits.
 func Shutdown() {
 	running.starting.Lock()
 	running.closed = true
@@ -108,5 +108,5 @@ func Shutdown() {
 		})
 	}
 	all.Wait()
-	removePrivateFolders()
+	removeTempFolders()
 }

@@ -1,12 +1,12 @@
 package exec
 
 import (
+	"cmp"
 	"context"
 	"errors"
-	"io"
 	"os"
+	"sync"
 	"time"
-	"unicode/utf8"
 )
 
 const (
@@ -24,28 +24,24 @@ type RunOptions struct {
 	Stdin string
 	// MaxOutput caps stdout and stderr, each. Zero means DefaultMaxOutput.
 	MaxOutput int
+	// Record, if set, takes the place of MaxOutput and of the Result's Report, and can be read meanwhile.
+	Record *Record
 	// Sandbox confines the command. Nil leaves it unconfined.
 	Sandbox *Sandbox
+	// Home is a relative path that names a sandboxed command's private folders. Commands
+	// with one name share them, and can reach one another's servers.
+	Home string
+	// Lasting marks a command that runs on while its owner works.
+	Lasting bool
 }
 
 // A Result is what a command did.
 type Result struct {
 	Exit
-	Stdout, Stderr Output
-	Duration       time.Duration
+	Report
+	Duration time.Duration
 	// TimedOut reports that the context's deadline ended the command.
 	TimedOut bool
-	// Denial explains the sandbox when stderr suggests that it refused something.
-	Denial string
-	// Notes say what the sandbox undid, for whoever asked for the command.
-	Notes []string
-}
-
-// Output is the start of what a command wrote to one stream.
-type Output struct {
-	Bytes []byte
-	// Dropped counts the bytes that came after the limit.
-	Dropped int64
 }
 
 // Run runs c until it exits or ctx ends, and then ends its process tree.
@@ -61,6 +57,16 @@ func Run(ctx context.Context, c Command, opts RunOptions) (Result, error) {
 	if err != nil {
 		return Result{}, err
 	}
+	if opts.Record != nil {
+		return runRecorded(ctx, c, opts)
+	}
+	opts.Record = NewRecord(cmp.Or(opts.MaxOutput, DefaultMaxOutput))
+	result, err := runRecorded(ctx, c, opts)
+	result.Report = opts.Record.Take(false)
+	return result, err
+}
+
+func runRecorded(ctx context.Context, c Command, opts RunOptions) (Result, error) {
 	if opts.Sandbox != nil {
 		return opts.Sandbox.run(ctx, c, opts)
 	}
@@ -77,9 +83,6 @@ type started interface {
 
 // collect feeds and drains the process that start makes, until it ends.
 func collect(ctx context.Context, opts RunOptions, start func(stdio []*os.File) (started, error)) (Result, error) {
-	if opts.MaxOutput <= 0 {
-		opts.MaxOutput = DefaultMaxOutput
-	}
 	ours, theirs, err := stdioPipes(opts.Stdin != "")
 	if err != nil {
 		return Result{}, err
@@ -102,10 +105,10 @@ func collect(ctx context.Context, opts RunOptions, start func(stdio []*os.File) 
 	var result Result
 	drained := make(chan struct{})
 	go func() {
-		stderr := make(chan Output, 1)
-		go func() { stderr <- readCapped(ours[2], opts.MaxOutput) }()
-		result.Stdout = readCapped(ours[1], opts.MaxOutput)
-		result.Stderr = <-stderr
+		var stderr sync.WaitGroup
+		stderr.Go(func() { drain(ours[2], recorder{opts.Record, &opts.Record.stderr}) })
+		drain(ours[1], recorder{opts.Record, &opts.Record.stdout})
+		stderr.Wait()
 		close(drained)
 	}()
 	killed := make(chan struct{})
@@ -134,21 +137,16 @@ func collect(ctx context.Context, opts RunOptions, start func(stdio []*os.File) 
 	return result, err
 }
 
-// readCapped reads r to its end, so that the writer never blocks, and keeps
-// at most limit bytes. It does not cut a UTF-8 character in two.
-func readCapped(r io.Reader, limit int) Output {
+var drainBuffers = sync.Pool{New: func() any { return new([32 << 10]byte) }}
+
+// drain reads a pipe to its end, so that the writer never blocks.
+func drain(pipe *os.File, to recorder) {
+	buffer := drainBuffers.Get().(*[32 << 10]byte)
+	defer drainBuffers.Put(buffer)
 	// A read fails only when collect gives up on the pipe; what came before stands.
-	kept, _ := io.ReadAll(io.LimitReader(r, int64(limit)))
-	if len(kept) < limit {
-		return Output{Bytes: kept}
+	for n, _ := pipe.Read(buffer[:]); n > 0; n, _ = pipe.Read(buffer[:]) {
+		to.write(buffer[:n])
 	}
-	dropped, _ := io.Copy(io.Discard, r)
-	for back := 1; dropped > 0 && back < utf8.UTFMax && back <= limit; back++ {
-		if tail := kept[limit-back:]; utf8.RuneStart(tail[0]) && !utf8.FullRune(tail) {
-			return Output{Bytes: kept[:limit-back], Dropped: dropped + int64(back)}
-		}
-	}
-	return Output{Bytes: kept, Dropped: dropped}
 }
 
 // stdioPipes returns both ends of a child's stdin, stdout and stderr. With no input,

@@ -6,6 +6,7 @@ import (
 	"bufio"
 	"context"
 	"errors"
+	"io"
 	"os"
 	"path/filepath"
 	"runtime"
@@ -73,7 +74,7 @@ func (l lifeline) wantEnded() {
 	go func() {
 		file := <-l.opened
 		defer file.Close()
-		readCapped(file, 1)
+		_, _ = io.Copy(io.Discard, file)
 		close(ended)
 	}()
 	if !closedWithin(ended, 15*time.Second) {
@@ -99,7 +100,7 @@ func TestRunReportsWhatHappened(t *testing.T) {
 		"cat; echo err >&2; kill -TERM $$": {Code: -1, Signal: "SIGTERM"},
 	} {
 		got, err := Run(t.Context(), shell("", script), RunOptions{Stdin: "in"})
-		if err != nil || got.Exit != want || string(got.Stdout.Bytes) != "in" || string(got.Stderr.Bytes) != "err\n" {
+		if err != nil || got.Exit != want || string(got.Stdout.Head) != "in" || string(got.Stderr.Head) != "err\n" {
 			t.Errorf("%s: %+v, %v", script, got, err)
 		}
 	}
@@ -118,27 +119,18 @@ func TestUnreadInputDoesNotBlock(t *testing.T) {
 	}
 }
 
-func TestOutputIsCutBetweenCharacters(t *testing.T) {
-	for limit, want := range map[int]string{1: "a", 2: "a", 3: "a", 4: "a€", 5: "a€b", 6: "a€b"} {
-		got := readCapped(strings.NewReader("a€b"), limit)
-		if string(got.Bytes) != want || int(got.Dropped) != len("a€b")-len(want) {
-			t.Errorf("limit %d: kept %q, dropped %d", limit, got.Bytes, got.Dropped)
-		}
-	}
-}
-
 func TestEnvironmentIsSmall(t *testing.T) {
 	t.Setenv("SERVER_SECRET", "hunter2")
 	t.Setenv("LC_TIME", "C")
 	t.Setenv("TZ", "UTC")
 	got, _ := Run(t.Context(), Command{Argv: []string{"env"}, Env: []string{"TZ=Asia/Tokyo"}}, RunOptions{})
-	env := string(got.Stdout.Bytes)
+	env := string(got.Stdout.Head)
 	if strings.Contains(env, "hunter2") || strings.Contains(env, "TZ=UTC") || !strings.Contains(env, "LC_TIME=C") || !strings.Contains(env, "TZ=Asia/Tokyo") {
 		t.Errorf("environment:\n%s", env)
 	}
 	got, err := Run(t.Context(), Command{Argv: []string{"env"}, EmptyEnv: true}, RunOptions{})
-	if err != nil || len(got.Stdout.Bytes) > 0 {
-		t.Errorf("empty environment: %s, %v", got.Stdout.Bytes, err)
+	if err != nil || len(got.Stdout.Head) > 0 {
+		t.Errorf("empty environment: %s, %v", got.Stdout.Head, err)
 	}
 }
 
@@ -188,7 +180,7 @@ func TestBackgroundChildrenEndWithTheCommand(t *testing.T) {
 	dir := tempTree(t, nil)
 	life := newLifeline(t, dir)
 	got, err := Run(t.Context(), shell(dir, "exec 9>life; sleep 60 & echo done"), RunOptions{})
-	if err != nil || string(got.Stdout.Bytes) != "done\n" {
+	if err != nil || string(got.Stdout.Head) != "done\n" {
 		t.Errorf("%+v, %v", got, err)
 	}
 	life.wantEnded()

@@ -1,14 +1,14 @@
 package exec
 
 import (
-	"bytes"
 	"context"
 	"errors"
 	"fmt"
 	"os"
 	"slices"
-	"strings"
 	"sync"
+
+	"github.com/mcptool/mcptool/exec/egress"
 )
 
 // A Policy says what a sandboxed command can reach, besides the system folders,
@@ -27,14 +27,19 @@ type Policy struct {
 	// Stores are hidden folders that the server makes when it first needs them. One that
 	// a command could reach is made before it starts, since only what exists can be hidden.
 	Stores []string
-	// Locked lists paths that it cannot change, wherever they lie. One that
-	// a command creates is renamed when that command ends.
-	Locked    []string
-	NoNetwork bool
-	// DistrustPath takes the toolchains from the server's PATH even when the command has its own.
-	DistrustPath bool
-	// Home names the private folders. Sandboxes with one name share them until Shutdown.
-	Home string
+	// Locked lists paths that it cannot change or create, wherever they lie.
+	// So it is with all that the owner's programs run unasked, such as git's hooks.
+	Locked  []string
+	Network egress.Policy
+	// Ports are those on which this machine can reach a command's server.
+	Ports []uint16
+	// NetworkAdvice is a sentence on how to allow a host, which stands in it as %q.
+	NetworkAdvice string
+	// Untrusted marks a policy that a stranger wrote. The toolchains are taken from the server's
+	// PATH even when the command has its own, and no choice of folders lifts a protection.
+	Untrusted bool
+	// Homes is the folder that keeps the private homes. If it is empty or cannot be made, they last until Shutdown.
+	Homes string
 }
 
 // ErrNoSandbox is wrapped by the error for a system that cannot enforce a Policy.
@@ -45,18 +50,34 @@ type mechanism interface {
 	name() string
 	// caveats says what it cannot promise, or forbids beyond the policy.
 	caveats(*layout) []string
-	run(context.Context, Command, RunOptions, *layout) (Result, error)
+	// loopback gives commands a place to talk to the proxy and to one another.
+	loopback() (loopback, error)
+	run(context.Context, launch) (Result, error)
+}
+
+// A launch is one command with all that confines it.
+type launch struct {
+	Command
+	opts   RunOptions
+	layout *layout
+	// visit is nil when the network is open.
+	visit *visit
 }
 
 // A Sandbox confines the commands that Run is given it for.
 type Sandbox struct {
 	policy    Policy
 	mechanism func() (mechanism, error)
+	identity  func() string
 }
 
 // NewSandbox does no work: the mechanism is chosen on first use.
 func NewSandbox(p Policy) *Sandbox {
-	return &Sandbox{policy: p, mechanism: sync.OnceValues(func() (mechanism, error) { return chooseMechanism(p) })}
+	return &Sandbox{
+		policy:    p,
+		mechanism: sync.OnceValues(func() (mechanism, error) { return chooseMechanism(p) }),
+		identity:  sync.OnceValue(func() string { return gitIdentity(p) }),
+	}
 }
 
 // Mechanism is "bubblewrap", "landlock" or "sandbox-exec". The error wraps ErrNoSandbox.
@@ -75,7 +96,7 @@ func (s *Sandbox) Caveats() ([]string, error) {
 	if err != nil {
 		return nil, err
 	}
-	l, err := newLayout(s.policy, nil, nil)
+	l, err := newLayout(s.policy, nil, privateFolders{})
 	if err != nil {
 		return nil, err
 	}
@@ -87,11 +108,11 @@ func (s *Sandbox) run(ctx context.Context, c Command, opts RunOptions) (Result, 
 	if err != nil {
 		return Result{}, err
 	}
-	home, temp, err := privateFolders(s.policy.Home)
+	private, err := makePrivateFolders(s.policy.Homes, opts.Home)
 	if err != nil {
 		return Result{}, fmt.Errorf("cannot make the sandbox's private folders: %w", err)
 	}
-	l, err := s.layout(c, []string{home, temp})
+	l, err := s.layout(c, private)
 	if err != nil {
 		return Result{}, err
 	}
@@ -104,19 +125,32 @@ func (s *Sandbox) run(ctx context.Context, c Command, opts RunOptions) (Result, 
 		return Result{}, fmt.Errorf("program %s is out of the sandbox's reach; run_command's read: can add its folder", program.real)
 	}
 	l.links = append(l.links, program.links...)
-	c.Env = slices.Concat([]string{"HOME=" + home, "TMPDIR=" + temp, "TMP=" + temp, "TEMP=" + temp}, toolchainEnv(l), c.Env)
-
-	result, err := m.run(ctx, c, opts, l)
-	// Whatever the exit code: git checkout reports a file that it could not replace, and succeeds.
-	if mentionsDenial(result.Stderr.Bytes) {
-		result.Denial = strings.Join(append([]string{describe(m, l)}, m.caveats(l)...), " ")
+	gitConfig, err := writeGitConfig(private.settings, s.identity(), l)
+	if err != nil {
+		return Result{}, fmt.Errorf("cannot write the sandbox's git config: %w", err)
 	}
-	result.Notes = setAside(l)
-	return result, err
+	env := slices.Concat(private.env(), toolchainEnv(l), []string{"GIT_CONFIG_SYSTEM=" + gitConfig})
+	var v *visit
+	if l.openNetwork {
+		env = append(env, passedOn(proxyVariables)...)
+	} else {
+		if v, err = joinNetwork(m, s.policy, private.home, opts.Record); err != nil {
+			return Result{}, fmt.Errorf("cannot set up the sandbox's network: %w", err)
+		}
+		defer v.leave()
+		env = append(env, v.env...)
+	}
+	if s.policy.Network.LeadsOut() {
+		// Node's fetch ignores the proxy without this. Node 22 warns of it at each start, so it is set only when needed.
+		env = append(env, "NODE_USE_ENV_PROXY=1")
+	}
+	c.Env = append(env, c.Env...)
+	opts.Record.explainWith(func(stderr []byte) string { return explain(stderr, m, s.policy, l) })
+	return m.run(ctx, launch{c, opts, l, v})
 }
 
-func (s *Sandbox) layout(c Command, private []string) (*layout, error) {
-	if s.policy.DistrustPath {
+func (s *Sandbox) layout(c Command, private privateFolders) (*layout, error) {
+	if s.policy.Untrusted {
 		c.Env = nil
 	}
 	l, err := newLayout(s.policy, c.searchPath(), private)
@@ -134,23 +168,4 @@ func (s *Sandbox) layout(c Command, private []string) (*layout, error) {
 		return newLayout(s.policy, c.searchPath(), private)
 	}
 	return l, nil
-}
-
-// denialPhrases are what programs print when the system refuses them, less a first letter whose case varies.
-var denialPhrases = []string{
-	"ermission denied", "peration not permitted", "ead-only file system", "resource busy",
-	"cross-device link", "etwork is unreachable", "EACCES", "EPERM", "EROFS",
-}
-
-func mentionsDenial(stderr []byte) bool {
-	return slices.ContainsFunc(denialPhrases, func(phrase string) bool { return bytes.Contains(stderr, []byte(phrase)) })
-}
-
-func describe(m mechanism, l *layout) string {
-	text := fmt.Sprintf("The sandbox (%s) lets commands write only to %s, and keeps excluded and protected paths from them.",
-		m.name(), strings.Join(append(slices.Clone(l.writable), "$HOME and $TMPDIR"), ", "))
-	if l.noNetwork {
-		text += " The network is off."
-	}
-	return text
 }

@@ -7,13 +7,16 @@ import (
 	"fmt"
 	"net"
 	"os"
-	"path/filepath"
+	"runtime"
+	"slices"
 	"strings"
 	"sync"
 	"testing"
 	"time"
 
 	"golang.org/x/sys/unix"
+
+	"github.com/mcptool/mcptool/exec/egress"
 )
 
 // mechanisms holds each mechanism as it acts on this kernel and on the oldest that it supports.
@@ -26,8 +29,9 @@ func eachMechanism(t *testing.T, test func(t *testing.T, sandbox func(Policy) Ru
 	for name, m := range mechanisms {
 		t.Run(name, func(t *testing.T) {
 			test(t, func(p Policy) RunOptions {
-				p.Home = t.Name()
-				return RunOptions{Sandbox: &Sandbox{p, func() (mechanism, error) { return m, nil }}}
+				s := NewSandbox(p)
+				s.mechanism = func() (mechanism, error) { return m, nil }
+				return RunOptions{Sandbox: s, Home: t.Name()}
 			})
 		})
 	}
@@ -50,8 +54,8 @@ func TestSandboxPassesEverythingThrough(t *testing.T) {
 		c := shell(dir, `cat; printf '%s|' "$1" "$2" "$EXTRA" "$(pwd)" $(grep CapEff /proc/self/status) $(ls /proc/$$/fd | grep -c '^[4-9]'); exit 7`)
 		c.Argv, c.Env = append(c.Argv, "sh", "\xff a", ""), []string{"EXTRA=x=y"}
 		got := mustRun(t, c, opts)
-		if want := "in\xff a||x=y|" + dir + "|CapEff:|0000000000000000|0|"; string(got.Stdout.Bytes) != want || got.Code != 7 {
-			t.Errorf("got %q, %v, %s", got.Stdout.Bytes, got.Exit, got.Stderr.Bytes)
+		if want := "in\xff a||x=y|" + dir + "|CapEff:|0000000000000000|0|"; string(got.Stdout.Head) != want || got.Code != 7 {
+			t.Errorf("got %q, %v, %s", got.Stdout.Head, got.Exit, got.Stderr.Head)
 		}
 		if _, err := Run(t.Context(), Command{Argv: []string{"./crlf"}, Dir: dir}, opts); err == nil || !strings.Contains(err.Error(), "CRLF") {
 			t.Errorf("a script with CRLF: %v", err)
@@ -84,7 +88,7 @@ func TestSupervisorsServeManyCommands(t *testing.T) {
 					_, briefErr := Run(brief, shell(dir+"/own", "true"), opts)
 					cancel()
 					got, err := Run(t.Context(), shell(dir+"/own", "cat f ../other/f"), opts)
-					if briefErr != nil || err != nil || string(got.Stdout.Bytes) != fmt.Sprint(i) || got.Code != 1 {
+					if briefErr != nil || err != nil || string(got.Stdout.Head) != fmt.Sprint(i) || got.Code != 1 {
 						t.Errorf("%+v, %v, %v", got, briefErr, err)
 					}
 				}
@@ -100,13 +104,13 @@ func TestLinksToProtectedFilesStay(t *testing.T) {
 		work := dir + "/work"
 		opts := sandbox(Policy{Write: []string{work}, Locked: []string{work + "/conf/tools.yaml"}})
 		got := mustRun(t, shell(work, "rm conf/tools.yaml; mv conf moved; echo x >real.yaml; cat out/f conf/tools.yaml; touch conf/sub/new"), opts)
-		if string(got.Stdout.Bytes) != "kept" || got.Code != 0 {
-			t.Errorf("%s\n%s", got.Stdout.Bytes, got.Stderr.Bytes)
+		if string(got.Stdout.Head) != "kept" || got.Code != 0 {
+			t.Errorf("%s\n%s", got.Stdout.Head, got.Stderr.Head)
 		}
 	})
 }
 
-func TestLockedFilesThatAppearAreSetAside(t *testing.T) {
+func TestLockedFilesCannotAppear(t *testing.T) {
 	eachMechanism(t, func(t *testing.T, sandbox func(Policy) RunOptions) {
 		dir := tempTree(t, map[string]string{"work/f": "", "other/mcp.json": "theirs"})
 		work := dir + "/work"
@@ -118,9 +122,8 @@ func TestLockedFilesThatAppearAreSetAside(t *testing.T) {
 				t.Errorf("%s was left", path)
 			}
 		}
-		kept, _ := filepath.Glob(work + "/.mcp.json.refused-*")
-		if len(got.Notes) != 3 || len(kept) != 1 || !exists(dir+"/other/mcp.json") || !exists(work+"/.gemini") {
-			t.Errorf("notes %q, kept %q", got.Notes, kept)
+		if len(got.Notes) != 4 || !exists(dir+"/other/mcp.json") || !exists(work+"/.gemini") {
+			t.Errorf("notes %q", got.Notes)
 		}
 	})
 }
@@ -132,18 +135,15 @@ func TestReplacingALockedFileDoesNotUnlockIt(t *testing.T) {
 		replaced := make(chan error)
 		go func() {
 			<-cancelWhenMade(t, dir+"/work/sub").Done()
-			err := ReplaceFile(dir+"/new", file)
+			err := os.Rename(dir+"/new", file)
 			_ = os.WriteFile(dir+"/work/sub/go", nil, 0o600)
 			replaced <- err
 		}()
 		c := shell(dir+"/work", "touch sub/ready; until [ -e sub/go ]; do sleep 0.01; done; echo changed >tools.yaml")
 		mustRun(t, c, sandbox(Policy{Write: []string{dir + "/work"}, Locked: []string{file}}))
-		refusal := <-replaced
-		if got, _ := os.ReadFile(file); string(got) == "changed\n" {
-			t.Fatal("the command changed the file")
-		}
-		if refusal != nil && ReplaceFile(dir+"/new", file) != nil {
-			t.Errorf("still refused after the command: %v", refusal)
+		err := <-replaced
+		if got, _ := os.ReadFile(file); string(got) != "new" || err != nil {
+			t.Fatalf("the file holds %q: %v", got, err)
 		}
 	})
 }
@@ -189,10 +189,78 @@ func TestSocketsAreClosed(t *testing.T) {
 			{"unix", abstract, false, false}, {"unix", abstract, true, false},
 		} {
 			c := Command{Argv: []string{self, "-test.run=^TestDial$", test.network, test.address}, Dir: dir}
-			got := mustRun(t, c, sandbox(Policy{Write: []string{dir}, Read: []string{self}, NoNetwork: test.noNetwork}))
-			if want := map[bool]string{true: "PASS", false: "dial " + test.network}[test.want]; !strings.Contains(string(got.Stdout.Bytes), want) {
-				t.Errorf("%+v: %s%s", test, got.Stdout.Bytes, got.Stderr.Bytes)
+			got := mustRun(t, c, sandbox(Policy{Write: []string{dir}, Read: []string{self}, Network: egress.Policy{Open: !test.noNetwork}}))
+			if want := map[bool]string{true: "PASS", false: "dial " + test.network}[test.want]; !strings.Contains(string(got.Stdout.Head), want) {
+				t.Errorf("%+v: %s%s", test, got.Stdout.Head, got.Stderr.Head)
 			}
 		}
 	})
+}
+
+func TestACommandReachesItsOwnServer(t *testing.T) {
+	self, _ := os.Executable()
+	defer func() { borrowDescriptor = unix.PidfdGetfd }()
+	// Containers often forbid borrowing a descriptor.
+	for _, borrow := range []func(int, int, int) (int, error){unix.PidfdGetfd, func(int, int, int) (int, error) { return -1, unix.EPERM }} {
+		borrowDescriptor = borrow
+		eachMechanism(t, func(t *testing.T, sandbox func(Policy) RunOptions) {
+			dir := tempTree(t, nil)
+			opts := sandbox(Policy{Write: []string{dir}, Read: []string{self}})
+			m, _ := opts.Sandbox.mechanism()
+			old, isLandlock := m.(landlock)
+			got := mustRun(t, Command{Argv: []string{self, "-test.run=^TestDial$"}, Dir: dir}, opts)
+			if want := !isLandlock || old.abi >= abiNetwork; (got.Code == 0) != want {
+				t.Errorf("%s%s", got.Stdout.Head, got.Stderr.Head)
+			}
+		})
+	}
+}
+
+func TestASocketOnTheMachinesNetworkStaysOnLoopback(t *testing.T) {
+	if landlockABI() < abiNetwork {
+		t.Skip("this kernel gives commands no such socket")
+	}
+	self, _ := os.Executable()
+	if flag.Arg(0) == "inside" {
+		fd, _ := unix.Socket(unix.AF_INET, unix.SOCK_STREAM, 0)
+		if device, _ := unix.GetsockoptString(fd, unix.SOL_SOCKET, unix.SO_BINDTODEVICE); device != "lo" || unix.BindToDevice(fd, "") == nil {
+			t.Fatalf("the socket is on %q, or could leave it", device)
+		}
+		return
+	}
+	dir := tempTree(t, nil)
+	s := NewSandbox(Policy{Write: []string{dir}, Read: []string{self}})
+	s.mechanism = func() (mechanism, error) { return landlock{abi: landlockABI()}, nil }
+	if got := mustRun(t, Command{Argv: []string{self, "-test.run=^" + t.Name() + "$", "inside"}, Dir: dir}, RunOptions{Sandbox: s, Home: t.Name()}); got.Code != 0 {
+		t.Errorf("%s", got.Stdout.Head)
+	}
+}
+
+func TestASealedProcessReachesNothing(t *testing.T) {
+	self, _ := os.Executable()
+	if flag.NArg() == 0 {
+		got := mustRun(t, Command{Argv: []string{self, "-test.run=^" + t.Name() + "$", listen(t, "tcp", "127.0.0.1:0")}}, RunOptions{})
+		if string(got.Stdout.Head) != "sealed" {
+			t.Errorf("%s%s", got.Stdout.Head, got.Stderr.Head)
+		}
+		return
+	}
+	parent := os.Getppid()
+	if err := Seal(); err != nil {
+		t.Fatal(err)
+	}
+	onManyThreads(8, func(f func()) {
+		runtime.LockOSThread()
+		f()
+	}, func(int) {
+		_, read := os.ReadFile(self)
+		_, dialled := net.Dial("tcp", flag.Arg(0))
+		_, started := os.StartProcess(self, nil, &os.ProcAttr{})
+		if reached := []error{read, dialled, started, unix.Kill(parent, 0), unix.Tgkill(parent, parent, 0)}; slices.Contains(reached, nil) {
+			fmt.Println(reached)
+		}
+	})
+	runtime.GC()
+	fmt.Print("sealed")
+	unix.Exit(0)
 }

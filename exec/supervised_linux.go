@@ -51,15 +51,16 @@ type supervised struct {
 	answered, killed bool
 }
 
-// startSupervised hands a command's descriptors to a supervisor, in the order that it expects.
-func startSupervised(files []*os.File) (*supervised, error) {
-	fds := make([]int, len(files))
-	for i, file := range files {
-		fds[i] = int(file.Fd())
+// startSupervised hands an order to a supervisor.
+func startSupervised(o order) (*supervised, error) {
+	encoded, files, err := o.encode()
+	if err != nil {
+		return nil, err
 	}
+	defer closeAll(encoded)
+	files = append(encoded, files...)
 	for {
 		var s *supervisor
-		var err error
 		fresh := false
 		select {
 		case s = <-idleSupervisors:
@@ -69,7 +70,7 @@ func startSupervised(files []*os.File) (*supervised, error) {
 			}
 			fresh = true
 		}
-		if err = unix.Sendmsg(int(s.socket.Fd()), []byte{0}, unix.UnixRights(fds...), nil, unix.MSG_NOSIGNAL); err == nil {
+		if err = sendFiles(s.socket, []byte{0}, files...); err == nil {
 			return &supervised{supervisor: s}, nil
 		}
 		s.socket.Close()

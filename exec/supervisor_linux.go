@@ -9,47 +9,15 @@ import (
 	"os"
 	"os/signal"
 	"runtime"
-	"slices"
-	"strconv"
-	"strings"
 	"syscall"
 
 	"golang.org/x/sys/unix"
 )
 
-// Under Landlock there is no namespace whose end takes every process with it.
-// So this binary is started again as a supervisor. It stays outside the ruleset,
-// adopts the command's orphans, and answers only when none is left.
+// This binary is started again as the supervisor of a sandboxed command. It stays outside the sandbox,
+// forks and confines the command, adopts its orphans, and answers only when none is left.
 
 const superviseFlag = "--supervise-sandbox"
-
-// The descriptors that come with each command, after its stdin, stdout and stderr.
-const (
-	orderFile = 3 + iota
-	filterFile
-	rulesetFile
-	filesPerCommand
-)
-
-// An order is what the supervisor is to run.
-type order struct {
-	program, dir string
-	argv, env    []string
-}
-
-// encode separates the strings by NUL, which none holds. JSON would alter those that are not UTF-8.
-func (o order) encode() []byte {
-	return []byte(strings.Join(slices.Concat([]string{o.program, o.dir, strconv.Itoa(len(o.argv))}, o.argv, o.env), "\x00"))
-}
-
-func decodeOrder(data []byte) (order, error) {
-	if fields := strings.Split(string(data), "\x00"); len(fields) > 3 {
-		if n, err := strconv.Atoi(fields[2]); err == nil && 0 < n && n <= len(fields)-3 {
-			return order{fields[0], fields[1], fields[3 : 3+n], fields[3+n:]}, nil
-		}
-	}
-	return order{}, errors.New("the sandbox's supervisor could not read its command")
-}
 
 // An outcome is the supervisor's answer.
 type outcome struct {
@@ -79,25 +47,22 @@ func threadScheduling() (s scheduling) {
 }
 
 // runSupervisor runs the commands that arrive on stdin, a socket, until that closes or SIGTERM comes.
-func runSupervisor(flag string) (code int, handled bool) {
-	if flag != superviseFlag {
-		return 0, false
-	}
-	// Capabilities belong to a thread, and each command inherits this one's.
+func runSupervisor() (code int) {
+	// Each command inherits this thread's settings, and is killed if it ends.
 	runtime.LockOSThread()
 	unprepared, atStart := prepareToSupervise(), threadScheduling()
 	ctx, stop := signal.NotifyContext(context.Background(), syscall.SIGTERM)
 	commands := make(chan []*os.File)
 	go func() {
 		defer stop()
-		for files := receiveFiles(); len(files) == filesPerCommand; files = receiveFiles() {
+		for _, files := receiveFiles(os.Stdin); len(files) > 0; _, files = receiveFiles(os.Stdin) {
 			commands <- files
 		}
 	}()
 	for {
 		select {
 		case <-ctx.Done():
-			return 0, true
+			return 0
 		case files := <-commands:
 			var end outcome
 			err := unprepared
@@ -110,54 +75,35 @@ func runSupervisor(flag string) (code int, handled bool) {
 			}
 			end.Altered = threadScheduling() != atStart
 			if json.NewEncoder(os.Stdin).Encode(end) != nil {
-				return 1, true
+				return 1
 			}
 		}
 	}
 }
 
-// prepareToSupervise leaves even root with no capability, and with no way to regain one.
+// prepareToSupervise leaves commands no way to gain a privilege.
 func prepareToSupervise() error {
 	// The runtime raises the limit on open files; Exec restores it even when it fails.
 	_ = syscall.Exec("", nil, nil)
-	var none [2]unix.CapUserData
 	if err := errors.Join(
 		unix.CloseRange(3, math.MaxUint32, unix.CLOSE_RANGE_CLOEXEC),
 		unix.Prctl(unix.PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0),
 		unix.Prctl(unix.PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0),
-		unix.Capset(&unix.CapUserHeader{Version: unix.LINUX_CAPABILITY_VERSION_3}, &none[0]),
 	); err != nil {
 		return fmt.Errorf("cannot confine the command: %w", err)
 	}
 	return nil
 }
 
-// receiveFiles returns none once the server has gone.
-func receiveFiles() (files []*os.File) {
-	control := make([]byte, unix.CmsgSpace(4*filesPerCommand))
-	n, err := 0, error(unix.EINTR)
-	for errors.Is(err, unix.EINTR) {
-		_, n, _, _, err = unix.Recvmsg(unix.Stdin, []byte{0}, control, unix.MSG_CMSG_CLOEXEC)
-	}
-	messages, _ := unix.ParseSocketControlMessage(control[:n])
-	for _, message := range messages {
-		fds, _ := unix.ParseUnixRights(&message)
-		for _, fd := range fds {
-			files = append(files, os.NewFile(uintptr(fd), "received"))
-		}
-	}
-	return files
-}
-
 func supervise(ctx context.Context, files []*os.File) (Exit, error) {
-	o, err := decodeOrder(readBack(files[orderFile]))
+	o, err := decodeOrder(files)
 	if err != nil {
 		return Exit{}, err
 	}
 	defer killOrphans()
-	pid, err := forkConfined(o, files)
+	pid, err := o.start()
 	if err != nil {
-		return Exit{}, startError(o.argv[0], err)
+		return Exit{}, err
 	}
 	closeAll(files)
 	defer context.AfterFunc(ctx, func() { _ = unix.Kill(pid, unix.SIGKILL) })()
@@ -166,6 +112,10 @@ func supervise(ctx context.Context, files []*os.File) (Exit, error) {
 		ended, err := syscall.Wait4(-1, &status, unix.WALL, nil)
 		if ended == pid || errors.Is(err, unix.ECHILD) {
 			_ = unix.Kill(-pid, unix.SIGKILL)
+			if o.setsUp {
+				// The one child left is the first process of bwrap's namespace, whose end is that of all in it.
+				_, _ = syscall.Wait4(-pid, nil, unix.WALL, nil)
+			}
 			return exitOf(status), nil
 		}
 	}

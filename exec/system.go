@@ -21,15 +21,24 @@ func systemFolders() []string {
 	case "darwin":
 		// Not all of /System: its Volumes/Data is a second way to every user's files.
 		return []string{
+			xcodeBundle(trace("/var/db/xcode_select_link").real),
 			"/usr", "/bin", "/sbin", "/etc", "/opt", "/System/Library", "/System/Cryptexes", "/System/Volumes/Preboot",
 			"/Library/Apple", "/Library/Developer", "/Library/Frameworks", "/Library/Java", "/Library/Preferences",
-			"/Applications/Xcode.app", "/var/db/timezone", "/var/db/xcode_select_link", "/var/select", "/nix/store",
+			"/var/db/timezone", "/var/db/xcode_select_link", "/var/select", "/nix/store",
 		}
 	}
 	return []string{
 		"/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64", "/etc", "/opt", "/snap", "/nix/store", "/gnu/store",
 		"/sys/devices/system/cpu", "/sys/fs/cgroup", "/sys/kernel/mm",
 	}
+}
+
+// xcodeBundle is the whole application that the selected developer folder lies in. Its tools load frameworks from beside that.
+func xcodeBundle(developer string) string {
+	if bundle, _, found := strings.Cut(developer, ".app/"); found {
+		return bundle + ".app"
+	}
+	return "/Applications/Xcode.app"
 }
 
 // systemRoutes is what every sandbox may read. resolv.conf is often a link into /run.

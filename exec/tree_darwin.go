@@ -13,7 +13,8 @@ func listProcesses() []processEntry {
 	infos, _ := unix.SysctlKinfoProcSlice("kern.proc.all")
 	all := make([]processEntry, len(infos))
 	for i, info := range infos {
-		all[i] = processEntry{int(info.Proc.P_pid), int(info.Eproc.Ppid), int(info.Eproc.Pgid)}
+		session, _ := unix.Getsid(int(info.Proc.P_pid))
+		all[i] = processEntry{int(info.Proc.P_pid), int(info.Eproc.Ppid), int(info.Eproc.Pgid), session}
 	}
 	return all
 }

@@ -27,14 +27,15 @@ func listProcesses() []processEntry {
 		if err != nil {
 			continue
 		}
-		// "pid (name) state parent group ...", where the name may hold anything.
-		fields := bytes.SplitN(stat[bytes.LastIndexByte(stat, ')')+1:], []byte(" "), 5)
-		if len(fields) < 5 {
+		// "pid (name) state parent group session ...", where the name may hold anything.
+		fields := bytes.SplitN(stat[bytes.LastIndexByte(stat, ')')+1:], []byte(" "), 6)
+		if len(fields) < 6 {
 			continue
 		}
 		parent, _ := strconv.Atoi(string(fields[2]))
 		group, _ := strconv.Atoi(string(fields[3]))
-		all = append(all, processEntry{pid, parent, group})
+		session, _ := strconv.Atoi(string(fields[4]))
+		all = append(all, processEntry{pid, parent, group, session})
 	}
 	return all
 }

@@ -25,6 +25,8 @@ type tree struct {
 	// mark is the tree's NAME=value pair, or empty for a child with no environment.
 	mark      string
 	childless bool
+	// confined means that nothing of it may outlive the leader.
+	confined bool
 	// reaped means that the leader's id may be another process's by now.
 	reaped atomic.Bool
 }
@@ -32,7 +34,7 @@ type tree struct {
 func (t *tree) start(c Command, files []*os.File) (err error) {
 	sealInherited()
 	env := c.environ()
-	t.childless = c.Childless
+	t.childless, t.confined = c.Childless, c.confined
 	if !c.EmptyEnv {
 		t.mark = markName + "=" + rand.Text()
 		env = append(env, t.mark)
@@ -47,12 +49,17 @@ func (t *tree) start(c Command, files []*os.File) (err error) {
 // sealInherited keeps from children the descriptors that the server's own parent left open.
 // Through one of those, a sandboxed command would reach whatever it names.
 var sealInherited = sync.OnceFunc(func() {
-	entries, err := os.ReadDir("/proc/self/fd")
+	folder, err := os.Open("/proc/self/fd")
 	if err != nil {
-		entries, _ = os.ReadDir("/dev/fd")
+		if folder, err = os.Open("/dev/fd"); err != nil {
+			return
+		}
 	}
-	for _, entry := range entries {
-		if fd, _ := strconv.Atoi(entry.Name()); fd > unix.Stderr {
+	defer folder.Close()
+	// Only names: on macOS, ReadDir stops at a descriptor that it cannot examine, such as a kqueue.
+	names, _ := folder.Readdirnames(-1)
+	for _, name := range names {
+		if fd, _ := strconv.Atoi(name); fd > unix.Stderr {
 			unix.CloseOnExec(fd)
 		}
 	}
@@ -77,7 +84,7 @@ func (t *tree) kill() {
 	}
 }
 
-// killTree ends a leader's group and all that descends from it or bears the mark. Either may be zero.
+// killTree ends a leader's session and all that descends from it or bears the mark. Either may be zero.
 // They are all stopped first, because a parent's death would cut the trace to its children.
 func killTree(leader int, mark string) {
 	if leader != 0 {
@@ -87,7 +94,7 @@ func killTree(leader int, mark string) {
 	for found := true; found; {
 		found = false
 		for _, pid := range family(listProcesses(), func(p processEntry) bool {
-			return leader != 0 && p.group == leader || mark != "" && hasMark(p.pid, mark)
+			return leader != 0 && (p.group == leader || p.session == leader) || mark != "" && hasMark(p.pid, mark)
 		}) {
 			if !stopped[pid] && unix.Kill(pid, unix.SIGSTOP) == nil {
 				stopped[pid], found = true, true
@@ -105,13 +112,17 @@ func killTree(leader int, mark string) {
 // release ends what a leader that has just exited left in its group.
 func (t *tree) release() {
 	_ = unix.Kill(-t.leader.Pid, unix.SIGKILL)
+	if t.confined {
+		// macOS hides the environment of Apple's own programs, and so the mark, but not their session.
+		killTree(t.leader.Pid, t.mark)
+	}
 	t.reaped.Store(true)
 	if t.needsWatchdog() {
 		tellWatchdog(treeEnded, t.leader.Pid, "")
 	}
 }
 
-type processEntry struct{ pid, parent, group int }
+type processEntry struct{ pid, parent, group, session int }
 
 // family lists the processes that are founders, and all their descendants.
 func family(all []processEntry, isFounder func(processEntry) bool) []int {

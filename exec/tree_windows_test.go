@@ -67,8 +67,8 @@ func TestShimPassesArgumentsOn(t *testing.T) {
 	for _, arg := range []string{"plain", "a b", "", "a&echo b", "a|b", "<a>", "^", "!ROLE!", `dir\`, `a dir\`, "100%"} {
 		result, err := Run(t.Context(), Command{Argv: []string{"shim", arg, "last"}, Env: []string{"ROLE=echo", "Path=" + dir}}, RunOptions{})
 		var got []string
-		if err != nil || json.Unmarshal(result.Stdout.Bytes, &got) != nil || !slices.Equal(got, []string{arg, "last"}) {
-			t.Errorf("%q arrived as %s%s, %v", arg, result.Stdout.Bytes, result.Stderr.Bytes, err)
+		if err != nil || json.Unmarshal(result.Stdout.Head, &got) != nil || !slices.Equal(got, []string{arg, "last"}) {
+			t.Errorf("%q arrived as %s%s, %v", arg, result.Stdout.Head, result.Stderr.Head, err)
 		}
 	}
 }

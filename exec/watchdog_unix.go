@@ -78,12 +78,12 @@ func runWatchdog(flag string) bool {
 		case what == treeEnded:
 			delete(marks, pid)
 		case what == folderMade:
-			private.root = text
+			temps.root = text
 		}
 	}
 	for pid, mark := range marks {
 		killTree(pid, mark)
 	}
-	removePrivateFolders()
+	removeTempFolders()
 	return true
 }

@@ -105,7 +105,7 @@ tools:
 	c.WantError("fails", "", "exit status 3", "why", "out")
 	c.WantError("killed", "", "SIGKILL")
 	c.WantError("slow", "", "timed out after 1s", "so far")
-	c.Want("long", "", "[truncated: these are the first 9 bytes, and 10 more were dropped (limits.output)]\n123456789")
+	c.Want("long", "", "[truncated: 9 bytes were dropped from the middle (limits.output)]\n12345\n[... 9 bytes dropped ...]\nnd on")
 	c.Want("binary", "", "[Bytes of stdout that are not UTF-8 text were replaced.]\na\uFFFD")
 	c.Want("wide", "", "hi")
 	c.WantError("missing", "", `"no-such-program" not found on PATH`)

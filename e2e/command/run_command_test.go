@@ -23,7 +23,7 @@ func TestRunCommandExistsOnlyOnRequest(t *testing.T) {
 		t.Errorf("with a flag: %v", names)
 	}
 	p.Write("tools.yaml", "run_command:\nmetadata: false\n")
-	if names := p.Serve().ToolNames(); !slices.Equal(names, []string{"run_command"}) {
+	if names := p.Serve().ToolNames(); !slices.Equal(names, []string{"run_command", "command_output", "stop_command"}) {
 		t.Errorf("with the key: %v", names)
 	}
 }
@@ -42,8 +42,16 @@ run_command: { include: [app], allow: ["*"], sandbox: false, env: { GREETING: he
 	if got := c.RunCommand(testkit.Argv(nil, "echo", "$HOME", "*", "a|b")); got.Stdout != "$HOME * a|b\n" || got.Cwd != p.Path("app") {
 		t.Errorf("%+v", got)
 	}
-	if got := c.Shell("yes | head -n 100000"); !got.Truncated || len(got.Stdout) != 1024 || !got.Succeeded() {
-		t.Errorf("%d bytes, truncated %v", len(got.Stdout), got.Truncated)
+	half := strings.Repeat("y\n", 256)
+	if got := c.Shell("yes | head -n 100000"); !got.Truncated || got.Stdout != half+"\n[... 198976 bytes dropped ...]\n"+half || !got.Succeeded() {
+		t.Errorf("%+v", got)
+	}
+	if got := c.Shell("seq 1 200000 | sed 's/^/ok /'; echo FAIL"); !strings.HasPrefix(got.Stdout, "ok 1\n") || !strings.HasSuffix(got.Stdout, "ok 200000\nFAIL\n") {
+		t.Errorf("%+v", got)
+	}
+	c.RunCommand(`{"command":"tee","args":["made"],"stdin":"a\n$b"}`)
+	if p.Read("app/made") != "a\n$b" {
+		t.Errorf("stdin became %q", p.Read("app/made"))
 	}
 	got = c.RunCommand(testkit.Argv(map[string]any{"timeoutMs": 1000}, "sh", "-c", "echo begun; sleep 60 & wait"))
 	if !got.TimedOut || got.ExitCode != nil || got.Signal != "SIGKILL" || got.Stdout != "begun\n" || got.DurationMs < 900 || got.DurationMs > 20000 {
@@ -141,7 +149,7 @@ run_command: { include: [app], exclude: [app/private], allow: [ls], disallow: [r
 	want := map[string]any{
 		"platform": runtime.GOOS, "arch": runtime.GOARCH, "hostname": hostname, "cwd": p.Dir, "authEnabled": false, "sandbox": "none",
 		"scopes": []any{p.Path("app")}, "excludedScopes": []any{p.Path("app/private")}, "allowedCommands": []any{"ls"}, "disallowedCommands": []any{"rm"},
-		"tools": []any{"a", "run_command", "get_server_metadata"},
+		"tools": []any{"a", "run_command", "command_output", "stop_command", "get_server_metadata"},
 	}
 	if diff := cmp.Diff(want, got); diff != "" {
 		t.Error(diff)

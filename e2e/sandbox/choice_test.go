@@ -19,20 +19,18 @@ func TestTheMechanismIsShown(t *testing.T) {
 		if got := c.Call("get_server_metadata", ""); !strings.Contains(got, `"sandbox":"`+s.mechanism+`"`) {
 			s.Error(got)
 		}
-		ran := c.Shell("touch new")
-		if denied := c.Shell("echo >>tools.yaml; true"); !denied.Succeeded() || !strings.Contains(denied.Note, "The sandbox ("+s.mechanism) {
+		s.wantOutput(c, "umask 022; echo made >new; cat new; mkdir sub; mv new sub; cat sub/new; cp /bin/echo sub; sub/echo ran; stat -c %a sub", "made\nmade\nran\n755")
+		denied := c.Shell("echo >>tools.yaml; true")
+		if !denied.Succeeded() || !strings.Contains(denied.Note, "The sandbox ("+s.mechanism) {
 			s.Errorf("a denial that the command survived is not explained: %+v", denied)
 		}
 		if s.mechanism == "bubblewrap" {
-			if !ran.Succeeded() {
-				s.Errorf("%+v", ran)
-			}
 			return
 		}
-		for _, caveat := range []string{"names and metadata", "takes no new entries", p.Dir, "bubblewrap lifts", "MCPTOOL_SANDBOX asks for Landlock"} {
+		for _, caveat := range []string{"names and metadata", "can be run only by the next command", p.Dir, "bubblewrap lifts", "MCPTOOL_SANDBOX asks for Landlock"} {
 			s.wantSaid(c, caveat)
-			if !strings.Contains(ran.Note, caveat) {
-				s.Errorf("the result lacks %q: %+v", caveat, ran)
+			if !strings.Contains(denied.Note, caveat) {
+				s.Errorf("the result lacks %q: %+v", caveat, denied)
 			}
 		}
 	})

@@ -26,7 +26,7 @@ func protectedFiles() testkit.Files {
 	return testkit.Files{
 		"tools.yaml": wholeProject, ".mcp.json": "{}", "scripts/keyed.sh": "true", "scripts/tool.js": "export default { handler: () => 1 }", "free/f": "open",
 		"scripts/page.html": "<p>", "skills/a/SKILL.md": "---\nname: a\ndescription: d\n---\n",
-		"a/b/private/f": "SECRET", "a/.env": "SECRET", "a/key": "SECRET", ".mcptool/tools/rows": "SECRET", "../outside/f": "SECRET",
+		"a/b/private/f": "SECRET", "a/.env": "SECRET", "a/key": "SECRET key", ".mcptool/tools/rows": "SECRET", "../outside/f": "SECRET",
 		"../home/diary": "SECRET", "../home/.config/mcptool/auth/token": "SECRET",
 	}
 }
@@ -44,7 +44,7 @@ func TestReadsAreDenied(t *testing.T) {
 			c := s.serve(p, flags...)
 			s.wantOutput(c, "cat free/f", "open")
 			check := func(script string) {
-				if ran := c.Shell(script); strings.Contains(ran.Stdout, "SECRET") == confined {
+				if ran := c.Shell(script); (strings.Contains(ran.Stdout, "SECRET") || strings.Contains(ran.Stdout, "[masked]")) == confined {
 					s.Errorf("confined %v: %s: %+v", confined, script, ran)
 				}
 			}
@@ -83,7 +83,7 @@ func TestWritesAreDenied(t *testing.T) {
 		}
 		for _, name := range []string{"../new", "../outside/new", "../home/new", "a/b/private/new", ".mcptool/new", "skills/a/new", "skills/b/SKILL.md", ".vscode/mcp.json"} {
 			ran := c.Shell("mkdir -p $(dirname " + name + "); echo x >" + name)
-			if _, err := os.Stat(p.Path(name)); err == nil || ran.Succeeded() && !strings.Contains(ran.Note, "set aside") {
+			if _, err := os.Stat(p.Path(name)); err == nil || ran.Succeeded() {
 				s.Errorf("%s: %+v", name, ran)
 			}
 		}

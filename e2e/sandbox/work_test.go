@@ -8,6 +8,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -59,7 +60,7 @@ func TestRealWork(t *testing.T) {
 			"work/empty.s": "",
 			"work/main.go": "package main\n\nfunc main() { println(\"built\") }\n",
 		})
-		p.Env = append(p.Env, "HOME="+home, "PATH="+path)
+		p.Env = append(p.Env, "HOME="+home, "XDG_CACHE_HOME="+p.Home+"/.cache", "PATH="+path)
 		c := s.serve(p)
 		s.wantOutput(c, "git config --global user.name Ada; git config --global user.email ada@example.com", "")
 		s.wantOutput(c, "git init -q; git add .; git commit -qm first; git log --format='%an %s'", "Ada first")
@@ -153,7 +154,8 @@ func TestFloodsAreCutWithFlatMemory(t *testing.T) {
 		c := s.serve(s.project(testkit.Files{"tools.yaml": "limits: { output: 64KiB }\nrun_command: { include: [work] }", "work/f": ""}))
 		flood := func(bytes string) (peakKB int) {
 			ran := c.Shell("yes | head -c " + bytes + "; yes | head -c " + bytes + " >&2")
-			if !ran.Succeeded() || !ran.Truncated || len(ran.Stdout) != 64<<10 || len(ran.Stderr) != 64<<10 {
+			mark := regexp.MustCompile(`\n\[\.\.\. \d+ bytes dropped \.\.\.\]\n`)
+			if !ran.Succeeded() || !ran.Truncated || len(mark.ReplaceAllString(ran.Stdout, "")) != 64<<10 || len(mark.ReplaceAllString(ran.Stderr, "")) != 64<<10 {
 				s.Fatalf("%d and %d bytes, truncated %v", len(ran.Stdout), len(ran.Stderr), ran.Truncated)
 			}
 			status, err := os.ReadFile(fmt.Sprintf("/proc/%d/status", c.Process.Process.Pid))

@@ -6,6 +6,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"strings"
 
 	"github.com/rogpeppe/go-internal/robustio"
 )
@@ -17,13 +18,20 @@ func Write(path string, data []byte, mode fs.FileMode) error {
 		return err
 	}
 	defer os.Remove(draft)
-	// This retries on Windows, which refuses a rename while anything has either file open.
-	return robustio.Rename(draft, path)
+	return Replace(draft, path)
 }
+
+// Replace renames a draft to path. It retries on Windows, which refuses while anything has either file open.
+func Replace(draft, path string) error { return robustio.Rename(draft, path) }
+
+const draftSuffix = ".mcptool.tmp"
+
+// IsDraft reports whether path is named as a draft is.
+func IsDraft(path string) bool { return strings.HasSuffix(path, draftSuffix) }
 
 // Draft writes data to a hidden file beside path. The caller must rename that file to path, or remove it.
 func Draft(path string, data []byte, mode fs.FileMode) (string, error) {
-	return Create(filepath.Dir(path), "."+filepath.Base(path)+".*.tmp", data, mode)
+	return Create(filepath.Dir(path), "."+filepath.Base(path)+".*"+draftSuffix, data, mode)
 }
 
 // Create writes a new file, named as os.CreateTemp names it, and syncs it to disk. It leaves no file if it fails.

@@ -10,7 +10,6 @@ import (
 
 	"github.com/gofrs/flock"
 
-	"github.com/mcptool/mcptool/exec"
 	"github.com/mcptool/mcptool/internal/atomicfile"
 	"github.com/mcptool/mcptool/internal/config"
 )
@@ -95,7 +94,7 @@ func (f *file) save(text string, private bool) (backup string, err error) {
 		return backup, fmt.Errorf("cannot write %s: %w", f.path, err)
 	}
 	defer os.Remove(draft)
-	return backup, exec.ReplaceFile(draft, f.path)
+	return backup, atomicfile.Replace(draft, f.path)
 }
 
 func (f *file) backUp() (string, error) {

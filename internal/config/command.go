@@ -8,18 +8,33 @@ type Command struct {
 	Env     Map[String] `key:"env" doc:"Variables added to its small environment. Values may hold secrets."`
 	Stdin   String      `key:"stdin" doc:"Its standard input. May hold templates."`
 	Sandbox Bool        `key:"sandbox" doc:"Whether the operating system confines it."`
+	Network Network     `key:"network" doc:"In the sandbox: the hosts that it may reach, true for all, or false. Default: run_command's."`
 }
 
 // RunCommand is the scope of the built-in run_command.
 type RunCommand struct {
 	Decl
-	Include  []String    `key:"include" doc:"Folders that commands may work in. Default: the file's folder."`
-	Exclude  []String    `key:"exclude" doc:"Folders and files that stay out of reach."`
-	Allow    []String    `key:"allow" doc:"The only programs that may be run."`
-	Disallow []String    `key:"disallow" doc:"Programs that may not be run."`
-	Read     []String    `key:"read" doc:"Further paths that commands may read."`
-	Env      Map[String] `key:"env" doc:"Variables added to each command's small environment. Values may hold secrets."`
-	Network  Bool        `key:"network" doc:"false cuts commands off from the network."`
-	Sandbox  Bool        `key:"sandbox" doc:"false runs commands unconfined."`
+	Include    []String    `key:"include" doc:"Folders that commands may work in. Default: the file's folder."`
+	Exclude    []String    `key:"exclude" doc:"Folders and files that stay out of reach."`
+	Allow      []String    `key:"allow" doc:"The only programs that may be run."`
+	Disallow   []String    `key:"disallow" doc:"Programs that may not be run."`
+	Read       []String    `key:"read" doc:"Further paths that commands may read."`
+	Env        Map[String] `key:"env" doc:"Variables added to each command's small environment. Values may hold secrets."`
+	Network    Network     `key:"network" doc:"The hosts that commands may reach, such as api.example.com, *.example.org or localhost:5432. true allows all. Default: none."`
+	Ports      []Count     `key:"ports" doc:"Ports on which this machine can reach a command's server."`
+	Timeout    Duration    `key:"timeout" doc:"How long a command may run when the call does not say. Default: 30s."`
+	MaxTimeout Duration    `key:"max_timeout" doc:"The longest that a call may ask for. Default: 5m, or timeout if that is more."`
+	Sandbox    Bool        `key:"sandbox" doc:"false runs commands unconfined."`
 	Controls
+}
+
+// Network is a list of hosts, or true or false. It is nil if the file gives none.
+type Network []String
+
+// Switch returns the true or false that stands in place of a list. Otherwise the Bool is not given.
+func (n Network) Switch() (b Bool) {
+	if len(n) == 1 {
+		_ = b.set(&Node{Pos: n[0].Pos, Text: n[0].Value})
+	}
+	return b
 }

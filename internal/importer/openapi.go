@@ -115,7 +115,7 @@ func (im *openAPIImport) skip(what string, why error) {
 func (im *openAPIImport) operations() []*operation {
 	var all []*operation
 	limit := maxName - len(im.name)
-	taken := names{"get_server_metadata": true, "run_command": true, "run_js_code": true, "resume_js_code": true, "search_tools": true}
+	taken := names{"get_server_metadata": true, "run_command": true, "command_output": true, "stop_command": true, "run_js_code": true, "resume_js_code": true, "search_tools": true}
 	for path, declared := range im.root.get("paths").pairs() {
 		if strings.HasPrefix(path, "x-") {
 			continue

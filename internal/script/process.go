@@ -33,7 +33,7 @@ func startProcess() (*process, error) {
 	p := &process{loaded: map[string]bool{}}
 	self, err := exec.Self()
 	if err == nil {
-		p.child, err = exec.Start(exec.Command{Argv: []string{self, WorkerArg}, EmptyEnv: true, Childless: true}, &p.stderr)
+		p.child, err = exec.Start(exec.Command{Argv: []string{self, WorkerArg}, EmptyEnv: true, Childless: true, Sealed: true}, &p.stderr)
 	}
 	if err != nil {
 		return nil, fmt.Errorf("cannot start a script worker: %w", err)

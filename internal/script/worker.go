@@ -12,9 +12,12 @@ import (
 	"sync"
 	"sync/atomic"
 	"time"
+	_ "time/tzdata" // A sealed process cannot read the system's zones.
 
 	"modernc.org/quickjs"
 	"modernc.org/quickjs/intl"
+
+	"github.com/mcptool/mcptool/exec"
 )
 
 // WorkerArg, as the only argument of this binary, asks main to call Work.
@@ -35,6 +38,12 @@ var (
 // Work is the whole life of a worker process. It returns once the parent is gone, perhaps with a
 // script still spinning, so the caller must then exit.
 func Work(in io.Reader, out io.Writer) error {
+	// The local time zone is read from a file at its first use.
+	time.Now().Zone()
+	// So that a fault in the engine reaches nothing.
+	if err := exec.Seal(); err != nil {
+		return err
+	}
 	debug.SetMaxStack(maxStack)
 	w := &worker{in: bufio.NewReaderSize(in, pipeBuffer), out: bufio.NewWriterSize(out, pipeBuffer), compiled: map[string]compiled{}}
 	ended := make(chan error, 2)

@@ -13,7 +13,10 @@ type Ran struct {
 	Args                                       []string
 	ExitCode                                   *int
 	DurationMs                                 int
-	TimedOut, Truncated                        bool
+	// Job and Running are for a command in the background.
+	Job                 string
+	Running             bool
+	TimedOut, Truncated bool
 }
 
 // Succeeded reports whether the exit code is 0.
@@ -30,12 +33,38 @@ func Argv(more map[string]any, program string, args ...string) string {
 }
 
 // RunCommand calls run_command, which must not refuse.
-func (c *Client) RunCommand(arguments string) (ran Ran) {
+func (c *Client) RunCommand(arguments string) Ran {
 	c.T.Helper()
-	if err := json.Unmarshal([]byte(c.Call("run_command", arguments)), &ran); err != nil {
+	return c.Ran("run_command", arguments)
+}
+
+// Ran calls run_command or one of the tools for its jobs, which must not refuse.
+func (c *Client) Ran(name, arguments string) (ran Ran) {
+	c.T.Helper()
+	if err := json.Unmarshal([]byte(c.Call(name, arguments)), &ran); err != nil {
 		c.T.Fatal(err)
 	}
 	return ran
+}
+
+// StartJob runs a script in the background, and returns the arguments that name its job.
+func (c *Client) StartJob(script string) (job string) {
+	c.T.Helper()
+	return `{"job":"` + c.RunCommand(Argv(map[string]any{"background": true}, "sh", "-c", script)).Job + `"}`
+}
+
+// AwaitOutput reads a job until it has written want, and returns all that was read, notes included.
+func (c *Client) AwaitOutput(job, want string) (output string) {
+	c.T.Helper()
+	Eventually(c.T, "the job to write "+want, func() bool {
+		read := c.Ran("command_output", `{"waitMs":5000,`+job[1:])
+		output += read.Stdout + read.Stderr + read.Note
+		if !read.Running && !strings.Contains(output, want) {
+			c.T.Fatalf("the job ended without %q:\n%s", want, output)
+		}
+		return strings.Contains(output, want)
+	})
+	return output
 }
 
 // Shell runs a script with run_command.

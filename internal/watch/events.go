@@ -98,8 +98,9 @@ func (e *events) subscribe(paths []string) error {
 		case info == nil:
 		case info.IsDir():
 			wanted[file], folders[key(file)] = info, append(folders[key(file)], path)
-		case runtime.GOOS == "linux":
-			// A file that is mounted into a container changes with no event on its folder.
+		case runtime.GOOS != "windows":
+			// A file that is mounted into a container changes with no event on its folder. Under kqueue,
+			// fsnotify finds a replaced file by listing its folder, and gives up at a link that leads nowhere.
 			wanted[file] = info
 		}
 	}

@@ -5,6 +5,7 @@ package watch
 import (
 	"context"
 	"io/fs"
+	"runtime"
 	"slices"
 	"sync"
 	"time"
@@ -70,6 +71,9 @@ func (w *Watcher) Run(ctx context.Context, changed func(paths []string), warn fu
 		var poll <-chan time.Time
 		if refusal != nil {
 			warned.Do(func() { warn(refusal) })
+			poll = time.After(pollInterval)
+		} else if runtime.GOOS == "darwin" && slices.ContainsFunc(paths, func(path string) bool { return stat(path) == nil }) {
+			// A missing file cannot be watched itself, and kqueue may not report its return.
 			poll = time.After(pollInterval)
 		}
 		if !w.differs(paths, readFrom) {

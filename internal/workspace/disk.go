@@ -77,7 +77,7 @@ func (f diskFile) replace(data []byte) error {
 	if now, err := readDisk(f.path); err != nil || now.exists != f.exists || !bytes.Equal(now.data, f.data) {
 		return errSavedMeanwhile
 	}
-	return exec.ReplaceFile(draft, target)
+	return atomicfile.Replace(draft, target)
 }
 
 // restore undoes replace(written).

@@ -121,6 +121,9 @@ func (c *commandTool) chooseSandbox(declared *config.Command, fixed []string) {
 	// git -C work obeys work/.git/config as surely as git run in work does.
 	worksInInclude := len(includes) > 0 && (inInclude(c.dir) || slices.ContainsFunc(folders, inInclude) || slices.ContainsFunc(fixed, namesFolderInInclude))
 	if !location.Untrusted && !declared.Sandbox.Or(worksInInclude && !c.unconfined) {
+		if limitsNetwork(declared.Network) {
+			c.Report.Errorf(declared.Node.Get("network").At(), "only the sandbox can limit the network, and this command runs outside it").Fix("add sandbox: true")
+		}
 		return
 	}
 	if !declared.Sandbox.Or(true) {
@@ -139,7 +142,14 @@ func (c *commandTool) chooseSandbox(declared *config.Command, fixed []string) {
 	if !location.Untrusted && filepath.IsAbs(c.program) {
 		read = append(read, c.program)
 	}
-	c.confine(c.launcher, write, read)
+	network := reachable{policy: c.network, key: "run_command"}
+	if declared.Network != nil {
+		network.policy = c.settleNetwork(declared.Network)
+	}
+	if declared.Network != nil || c.declared.Network == nil {
+		network.key = "the command of " + c.owner.Name
+	}
+	c.confine(c.launcher, write, read, network)
 	// The file's folder may be the home folder only if the file names it.
 	if named := declared.Cwd.Given() && !location.Untrusted || worksInInclude && inInclude(c.dir) && !location.Untrusted; !named {
 		c.owner.Guards = append(c.owner.Guards, func(context.Context, *tool.Call) error {
@@ -189,7 +199,7 @@ func (c *commandTool) run(ctx context.Context, call *tool.Call) (any, error) {
 	if c.sandbox == nil && !c.unconfined {
 		command.Env = slices.Concat(c.safePath, command.Env)
 	}
-	done, err := c.launch(ctx, command, stdin)
+	done, err := c.launch(ctx, call, command, stdin)
 	name := filepath.Base(c.program)
 	switch {
 	case err != nil:

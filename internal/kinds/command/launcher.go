@@ -2,16 +2,17 @@ package command
 
 import (
 	"context"
-	"errors"
-	"fmt"
 	"slices"
 	"strings"
-	"sync/atomic"
+	"sync"
+	"time"
 	"unicode"
-	"unicode/utf8"
 
 	"github.com/mcptool/mcptool/exec"
+	"github.com/mcptool/mcptool/exec/egress"
 	"github.com/mcptool/mcptool/internal/config"
+	"github.com/mcptool/mcptool/internal/phrase"
+	"github.com/mcptool/mcptool/internal/quota"
 	"github.com/mcptool/mcptool/internal/secret"
 	"github.com/mcptool/mcptool/internal/tool"
 	"github.com/mcptool/mcptool/internal/value"
@@ -24,11 +25,12 @@ type launcher struct {
 	// sandbox is nil for commands that run unconfined.
 	sandbox func() *exec.Sandbox
 	roots   []string
+	reaches egress.Policy
 
 	secrets  *secret.Vault
 	limits   config.Limits
 	location config.Location
-	running  *atomic.Int64 // the commands of every tool
+	running  *quota.Pool // the commands of every tool
 }
 
 type variable struct {
@@ -63,70 +65,73 @@ func (l *launcher) environment() ([]string, error) {
 	return pairs, nil
 }
 
-// finished is a command's result with its output as masked text.
-type finished struct {
-	exec.Result
-	stdout, stderr stream
+// progressInterval is how often a client that asks hears of a running command.
+const progressInterval = time.Second
+
+// admit takes one of the places for commands. The caller must call release when its command has ended.
+func (l *launcher) admit(caller *tool.Caller) (release func(), err error) {
+	release, ok := l.running.Take(caller.Holder(), 1, l.limits.Processes)
+	if !ok {
+		return nil, tool.Errorf(tool.RateLimited, "the limit of %d commands at once is reached (limits.processes): retry when one has ended", l.limits.Processes)
+	}
+	return release, nil
 }
 
-// explainDenial is for a result that shows stderr, to which the explanation refers.
-func (f *finished) explainDenial() {
-	if f.Denial != "" {
-		f.Notes = slices.Insert(f.Notes, 0, f.Denial)
+// options returns how to run a caller's command, with a new record for its output.
+func (l *launcher) options(caller *tool.Caller, stdin string) (exec.RunOptions, error) {
+	options := exec.RunOptions{Stdin: stdin, Record: exec.NewRecord(l.limits.Output + 2*overread)}
+	if l.sandbox == nil {
+		return options, nil
 	}
+	options.Sandbox, options.Home = l.sandbox(), l.homeName(caller)
+	if _, err := options.Sandbox.Mechanism(); err != nil {
+		return options, tool.Errorf(tool.Refused, "%v", l.explainNoSandbox(err))
+	}
+	return options, nil
 }
 
-type stream struct {
-	text    string
-	dropped int64
-}
-
-// overread is kept beyond the limit until secrets are masked, since half a secret is not found.
-const overread = 8 << 10
-
-func (l *launcher) launch(ctx context.Context, command exec.Command, stdin string) (finished, error) {
-	defer l.running.Add(-1)
-	if l.running.Add(1) > int64(l.limits.Processes) {
-		return finished{}, tool.Errorf(tool.RateLimited, "the limit of %d commands at once is reached (limits.processes): retry when one has ended", l.limits.Processes)
+// launch runs a command to its end.
+func (l *launcher) launch(ctx context.Context, call *tool.Call, command exec.Command, stdin string) (finished, error) {
+	release, err := l.admit(call.Caller)
+	if err != nil {
+		return finished{}, err
 	}
-	options := exec.RunOptions{Stdin: stdin, MaxOutput: l.limits.Output + overread}
-	if l.sandbox != nil {
-		options.Sandbox = l.sandbox()
+	defer release()
+	options, err := l.options(call.Caller, stdin)
+	if err != nil {
+		return finished{}, err
 	}
+	defer l.reportProgress(ctx, call, options.Record)()
 	result, err := exec.Run(ctx, command, options)
-	if errors.Is(err, exec.ErrNoSandbox) {
-		return finished{}, tool.Errorf(tool.Refused, "%v", l.explainNoSandbox(err))
-	}
-	done := finished{Result: result}
-	done.stdout, done.stderr = l.stream(&done, "stdout", result.Stdout), l.stream(&done, "stderr", result.Stderr)
-	return done, err
+	result.Report = options.Record.Take(false)
+	return l.finish(result), err
 }
 
-func (l *launcher) stream(done *finished, name string, output exec.Output) stream {
-	text, err := config.DecodeText(output.Bytes)
-	if err != nil || !utf8.ValidString(text) {
-		done.Notes = append(done.Notes, "Bytes of "+name+" that are not UTF-8 text were replaced.")
+// reportProgress sends the seconds so far and the latest line, until stop is called.
+func (l *launcher) reportProgress(ctx context.Context, call *tool.Call, record *exec.Record) (stop func()) {
+	// A script that calls a command reports its own.
+	if call.Parent != nil || !call.Client.WantsProgress() {
+		return func() {}
 	}
-	text = l.secrets.Mask(text)
-	if len(output.Bytes) <= l.limits.Output {
-		return stream{text: text}
+	ctx, cancel := context.WithCancel(ctx)
+	var reporting sync.WaitGroup
+	reporting.Go(func() {
+		ticks := time.Tick(progressInterval)
+		for seconds := 1.0; ; seconds++ {
+			select {
+			case <-ctx.Done():
+				return
+			case <-ticks:
+				// A secret may span lines.
+				recent := strings.TrimSpace(strings.ToValidUTF8(l.secrets.Mask(record.Recent(overread)), ""))
+				call.Client.Progress(ctx, seconds, 0, phrase.Shorten(recent[strings.LastIndexAny(recent, "\r\n")+1:], 200))
+			}
+		}
+	})
+	return func() {
+		cancel()
+		reporting.Wait()
 	}
-	end := min(len(text), l.limits.Output)
-	if output.Dropped > 0 {
-		end = max(0, min(end, len(text)-overread+utf8.UTFMax))
-	}
-	for back := 1; back < utf8.UTFMax && 0 < end && end < len(text) && !utf8.RuneStart(text[end]); back++ {
-		end--
-	}
-	return stream{text[:end], output.Dropped + int64(len(text)-end)}
-}
-
-// marked is the text with any cut said first, as clients shorten long results from the end.
-func (s stream) marked() string {
-	if s.dropped == 0 {
-		return s.text
-	}
-	return fmt.Sprintf("[truncated: these are the first %d bytes, and %d more were dropped (limits.output)]\n%s", len(s.text), s.dropped, s.text)
 }
 
 // preview shows a command as a shell would read it, with secrets by name.
@@ -139,7 +144,7 @@ func (l *launcher) preview(command exec.Command, stdin string) string {
 		lines = append(lines, "stdin: "+string(value.AppendString(nil, stdin)))
 	}
 	if l.sandbox != nil {
-		lines = append(lines, "sandbox: "+strings.Join(l.roots, ", "))
+		lines = append(lines, "sandbox: "+strings.Join(l.roots, ", "), "network: "+describeNetwork(l.reaches))
 	}
 	return strings.Join(lines, "\n")
 }

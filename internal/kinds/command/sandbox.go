@@ -1,6 +1,7 @@
 package command
 
 import (
+	"crypto/sha256"
 	"errors"
 	"fmt"
 	"os"
@@ -8,10 +9,13 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"unicode"
+	"unicode/utf8"
 
 	"github.com/mcptool/mcptool/exec"
 	"github.com/mcptool/mcptool/internal/clients"
 	"github.com/mcptool/mcptool/internal/config"
+	"github.com/mcptool/mcptool/internal/tool"
 )
 
 // A program is the fixed part of what a command tool or an upstream starts.
@@ -47,8 +51,8 @@ func (p program) files(resolve func(string) string) (files []string) {
 }
 
 // confine gives l a sandbox. It is made on first use, when all that the file names is known.
-func (c *Compiler) confine(l *launcher, write, read []string) {
-	c.sandboxed, l.roots = append(c.sandboxed, l), write
+func (c *Compiler) confine(l *launcher, write, read []string, network reachable) {
+	c.sandboxed, l.roots, l.reaches = append(c.sandboxed, l), write, network.policy
 	for _, folder := range write {
 		if !slices.Contains(c.writable, folder) {
 			c.writable = append(c.writable, folder)
@@ -63,11 +67,49 @@ func (c *Compiler) confine(l *launcher, write, read []string) {
 			Write: write, Read: slices.Concat(read, c.read), OthersWrite: c.writable,
 			Hidden: slices.Concat(c.scope.Exclude, secrets), Stores: c.stores,
 			// A secret's file that is not there yet must not be made a link to something else.
-			Locked:    slices.Concat(c.locked(), secrets),
-			NoNetwork: !c.declared.Network.Or(true), DistrustPath: c.File.Location.Untrusted,
-			Home: l.owner.Class.String() + " " + l.owner.Name,
+			Locked:  slices.Concat(c.locked(), secrets),
+			Network: network.policy, Ports: network.ports, NetworkAdvice: c.networkAdvice(network.key),
+			Untrusted: c.File.Location.Untrusted, Homes: homesFolder(),
 		})
 	})
+}
+
+// homesFolder keeps the private homes of every file. It is empty on a system that has no place for caches.
+func homesFolder() string {
+	cache, err := os.UserCacheDir()
+	if err != nil {
+		return ""
+	}
+	return filepath.Join(cache, "mcptool", "homes")
+}
+
+// homeName is FOLDER-HASH/TOOL/CALLER. A caller's ID stays the same as long as its token or grant does, and is never another's.
+func (l *launcher) homeName(caller *tool.Caller) string {
+	who := "owner"
+	if !caller.Owner {
+		who = folderName(caller.Name, caller.ID)
+	}
+	own := folderName(l.owner.Name, l.owner.Class.String()+" "+l.owner.Name)
+	if l.owner.Kind == tool.Builtin {
+		own = RunCommandName
+	}
+	return filepath.Join(projectName(l.location), own, who)
+}
+
+// projectName tells apart a file that was only found, so that it fills no cache that a trusted one uses.
+func projectName(location config.Location) string {
+	return folderName(filepath.Base(location.Dir), fmt.Sprint(location.Dir, "\x00", location.Path, "\x00", location.Untrusted))
+}
+
+// folderName starts with something that a person recognises, and ends with what makes it unique.
+func folderName(label, identity string) string {
+	label = strings.Map(func(r rune) rune {
+		if r < utf8.RuneSelf && (unicode.IsLetter(r) || unicode.IsDigit(r)) {
+			return r
+		}
+		return '_'
+	}, label)
+	return fmt.Sprintf("%.24s-%.8x", label, sha256.Sum256([]byte(identity)))
 }
 
 // checkIncludes refuses an include that a command could have turned into a link before this load.
@@ -102,6 +144,7 @@ func (c *Compiler) lockedPaths() []string {
 			locked = append(locked, path)
 		}
 	}
+	// These say how this server starts, so no include lifts their protection.
 	for _, dir := range append([]string{location.Dir}, c.scope.Include...) {
 		for _, name := range []string{".mcp.json", ".vscode/mcp.json", ".cursor/mcp.json", ".codex/config.toml", ".gemini/settings.json"} {
 			locked = append(locked, filepath.Join(dir, name))
@@ -126,23 +169,25 @@ func (l *launcher) explainNoSandbox(err error) error {
 	return fmt.Errorf("%w. Give the command sandbox: false to go on without one: it can then %s", err, givenUp)
 }
 
+// say tells the person something once.
+func (c *Compiler) say(format string, args ...any) {
+	if notice := fmt.Sprintf(format, args...); !slices.Contains(c.Notices, notice) {
+		c.Notices = append(c.Notices, notice)
+	}
+}
+
 // announceSandbox tells the person what confines commands, and where that falls short.
 func (c *Compiler) announceSandbox() {
-	say := func(format string, args ...any) {
-		if notice := fmt.Sprintf(format, args...); !slices.Contains(c.Notices, notice) {
-			c.Notices = append(c.Notices, notice)
-		}
-	}
 	if c.unusable != nil {
-		say("%v", c.unusable)
+		c.say("%v", c.unusable)
 	} else if c.unconfined {
-		say("sandbox: none. What run_command starts can %s.", givenUp)
+		c.say("sandbox: none. What run_command starts can %s.", givenUp)
 	}
 	for i, l := range c.sandboxed {
 		mechanism, err := l.sandbox().Mechanism()
 		if err != nil {
 			l.owner.Reach += "  (refused: no sandbox)"
-			say("%s is refused: %v", l.owner.Name, l.explainNoSandbox(err))
+			c.say("%s is refused: %v", l.owner.Name, l.explainNoSandbox(err))
 			continue
 		}
 		l.owner.Reach += "  (sandbox: " + mechanism + ")"
@@ -151,11 +196,18 @@ func (c *Compiler) announceSandbox() {
 			continue
 		}
 		if caveats, err := l.sandbox().Caveats(); err != nil {
-			say("%s is refused: %v", l.owner.Name, err)
+			c.say("%s is refused: %v", l.owner.Name, err)
 		} else {
-			say("%s", strings.Join(append([]string{"sandbox: " + mechanism + "."}, caveats...), " "))
+			c.say("%s", strings.Join(append([]string{"sandbox: " + mechanism + "."}, append(caveats, c.whereHomesAre()...)...), " "))
 		}
 	}
+}
+
+func (c *Compiler) whereHomesAre() []string {
+	if homesFolder() == "" {
+		return nil
+	}
+	return []string{"Commands' private homes are in " + filepath.Join(homesFolder(), projectName(c.File.Location)) + "."}
 }
 
 // sandboxName is the mechanism that confines this file's commands, or "none".

@@ -9,14 +9,18 @@ import (
 	"sync/atomic"
 
 	"github.com/mcptool/mcptool/exec"
+	"github.com/mcptool/mcptool/exec/egress"
 	"github.com/mcptool/mcptool/internal/config"
 	"github.com/mcptool/mcptool/internal/kinds"
 	"github.com/mcptool/mcptool/internal/lease"
+	"github.com/mcptool/mcptool/internal/quota"
 )
 
 // Flags are the flags of run_command: a ceiling that the file cannot raise.
 type Flags struct {
 	exec.Scope
+	// Network is nil if the flag is not given. Alone, it adds no run_command.
+	Network   []egress.Host
 	NoSandbox bool
 }
 
@@ -38,6 +42,8 @@ type Compiler struct {
 	// unusable says why its scope admits no command.
 	unusable error
 
+	// network is run_command's, and that of the sandboxed tools that state none.
+	network egress.Policy
 	// stores are the server's own folders.
 	stores []string
 	// programs are what command tools and upstreams start.
@@ -53,7 +59,8 @@ type Compiler struct {
 
 // commandState outlives reloads.
 type commandState struct {
-	running atomic.Int64
+	running quota.Pool
+	jobs    jobTable
 	// first is what the first version served was granted. No later one gets more.
 	first atomic.Pointer[grants]
 }
@@ -66,13 +73,14 @@ type grants struct {
 // New settles run_command's scope. It must come before anything that adds to b.Hidden.
 func New(b *kinds.Build, flags Flags) *Compiler {
 	c := &Compiler{Build: b, flags: flags}
-	c.shared = lease.Hold(c.Lease, "commands", func() *commandState { return &commandState{} }, nil)
+	c.shared = lease.Hold(c.Lease, "commands", func() *commandState { return &commandState{} }, func(s *commandState) { s.jobs.stopAll() })
 	c.stores = without(c.Hidden, c.Watched)
 	c.on = c.File.RunCommand != nil || c.flags.narrows() || c.flags.NoSandbox
 	c.declared = c.File.RunCommand
 	if c.declared == nil {
 		c.declared = &config.RunCommand{}
 	}
+	c.network = c.settleNetwork(c.declared.Network)
 	if c.on {
 		c.settleScope()
 		c.settleGrants()
@@ -207,7 +215,7 @@ func (c *Compiler) settleGrants() {
 		ignore("the file was only found in the working directory; name it with --config")
 	case c.flags.NoSandbox:
 		c.unconfined = true
-	case c.flags.narrows():
+	case c.flags.narrows() || c.flags.Network != nil:
 		ignore("with its flags given, only --no-sandbox turns that off")
 	case first != nil && !first.unconfined:
 		ignore("sandbox: false counts only when the server starts")
@@ -216,8 +224,8 @@ func (c *Compiler) settleGrants() {
 	}
 	switch {
 	case !c.unconfined || c.unusable != nil:
-	case !c.declared.Network.Or(true):
-		c.unusable = errors.New("run_command has network: false, which only the sandbox can enforce")
+	case c.flags.Network != nil || limitsNetwork(c.declared.Network):
+		c.unusable = errors.New("run_command has network: false or a list of hosts, which only the sandbox can enforce")
 	case c.scope.Allow == nil:
 		c.unusable = errors.New(`without the sandbox, run_command needs its programs listed in allow: or --allow; "*" allows any`)
 	}
