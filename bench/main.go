@@ -37,18 +37,20 @@ func register(name string, row func(*Bench)) {
 
 // settings are the same for every row.
 type settings struct {
-	Binary  string        // mcptool
-	Peer    string        // the program in ./peer
-	Profile string        // where to write a CPU profile of mcptool, if anywhere
-	Rounds  int           // how often each side is measured
-	Span    time.Duration // how long one measurement lasts
-	Timeout time.Duration // ends the processes of a row that hangs
+	Binary         string        // mcptool
+	Peer           string        // the program in ./peer
+	SandboxRuntime string        // the folder of that npm package, if it is installed
+	Profile        string        // where to write a CPU profile of mcptool, if anywhere
+	Rounds         int           // how often each side is measured
+	Span           time.Duration // how long one measurement lasts
+	Timeout        time.Duration // ends the processes of a row that hangs
 }
 
 func main() {
 	s := settings{Timeout: 15 * time.Minute}
 	flag.StringVar(&s.Binary, "bin", "", "the mcptool to measure (default: built from this checkout)")
 	flag.StringVar(&s.Profile, "profile", "", "write mcptool's CPU profile to this file, and ignore the targets")
+	flag.StringVar(&s.SandboxRuntime, "sandbox-runtime", "", "the installed npm package @anthropic-ai/sandbox-runtime, to measure the sandbox beside")
 	flag.IntVar(&s.Rounds, "rounds", 5, "measurements of each side; the median counts")
 	flag.DurationVar(&s.Span, "span", 500*time.Millisecond, "length of one measurement")
 	list := flag.Bool("list", false, "print the names of the rows")
