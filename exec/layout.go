@@ -239,7 +239,9 @@ func (l *layout) holders() []string {
 
 // isShared reports whether path lies in a folder that both the command and the owner's programs use.
 func (l *layout) isShared(path string) bool {
-	return underAny(path, l.writable) && !l.isPrivate(path)
+	// These two mean something else to the server than to a command, even when all of / is writable.
+	special := under(path, "/proc") || under(path, "/dev")
+	return !l.isPrivate(path) && slices.ContainsFunc(l.writable, func(folder string) bool { return under(path, folder) && (folder != "/" || !special) })
 }
 
 func (l *layout) isPrivate(path string) bool { return underAny(path, l.private.writable()) }

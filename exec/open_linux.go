@@ -108,6 +108,11 @@ func openRegular(path string, flags uint64, mode uint32) (int, error) {
 	if err = unix.Fstat(fd, &stat); err == nil && stat.Mode&unix.S_IFMT != unix.S_IFREG {
 		err = unix.EAGAIN
 	}
+	// Through a /proc that is mounted elsewhere, the server would open its own memory.
+	var system unix.Statfs_t
+	if err == nil && (unix.Fstatfs(fd, &system) != nil || system.Type == unix.PROC_SUPER_MAGIC) {
+		err = unix.EACCES
+	}
 	if err == nil {
 		_, err = unix.FcntlInt(uintptr(fd), unix.F_SETFL, int(flags&openFlags))
 	}

@@ -183,3 +183,18 @@ func TestDescriptorsThatTheServerInheritedAreClosed(t *testing.T) {
 		s.wantOutput(c, "cat /proc/self/fd/9/f || echo closed", "closed")
 	})
 }
+
+func TestIncludingEverythingLeavesTheServersMemoryClosed(t *testing.T) {
+	eachSetting(t, func(s setting) {
+		if s.mechanism == "bubblewrap" {
+			s.Skip("a bwrap that commands can write is not used")
+		}
+		p := s.project(testkit.Files{"tools.yaml": "run_command: { include: [/] }"})
+		p.Env = append(p.Env, "SERVER_ONLY=SECRET")
+		c := s.serve(p)
+		ran := c.Shell(fmt.Sprintf("echo made >%s; cat /proc/self/environ /proc/%d/environ; (: >>/proc/%[2]d/mem) && echo SECRET", p.Path("new"), c.Process.Process.Pid))
+		if strings.Contains(ran.Stdout, "SECRET") || !strings.Contains(ran.Stdout, "HOME=") || p.Read("new") != "made\n" {
+			s.Errorf("%+v", ran)
+		}
+	})
+}
