@@ -40,8 +40,8 @@ func limitRows(memoryCap float64) map[string]func(*Bench) {
 	tables := map[string]func() []trial{
 		"file/size": fileSizeTrials, "file/shape": fileShapeTrials, "file/heavy": heavyFileTrials,
 		"output": outputTrials, "response": responseTrials, "sql": sqlTrials, "script": scriptTrials, "at-once": atOnceTrials,
-		"shares": shareTrials,
-		"upstream/flood": upstreamFloodTrials,
+		"shares":           shareTrials,
+		"upstream/flood":   upstreamFloodTrials,
 		"in-flight/bodies": bodyTrials, "in-flight/confirms": confirmTrials, "in-flight/unread": unreadTrials, "places": placeTrials,
 	}
 	for name, via := range map[string]transport{"stdio": viaStdio, "http": viaSession, "2026-07-28": viaStateless, "sse": viaSSE, "rest": viaREST} {

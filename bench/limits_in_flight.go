@@ -16,7 +16,6 @@ import (
 
 var budgetTools = echoTools + `  count: { input_schema: { type: object }, expr: len($args.v) }
   ask: { input: { text: string }, confirm: true, mock: confirmed }
-  task: { input: { text: string }, task: true, timeout: 2h, mock: { result: never, delay: 1h } }
   stuck: { timeout: 2h, mock: { result: never, delay: 1h } }
   large: { mock: { result: { text: ` + strings.Repeat("x", 1e6) + ` } } }
   later: { mock: { delay: 200ms, result: { text: ` + strings.Repeat("x", 1e6) + ` } } }
@@ -98,9 +97,9 @@ func settle(p *Process, small Op) Op {
 }
 
 // unread sends each body on a connection of its own, and reads no answer.
-func unread(headers func(*HTTP) string, bodies func() [][]byte) setUp {
+func unread(headers func(*HTTP) string, bodies func() [][]byte, moreTools ...string) setUp {
 	return func(b *Bench) (try, ordinary Op) {
-		h := b.Listen(b.Tools(budgetTools))
+		h := b.Listen(b.Tools(budgetTools + strings.Join(moreTools, "")))
 		sent := headers(h)
 		for _, body := range bodies() {
 			conn := h.dial()
@@ -144,11 +143,12 @@ func confirmTrials() []trial {
 	declaring := func(text, capabilities string) string {
 		return strings.Replace(text, `apabilities":{}`, `apabilities":`+capabilities, 1)
 	}
+	const task = "  task: { input: { text: string }, task: true, timeout: 2h, mock: { result: never, delay: 1h } }\n"
 	const asks, follows = `{"elicitation":{}}`, `{"extensions":{"io.modelcontextprotocol/tasks":{}}}`
 	return []trial{
 		under("50 of 4 MB, in a session", unread(inSession(declaring(initializeParams, asks)), calls(50, Call{Tool: "ask", Args: args}, ""))).within(400),
 		under("50 of 4 MB, as rounds", unread(sessionless("ask"), calls(50, Call{Tool: "ask", Args: args}, declaring(statelessMeta, asks)))).within(400),
-		under("50 of 4 MB, as tasks", unread(sessionless("task"), calls(50, Call{Tool: "task", Args: args}, declaring(statelessMeta, follows)))).within(400),
+		under("50 of 4 MB, as tasks", unread(sessionless("task"), calls(50, Call{Tool: "task", Args: args}, declaring(statelessMeta, follows)), task)).within(400),
 	}
 }
 

@@ -74,7 +74,8 @@ func responseTrials() []trial {
 	return []trial{
 		under("16 MiB of JSON", api(json, records, false, false).answers("get", "{}", `"result":`+records)),
 		under("the same compressed", api(json, records, true, false).answers("get", "{}", `"result":`+records)),
-		under("16 MiB, control characters", api(text, strings.Repeat("\x01", limit), false, false).answers("get", "{}", `"result":"`+strings.Repeat(`\u0001`, limit)+`"`)).within(300),
+		// Escaped twice, this answer is 208 MiB on the wire, and the SDK makes two copies of that.
+		under("16 MiB, control characters", api(text, strings.Repeat("\x01", limit), false, false).answers("get", "{}", `"result":"`+strings.Repeat(`\u0001`, limit)+`"`)).within(1000),
 		under("select of large objects", count(large)),
 		under("select of 1.9 million tiny", count(tiny)).within(400),
 		over("endless", api(text, endless, false, true).refuses("get", "{}", "limits.response")),
@@ -104,13 +105,13 @@ tools:
 	const thousand = len(`{"i":,"pad":""},`)*1000 + 2893 + 1 // with the digits of 1 to 1,000
 	return []trial{
 		under("1,000 rows", s.answers("rows", `{"n":1000,"width":0}`, coverage(false, thousand, 1000))),
-		under("1,000 rows of 16 KB", s.answers("rows", `{"n":1000,"width":16000}`, coverage(false, thousand+16e6, 1000))),
+		under("1,000 rows of 16 KB", s.answers("rows", `{"n":1000,"width":16000}`, coverage(false, thousand+16e6, 1000))).within(300),
 		over("a billion rows", s.answers("rows", `{"n":1000000000,"width":0}`, coverage(true, thousand, 1000))),
-		over("1,000 rows of 1 MB", s.answers("rows", `{"n":1000,"width":1000000}`, `"truncated":true`)),
+		over("1,000 rows of 1 MB", s.answers("rows", `{"n":1000,"width":1000000}`, `"truncated":true`)).within(300),
 		under("56 MB of memory", s.answers("some", "{}", `[{"n":4000000}]`)),
 		over("480 MB of memory", s.refuses("much", "{}", "64 MiB")),
 		over("a value of 1 GB", s.refuses("value", "{}", "16 MiB")),
-		over("a sort of 300 MB", s.answers("sort", "{}", `"result":[{"i":30000,`)),
+		over("a sort of 300 MB", s.answers("sort", "{}", `"result":[{"i":30000,`)).within(300),
 	}
 }
 

@@ -11,6 +11,7 @@ import (
 	"fmt"
 	"math"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"golang.org/x/sync/semaphore"
@@ -38,8 +39,9 @@ type Budget struct {
 	reading, running stage
 	holding, writing quota.Pool
 
-	mu          sync.RWMutex
+	mu          sync.Mutex
 	resultSizes map[resultKey]int // of the latest result, where that was large
+	expectsAny  atomic.Bool       // spares most calls the lock
 }
 
 // Cost estimates the bytes that a JSON text takes once it is decoded, and is 0 if they are too few to count.

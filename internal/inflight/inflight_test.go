@@ -124,12 +124,20 @@ func TestAWaitEndsWithItsRequest(t *testing.T) {
 	})
 }
 
+func produce(t *testing.T, b *Budget, who quota.Holder, source Source, run func() (size int)) (written func(), err error) {
+	expected, err := b.Expect(t.Context(), who, source)
+	if err != nil {
+		return nil, err
+	}
+	return expected.Deliver(t.Context(), run())
+}
+
 // flood starts 1,000 calls that each take a second to give 1 MiB. Their results are written as read is received from.
 func flood(t *testing.T, b *Budget, source Source, read chan<- error) (ran *atomic.Int32) {
 	ran = new(atomic.Int32)
 	for range 1000 {
 		go func() {
-			written, err := b.Produce(t.Context(), ada, source, func() int {
+			written, err := produce(t, b, ada, source, func() int {
 				ran.Add(1)
 				time.Sleep(time.Second)
 				return 1 << 20
@@ -147,14 +155,14 @@ func flood(t *testing.T, b *Budget, source Source, read chan<- error) (ran *atom
 func TestUnreadResultsStopTheirSourceAlone(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		b, source, read := newBudget(), Source{"tools/call", "large"}, make(chan error)
-		written, _ := b.Produce(t.Context(), ada, source, func() int { return 1 << 20 })
+		written, _ := produce(t, b, ada, source, func() int { return 1 << 20 })
 		written()
 		if ran := flood(t, b, source, read).Load(); ran != 64 {
 			t.Errorf("%d calls ran", ran)
 		}
 		start := time.Now()
-		_, small := b.Produce(t.Context(), ada, Source{"tools/call", "small"}, func() int { return Small })
-		written, others := b.Produce(t.Context(), owner, source, func() int { return 1 << 20 })
+		_, small := produce(t, b, ada, Source{"tools/call", "small"}, func() int { return Small })
+		written, others := produce(t, b, owner, source, func() int { return 1 << 20 })
 		written()
 		if small != nil || others != nil || time.Since(start) > 0 {
 			t.Errorf("after %s, a small call got %v and another caller %v", time.Since(start), small, others)

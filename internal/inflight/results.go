@@ -26,28 +26,40 @@ type resultKey struct {
 	Source
 }
 
-// Produce calls run, which returns the size of its result, and waits for room to write that result.
-// Unless it is nil, written must be called once that is done.
-//
-// A size is known only afterwards, so a call whose source last gave its holder a large result waits for as much room first.
-func (b *Budget) Produce(ctx context.Context, who quota.Holder, source Source, run func() (size int)) (written func(), err error) {
-	key := resultKey{who, source}
-	b.mu.RLock()
-	expected := b.resultSizes[key]
-	b.mu.RUnlock()
-	unreserve := func() {}
-	if expected > 0 {
-		if unreserve, err = b.reserve(ctx, who, expected); err != nil {
-			return nil, err
-		}
-		defer unreserve()
+// An Expected is the room that is kept for a result while its call runs.
+type Expected struct {
+	budget    *Budget
+	key       resultKey
+	size      int
+	unreserve func() // nil unless a large result is expected
+}
+
+// Expect comes before a call. A size is known only afterwards, so if the source last gave this holder
+// a large result, it waits for as much room. Unless it fails, the caller must Deliver.
+func (b *Budget) Expect(ctx context.Context, who quota.Holder, source Source) (e Expected, err error) {
+	e = Expected{budget: b, key: resultKey{who, source}}
+	if b.expectsAny.Load() {
+		b.mu.Lock()
+		e.size = b.resultSizes[e.key]
+		b.mu.Unlock()
 	}
-	size := run()
+	if e.size > 0 {
+		e.unreserve, err = b.reserve(ctx, who, e.size)
+	}
+	return e, err
+}
+
+// Deliver waits for room to write a result of this size. Unless it is nil, written must be called once that is done.
+func (e *Expected) Deliver(ctx context.Context, size int) (written func(), err error) {
+	b, who := e.budget, e.key.who
 	if size <= Small {
 		size = 0
 	}
-	if size != expected && source != (Source{}) {
-		b.remember(key, size)
+	if size != e.size && e.key.Source != (Source{}) {
+		b.remember(e.key, size)
+	}
+	if e.unreserve != nil {
+		e.unreserve()
 	}
 	if size == 0 {
 		return nil, nil
@@ -55,7 +67,6 @@ func (b *Budget) Produce(ctx context.Context, who quota.Holder, source Source, r
 
 	// The work is done, so only a flood of results that nothing foretold is dropped.
 	limit := b.Limit()
-	unreserve()
 	drop, ok := b.holding.Take(who, capped(size, limit/4), limit)
 	if !ok {
 		return nil, errDropped
@@ -84,12 +95,12 @@ func (b *Budget) reserve(ctx context.Context, who quota.Holder, size int) (relea
 func (b *Budget) remember(key resultKey, size int) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	if size == 0 {
-		delete(b.resultSizes, key)
-		return
-	}
 	if b.resultSizes == nil {
 		b.resultSizes = map[resultKey]int{}
 	}
 	b.resultSizes[key] = size
+	if size == 0 {
+		delete(b.resultSizes, key)
+	}
+	b.expectsAny.Store(len(b.resultSizes) > 0)
 }

@@ -1,8 +1,6 @@
 package server
 
 import (
-	"context"
-
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
@@ -36,19 +34,11 @@ func Unavailable(why error) *jsonrpc.Error {
 	return &jsonrpc.Error{Code: jsonrpc.CodeInternalError, Message: why.Error()}
 }
 
-// withinBudget runs a handler once there is room for its result. Unless it is nil, written must be called when that is sent.
-func (p *Endpoint) withinBudget(ctx context.Context, handle mcp.MethodHandler, method string, request mcp.Request) (result mcp.Result, written func(), err error) {
-	written, refusal := p.engine.Budget().Produce(ctx, p.view.Caller.Holder(), sourceOf(method, request), func() int {
-		result, err = handle(ctx, method, request)
-		if answer, ok := result.(*encoded); ok && answer != nil {
-			return answer.size()
-		}
-		return 0
-	})
-	if refusal != nil {
-		return nil, nil, Unavailable(refusal)
+func sizeOf(result mcp.Result) int {
+	if answer, ok := result.(*encoded); ok && answer != nil {
+		return answer.size()
 	}
-	return result, written, err
+	return 0
 }
 
 func sourceOf(method string, request mcp.Request) inflight.Source {

@@ -31,7 +31,15 @@ func (p *Endpoint) followLinks(next mcp.MethodHandler) mcp.MethodHandler {
 		link := linkOf(ctx)
 		limited := CallContext(ctx, link.Life)
 		defer limited.Stop()
-		result, written, err := p.withinBudget(limited, next, method, request)
+		expected, err := p.engine.Budget().Expect(limited, p.view.Caller.Holder(), sourceOf(method, request))
+		if err != nil {
+			return nil, Unavailable(err)
+		}
+		result, err := next(limited, method, request)
+		written, refusal := expected.Deliver(limited, sizeOf(result))
+		if refusal != nil {
+			return nil, Unavailable(refusal)
+		}
 		if written != nil {
 			afterAnswer(ctx, written)
 		}

@@ -40,11 +40,13 @@ func (t *tenant) serveREST(w http.ResponseWriter, r *http.Request, name string) 
 	if post.cost == 0 {
 		source = inflight.Source{Method: "tools/call", Name: name}
 	}
-	var result *tool.Result
-	written, err := t.engine.Budget().Produce(ctx, t.view.Caller.Holder(), source, func() int {
-		result = t.engine.Call(ctx, call)
-		return result.Size()
-	})
+	expected, err := t.engine.Budget().Expect(ctx, t.view.Caller.Holder(), source)
+	if err != nil {
+		refuseBusy(w, err)
+		return
+	}
+	result := t.engine.Call(ctx, call)
+	written, err := expected.Deliver(ctx, result.Size())
 	if err != nil {
 		refuseBusy(w, err)
 		return

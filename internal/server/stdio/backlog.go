@@ -93,6 +93,7 @@ func (c *connection) schedule(p *pendingRequest, request *jsonrpc.Request) bool 
 	case cost == 0 && len(c.backlog.ready) == 0 && c.backlog.running < maxRunning:
 		c.backlog.start(p, request)
 		c.queue = append(c.queue, request)
+		return true
 	case c.wasFull && !server.IsAnswer(request.Method, request.Params):
 		return false
 	case cost == 0:
@@ -105,6 +106,7 @@ func (c *connection) schedule(p *pendingRequest, request *jsonrpc.Request) bool 
 		ctx, p.stopWaiting = context.WithCancel(c.life)
 		go c.admit(ctx, p, request, cost)
 	}
+	c.someWait = true
 	return true
 }
 

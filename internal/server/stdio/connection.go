@@ -30,11 +30,12 @@ type connection struct {
 	changed chan struct{} // wakes Read
 
 	// Only Read uses these.
-	lines   *wire.LineReader
-	reading chan input        // set while a goroutine reads the next line
-	queue   []jsonrpc.Message // read, and to be given to the SDK next
-	wasFull bool              // whether the backlog was full as the current line arrived
-	readErr error
+	lines    *wire.LineReader
+	reading  chan input        // set while a goroutine reads the next line
+	queue    []jsonrpc.Message // read, and to be given to the SDK next
+	someWait bool              // whether the backlog may hold anything
+	wasFull  bool              // whether the backlog was full before the current line
+	readErr  error
 
 	mu      sync.Mutex
 	pending map[jsonrpc.ID]*pendingRequest
@@ -81,9 +82,14 @@ func (c *connection) version() string {
 
 func (c *connection) Read(context.Context) (jsonrpc.Message, error) {
 	for len(c.queue) == 0 {
-		c.mu.Lock()
-		ready, pause, someWait := c.backlog.next(), c.pause(), c.backlog.bytes > 0
-		c.mu.Unlock()
+		var ready *jsonrpc.Request
+		var pause time.Duration
+		if c.someWait {
+			c.mu.Lock()
+			ready, pause = c.backlog.next(), c.pause()
+			c.someWait, c.wasFull = c.backlog.bytes > 0, c.backlog.isFull()
+			c.mu.Unlock()
+		}
 		switch {
 		case ready != nil:
 			return ready, nil
@@ -96,7 +102,7 @@ func (c *connection) Read(context.Context) (jsonrpc.Message, error) {
 			case <-c.changed:
 			case <-time.After(pause):
 			}
-		case someWait || c.reading != nil:
+		case c.someWait || c.reading != nil:
 			c.readUnlessChanged()
 		default:
 			c.acceptLine(c.lines.Next())
@@ -159,9 +165,7 @@ func (c *connection) acceptLine(line []byte, err error) {
 		c.refuse(invalidRequest(tooLong.ID, why), nil)
 		return
 	}
-	c.mu.Lock()
-	c.readErr, c.wasFull = err, c.backlog.isFull()
-	c.mu.Unlock()
+	c.readErr = err
 	line = bytes.TrimSpace(line)
 	if bytes.HasPrefix(line, []byte("[")) {
 		c.acceptBatch(line)
