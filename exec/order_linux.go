@@ -95,7 +95,8 @@ func (o order) start() (pid int, err error) {
 	case failed.what == "exec":
 		return 0, startError(o.argv[0], failed.Errno)
 	case failed.what == "seccomp" && failed.Errno == unix.EBUSY:
-		return 0, errors.New("mcptool runs under another program's system call supervisor, and Linux allows only one")
+		return 0, errors.New("mcptool runs under another program's system call supervisor, and Linux allows only one; " +
+			"under WSL, take networkingMode=mirrored out of .wslconfig")
 	}
 	return 0, fmt.Errorf("cannot confine the command: %w", err)
 }

@@ -130,10 +130,11 @@ func collect(ctx context.Context, opts RunOptions, start func(stdio []*os.File) 
 			<-drained
 		}
 	}
-	result.TimedOut = interrupted && errors.Is(ctx.Err(), context.DeadlineExceeded)
-	if interrupted && !result.TimedOut {
-		err = ctx.Err()
+	if interrupted && !errors.Is(ctx.Err(), context.DeadlineExceeded) {
+		return result, ctx.Err()
 	}
+	// A server that was stopped learns of an exit and of its deadline at once.
+	result.TimedOut = interrupted && result.Exit == killedExit
 	return result, err
 }
 

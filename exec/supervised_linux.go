@@ -110,7 +110,7 @@ func (s *supervised) wait() (Exit, error) {
 	}
 	switch {
 	case silent && killed:
-		return Exit{Code: -1, Signal: "SIGKILL"}, nil
+		return killedExit, nil
 	case silent:
 		return Exit{Code: -1}, errors.New("the sandbox's supervisor ended before its command")
 	case end.Failure != "":

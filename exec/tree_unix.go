@@ -141,6 +141,9 @@ func family(all []processEntry, isFounder func(processEntry) bool) []int {
 	return members
 }
 
+// killedExit is how a process ends when its tree is killed.
+var killedExit = Exit{Code: -1, Signal: "SIGKILL"}
+
 func exitOf(status syscall.WaitStatus) Exit {
 	if !status.Signaled() {
 		return Exit{Code: status.ExitStatus()}

@@ -116,11 +116,14 @@ func (t *tree) release() {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	if t.job != 0 {
-		_ = windows.TerminateJobObject(t.job, 1)
+		_ = windows.TerminateJobObject(t.job, uint32(killedExit.Code))
 		_ = windows.CloseHandle(t.job)
 		t.job = 0
 	}
 }
+
+// killedExit is how a process ends when its tree is killed.
+var killedExit = Exit{Code: 1}
 
 func exitOf(status syscall.WaitStatus) Exit { return Exit{Code: status.ExitStatus()} }
 

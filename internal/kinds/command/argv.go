@@ -162,7 +162,7 @@ func (x *argvExpansion) add(element argvElement, item argvItem) (present bool, e
 		case item.optional && (v == nil || v == false || isList && len(list) == 0):
 			return false, nil
 		case v == nil:
-			return false, tool.Errorf(tool.BadArguments, "the command needs a value for %s", part.Expr.Source)
+			return false, tool.Refusal(tool.BadArguments, "the command needs a value for %s", part.Expr.Source)
 		case whole && v == true && len(item.elements) > 1:
 			// [--verbose, "{{ verbose }}"] is a switch.
 			return true, nil
@@ -189,7 +189,7 @@ func (x *argvExpansion) addList(from *expression.Expr, list []any) error {
 			return err
 		}
 		if member == nil {
-			return tool.Errorf(tool.BadArguments, "%s holds a null, which cannot be an argument", from.Source)
+			return tool.Refusal(tool.BadArguments, "%s holds a null, which cannot be an argument", from.Source)
 		}
 		x.addValue(from, text)
 	}
@@ -202,9 +202,9 @@ func (x *argvExpansion) addValue(from *expression.Expr, text string) {
 	switch {
 	case x.refusal != nil:
 	case strings.ContainsRune(text, 0):
-		x.refusal = tool.Errorf(tool.BadArguments, "%s holds a NUL character, which no program can receive", value.Brief(text))
+		x.refusal = tool.Refusal(tool.BadArguments, "%s holds a NUL character, which no program can receive", value.Brief(text))
 	case from != nil && !x.pastOptions && strings.HasPrefix(text, "-") && !x.declaresDash(from, text):
-		x.refusal = tool.Errorf(tool.Refused, "%s may not start with -, as the program would take %s for an option", from.Source, value.Brief(text))
+		x.refusal = tool.Refusal(tool.Refused, "%s may not start with -, as the program would take %s for an option", from.Source, value.Brief(text))
 	}
 }
 

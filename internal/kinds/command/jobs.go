@@ -132,7 +132,7 @@ func (r runCommand) startJob(call *tool.Call, command exec.Command, timeout time
 	jobs := &r.shared.jobs
 	releaseJob, ok := jobs.running.Take(call.Caller.Holder(), 1, maxJobs)
 	if !ok {
-		return nil, tool.Errorf(tool.RateLimited, "the limit of %d jobs at once is reached: end one with stop_command; %s", maxJobs, jobs.describeRunning(call.Caller))
+		return nil, tool.Refusal(tool.RateLimited, "the limit of %d jobs at once is reached: end one with stop_command; %s", maxJobs, jobs.describeRunning(call.Caller))
 	}
 	releasePlace, err := r.admit(call.Caller)
 	if err != nil {

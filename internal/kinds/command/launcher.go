@@ -72,7 +72,7 @@ const progressInterval = time.Second
 func (l *launcher) admit(caller *tool.Caller) (release func(), err error) {
 	release, ok := l.running.Take(caller.Holder(), 1, l.limits.Processes)
 	if !ok {
-		return nil, tool.Errorf(tool.RateLimited, "the limit of %d commands at once is reached (limits.processes): retry when one has ended", l.limits.Processes)
+		return nil, tool.Refusal(tool.RateLimited, "the limit of %d commands at once is reached (limits.processes): retry when one has ended", l.limits.Processes)
 	}
 	return release, nil
 }
@@ -85,7 +85,7 @@ func (l *launcher) options(caller *tool.Caller, stdin string) (exec.RunOptions, 
 	}
 	options.Sandbox, options.Home = l.sandbox(), l.homeName(caller)
 	if _, err := options.Sandbox.Mechanism(); err != nil {
-		return options, tool.Errorf(tool.Refused, "%v", l.explainNoSandbox(err))
+		return options, tool.Refusal(tool.Refused, "%v", l.explainNoSandbox(err))
 	}
 	return options, nil
 }

@@ -121,7 +121,7 @@ func (r runCommand) reach() string {
 
 func (r runCommand) check(call *tool.Call) (command exec.Command, err error) {
 	if r.unusable != nil {
-		return command, tool.Errorf(tool.Refused, "%v", r.unusable)
+		return command, tool.Refusal(tool.Refused, "%v", r.unusable)
 	}
 	command.Argv = []string{call.Args["command"].(string)}
 	args, _ := call.Args["args"].([]any)
@@ -133,7 +133,7 @@ func (r runCommand) check(call *tool.Call) (command exec.Command, err error) {
 		return command, err
 	}
 	if command, err = r.scope.Check(command); err != nil {
-		return command, tool.Errorf(tool.Refused, "%v", err)
+		return command, tool.Refusal(tool.Refused, "%v", err)
 	}
 	return command, nil
 }
