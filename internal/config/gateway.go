@@ -15,6 +15,9 @@ type Upstream struct {
 	RateLimit      Rate       `key:"rate_limit" doc:"Shared by all of this upstream's tools, such as 5/s."`
 	Pin            Map[*Node] `key:"pin" doc:"A tool's name, and fixed arguments that callers cannot see."`
 	ConnectTimeout Duration   `key:"connect_timeout" doc:"How long connecting may take. Default: 10s."`
+	Shared         Bool       `key:"shared" doc:"true gives all callers one process or session. Default: each has its own."`
+	IdleTimeout    Duration   `key:"idle_timeout" doc:"How long a caller's unused process or session is kept. Default: 30m, and the owner's for ever."`
+	MaxCallers     Count      `key:"max_callers" doc:"Callers with a process or session at once. Default: 16 for a command, 1000 for a url."`
 
 	// Except names tools that a client's JSON has switched off.
 	Except []string

@@ -2,6 +2,7 @@ package engine
 
 import (
 	"context"
+	"maps"
 	"reflect"
 	"slices"
 	"strings"
@@ -21,14 +22,21 @@ type Snapshot struct {
 	offered []*tool.Tool // by the sources
 	proxied []*tool.Tool // those of offered whose names are free
 	aliases map[string]*tool.Tool
+	// own has the offers of each caller to whom some source offers other tools, by the caller's ID.
+	own map[string]*Snapshot
 }
 
 // viewTimeout bounds the conditions and descriptions of one listing.
 const viewTimeout = 5 * time.Second
 
-// gather takes in what the sources offer now. Of two tools with one name, the first in the file has it.
+// gather takes in what the sources offer now.
 func (s *Snapshot) gather() {
-	offered := s.offers()
+	s.take(s.offers())
+	s.gatherOwn()
+}
+
+// take serves what is offered. Of two tools with one name, the first in the file has it.
+func (s *Snapshot) take(offered []*tool.Tool) {
 	if s.offered != nil && slices.Equal(offered, s.offered) {
 		return
 	}
@@ -92,7 +100,9 @@ func (s *Snapshot) SameDeclarations(other *Snapshot) bool {
 }
 
 // SameOffers reports whether the upstreams of two snapshots offer the same tools.
-func (s *Snapshot) SameOffers(other *Snapshot) bool { return slices.Equal(s.offered, other.offered) }
+func (s *Snapshot) SameOffers(other *Snapshot) bool {
+	return slices.Equal(s.offered, other.offered) && maps.Equal(s.own, other.own)
+}
 
 // HasGroup reports whether anything names the group.
 func (s *Snapshot) HasGroup(group string) bool {
@@ -125,6 +135,7 @@ func (s *Snapshot) sees(ctx context.Context, view tool.View, t *tool.Tool) bool 
 
 // Visible returns what a caller can use, in the order of the file.
 func (s *Snapshot) Visible(ctx context.Context, view tool.View, class tool.Class) []*tool.Tool {
+	s = s.of(view.Caller)
 	visible := slices.Clone(s.served[class])
 	if class == tool.Tools {
 		visible = append(visible, s.proxied...)
@@ -162,6 +173,7 @@ func (s *Snapshot) Publish(ctx context.Context, out []byte, view tool.View, item
 
 // Find returns what a caller means by a name, or for a resource by a URI, with the arguments in that URI.
 func (s *Snapshot) Find(ctx context.Context, view tool.View, class tool.Class, name string) (*tool.Tool, map[string]any) {
+	s = s.of(view.Caller)
 	if t := s.named(class, name); t != nil && t.URITemplate == nil && s.sees(ctx, view, t) {
 		return t, nil
 	}

@@ -39,13 +39,14 @@ type connection struct {
 	Values  []secret.Text
 	Timeout time.Duration
 	Limit   int
+	Shared  bool
 	Wants   upstream.Wants
 
 	route *request.Route // of URL
 }
 
 func newConnection(b *kinds.Build, alias config.String, u *config.Upstream) *connection {
-	c := &connection{Alias: alias.Value, Timeout: cmp.Or(u.ConnectTimeout.Value, defaultConnectTimeout), Limit: b.Limits.Response}
+	c := &connection{Alias: alias.Value, Timeout: cmp.Or(u.ConnectTimeout.Value, defaultConnectTimeout), Limit: b.Limits.Response, Shared: u.Shared.Value}
 	settings, misplaced := u.Env, []string{"headers"}
 	switch local := len(u.Command) > 0; {
 	case local == (u.URL.Value != ""):

@@ -50,8 +50,8 @@ func (g *Gateway) Check(ctx context.Context) {
 		s.Start()
 	}
 	for _, s := range g.sources {
-		if err := s.client.Ready(ctx); err != nil {
-			b.Report.Errorf(s.declared.Pos, "%s", b.Secrets.Mask(s.failure(err).Error()))
+		if err := s.fleet.learn(ctx, false); err != nil {
+			b.Report.Errorf(s.declared.Pos, "%s", b.Secrets.Mask(s.failure(tool.Owner(nil), err).Error()))
 		}
 		for _, m := range s.current().mismatches {
 			b.Report.Errorf(m.at, "%s", m.message).Fix("%s", m.hint)
@@ -61,7 +61,7 @@ func (g *Gateway) Check(ctx context.Context) {
 
 func (g *Gateway) newSource(alias config.String, u *config.Upstream) *source {
 	b := g.build
-	s := &source{Gateway: g, alias: alias.Value, declared: u, prefix: u.Prefix.Value}
+	s := &source{Gateway: g, alias: alias.Value, declared: u, prefix: u.Prefix.Value, terms: newTerms(b, u), ownOffers: map[*upstream.Listing]*offer{}}
 	if alias.Given() {
 		b.NeedTrust(alias.Pos, "upstreams")
 		if !schema.IsSafeName(alias.Value, "") {
@@ -73,7 +73,7 @@ func (g *Gateway) newSource(alias config.String, u *config.Upstream) *source {
 	} else if s.prefix != "" && !schema.IsSafeName(s.prefix, "") {
 		b.Report.Errorf(u.Prefix.Pos, "some clients reject tool names that start with %s", value.Brief(s.prefix)).Fix("use letters, digits, _ and -")
 	}
-	for key, limit := range map[string]config.Duration{"timeout": u.Timeout, "connect_timeout": u.ConnectTimeout} {
+	for key, limit := range map[string]config.Duration{"timeout": u.Timeout, "connect_timeout": u.ConnectTimeout, "idle_timeout": u.IdleTimeout} {
 		if limit.Given() && limit.Value == 0 {
 			b.Report.Errorf(limit.Pos, "%s must be above 0", key)
 		}
@@ -89,8 +89,8 @@ func (g *Gateway) newSource(alias config.String, u *config.Upstream) *source {
 	key, _ := value.Encode(c)
 	// These outlive this version of the file, so they must not hold on to it.
 	secrets, logger, changed := b.Secrets, b.Logger, g.changed
-	s.client = lease.Hold(b.Lease, "upstream "+string(key), func() *upstream.Client {
-		settings := upstream.Settings{ConnectTimeout: c.Timeout, MaxMessage: c.Limit, Version: b.Version, Wants: c.Wants, OnChange: changed, OnFailure: func(error) {}}
+	s.fleet = lease.Hold(b.Lease, "upstream "+string(key), func() *fleet {
+		settings := upstream.Settings{ConnectTimeout: c.Timeout, MaxMessage: c.Limit, Version: b.Version, Wants: c.Wants, OnFailure: func(error) {}}
 		if !b.Linting {
 			settings.OnFailure = func(err error) {
 				logger.Warn("an upstream is down", "upstream", c.Alias, "error", secrets.Mask(err.Error()))
@@ -101,7 +101,7 @@ func (g *Gateway) newSource(alias config.String, u *config.Upstream) *source {
 		} else {
 			settings.Endpoint = func() (string, http.Header, error) { return c.endpoint(secrets) }
 		}
-		return upstream.New(settings)
-	}, (*upstream.Client).Close)
+		return newFleet(settings, c.Shared, changed)
+	}, (*fleet).close)
 	return s
 }

@@ -94,6 +94,15 @@ func (p *proxy) run(ctx context.Context, call *tool.Call) (any, error) {
 	if err != nil {
 		return nil, err
 	}
+	client, release, err := p.clientFor(ctx, call.Caller)
+	if err != nil {
+		return nil, err
+	}
+	defer release()
+	// The call was admitted by a listing that may have been remembered, or another instance's.
+	if !slices.Contains(p.fleet.listingOf(call.Caller).Tools, p.own) {
+		return p.runOnceConnected(ctx, call)
+	}
 	forwarded := upstream.Call{Tool: p.own, Arguments: arguments}
 	// The calls of one script share a client, to which their counts would go up and down.
 	if call.Parent == nil && call.Client.WantsProgress() {
@@ -101,14 +110,14 @@ func (p *proxy) run(ctx context.Context, call *tool.Call) (any, error) {
 			call.Client.Progress(ctx, report.Progress, report.Total, p.build.Secrets.Mask(report.Message))
 		}
 	}
-	answer, err := p.callWithProgress(ctx, p.client, forwarded)
+	answer, err := p.callWithProgress(ctx, client, forwarded)
 	if err == nil {
 		var result *tool.Result
 		if result, err = p.result(answer); err == nil {
 			return result, nil
 		}
 	}
-	return nil, p.failure(err)
+	return nil, p.failure(call.Caller, err)
 }
 
 // result takes the parts of the upstream's answer as they were written.

@@ -19,7 +19,8 @@ import (
 type source struct {
 	*Gateway
 	declared *config.Upstream
-	client   *upstream.Client
+	fleet    *fleet
+	terms    terms
 
 	alias, prefix, reach string
 	groups               []string
@@ -32,6 +33,8 @@ type source struct {
 
 	mu    sync.Mutex
 	offer *offer
+	// ownOffers are made of the listings that only some callers have.
+	ownOffers map[*upstream.Listing]*offer
 }
 
 // An offer is what the file makes of one listing.
@@ -44,7 +47,7 @@ type offer struct {
 	provisional bool
 }
 
-func (s *source) Start() { s.client.Start() }
+func (s *source) Start() { s.fleet.start() }
 
 func (s *source) Tools() []*tool.Tool { return s.current().tools }
 
@@ -52,10 +55,7 @@ func (s *source) Wait(ctx context.Context, name string) {
 	if name != "" && !s.mayHave(name) {
 		return
 	}
-	if name != "" {
-		s.client.Reconnect(ctx)
-	}
-	_ = s.client.Ready(ctx)
+	_ = s.fleet.learn(ctx, name != "")
 }
 
 func (s *source) mayHave(name string) bool {
@@ -66,7 +66,7 @@ func (s *source) mayHave(name string) bool {
 }
 
 func (s *source) Absent(name string) *tool.Tool {
-	if s.client.Listing() != nil || !s.mayHave(name) {
+	if s.fleet.common() != nil || !s.mayHave(name) {
 		return nil
 	}
 	t := s.newTool(name)
@@ -77,10 +77,12 @@ func (s *source) Absent(name string) *tool.Tool {
 
 // runOnceConnected serves a stand-in, by the definition that the upstream turns out to have.
 func (s *source) runOnceConnected(ctx context.Context, call *tool.Call) (any, error) {
-	if err := s.client.Ready(ctx); err != nil {
-		return nil, s.failure(err)
+	_, release, err := s.clientFor(ctx, call.Caller)
+	if err != nil {
+		return nil, err
 	}
-	for _, t := range s.Tools() {
+	defer release()
+	for _, t := range s.offerTo(call.Caller).tools {
 		if t.Name == call.Tool.Name || slices.Contains(t.Aliases, call.Tool.Name) {
 			if err := t.Input.Admit(call.Args); err != nil {
 				return nil, tool.Refusal(tool.BadArguments, "%v", err)
@@ -101,18 +103,14 @@ func (s *source) newTool(name string) *tool.Tool {
 	}
 }
 
-func (s *source) failure(err error) error {
-	return fmt.Errorf("the upstream %q failed: %w", s.alias, err)
-}
-
 func (s *source) current() *offer {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	listing := s.client.Listing()
+	listing := s.fleet.common()
 	listed := listing != nil
 	if !listed {
 		listing = s.lastListing.Load()
-		if listing == nil || s.client.Failed() {
+		if listing == nil || s.fleet.failed() {
 			return &offer{}
 		}
 	}
@@ -128,13 +126,18 @@ func (s *source) current() *offer {
 			t.Run = s.runOnceConnected
 		}
 	}
-	for _, m := range next.mismatches {
+	s.warnOfNew(next.mismatches)
+	s.offer = next
+	return next
+}
+
+// warnOfNew logs the mismatches that the common offer does not have. The lock is held.
+func (s *source) warnOfNew(mismatches []mismatch) {
+	for _, m := range mismatches {
 		if !s.build.Linting && (s.offer == nil || !slices.Contains(s.offer.mismatches, m)) {
 			s.build.Logger.Warn(m.message, "hint", m.hint)
 		}
 	}
-	s.offer = next
-	return next
 }
 
 func (s *source) compile(listing *upstream.Listing) *offer {

@@ -189,6 +189,8 @@ func (t *Tool) Harmless() bool { return t.Kind.Contained && !t.External }
 type Source interface {
 	// Tools returns what it offers now, without waiting. The same tools are the same pointers.
 	Tools() []*Tool
+	// Own returns what it offers in place of Tools to some callers, by their ID.
+	Own() map[string][]*Tool
 	// Start begins to connect, without waiting. It may be called many times.
 	Start()
 	// Wait starts the source and returns once Tools reflects its first attempt to connect, or ctx ends.

@@ -7,7 +7,6 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
-	"fmt"
 	"sync"
 	"time"
 
@@ -135,7 +134,9 @@ func (c *Client) Call(ctx context.Context, call Call) (result json.RawMessage, e
 		if s, err = c.session(ctx); err != nil {
 			return nil, err
 		}
-		if result, err = s.callTool(ctx, call); !isNotDelivered(err) {
+		result, err = s.callTool(ctx, call)
+		err = lost(ctx, s, err)
+		if !isNotDelivered(err) {
 			break
 		}
 	}
@@ -186,14 +187,11 @@ func (c *Client) await(ctx context.Context, a *attempt, since time.Time) (*sessi
 	}
 }
 
-func (c *Client) tooSlow() error {
-	return fmt.Errorf("it did not answer within %s (connect_timeout raises this)%s", c.settings.ConnectTimeout, &c.output)
-}
-
 func (c *Client) supervise() {
 	reported := ""
 	for pause := (backoff{retryNow: c.retryNow}); pause.wait(c.lifetime); {
 		s, err := c.connect()
+		err = c.unconnected(err)
 		c.mu.Lock()
 		finished := c.next
 		c.live, c.failure, c.next = s, err, &attempt{done: make(chan struct{})}

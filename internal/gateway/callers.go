@@ -1,0 +1,106 @@
+package gateway
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/mcptool/mcptool/internal/config"
+	"github.com/mcptool/mcptool/internal/kinds"
+	"github.com/mcptool/mcptool/internal/tool"
+	"github.com/mcptool/mcptool/internal/upstream"
+)
+
+const (
+	defaultIdleTimeout = 30 * time.Minute
+	defaultProcesses   = 16
+	defaultSessions    = 1000
+)
+
+func newTerms(b *kinds.Build, u *config.Upstream) terms {
+	for _, key := range []string{"idle_timeout", "max_callers"} {
+		if node := u.Node.Get(key); node != nil && u.Shared.Value {
+			b.Report.Errorf(node.Pos, "%s has no effect with shared: true", key)
+		}
+	}
+	most := defaultSessions
+	if len(u.Command) > 0 {
+		most = defaultProcesses
+	}
+	return terms{
+		maxCallers: cmp.Or(u.MaxCallers.Value, most),
+		idle:       cmp.Or(u.IdleTimeout.Value, defaultIdleTimeout),
+		ownerIdles: u.IdleTimeout.Given(),
+	}
+}
+
+// clientFor returns the caller's own connection to the upstream, once that has listed what it offers. It is not
+// ended as idle before release is called. Call that once, and no later than the end of the caller's Life.
+// The error is ready to be shown to the caller.
+func (s *source) clientFor(ctx context.Context, caller *tool.Caller) (client *upstream.Client, release func(), err error) {
+	in, err := s.fleet.acquire(caller, s.terms)
+	if errors.Is(err, errFull) {
+		return nil, nil, tool.Refusal(tool.Refused, "the upstream %q is at its limit of %d callers (max_callers raises this); a place is freed when one has been idle for %s",
+			s.alias, s.terms.maxCallers, s.terms.idle)
+	} else if err != nil {
+		return nil, nil, s.failure(caller, err)
+	}
+	// With no listing at all, the search for the call's name has just tried again.
+	if s.fleet.common() != nil {
+		in.client.Reconnect(ctx)
+	}
+	if err := s.fleet.ready(ctx, in); err != nil {
+		s.fleet.release(in, s.terms)
+		return nil, nil, s.failure(caller, err)
+	}
+	return in.client, func() { s.fleet.release(in, s.terms) }, nil
+}
+
+// failure words an error of the upstream for a caller.
+func (s *source) failure(caller *tool.Caller, err error) error {
+	return fmt.Errorf("the upstream %q failed: %w", s.alias, discreet(caller.Owner, err))
+}
+
+// discreet keeps the details of why an upstream is down for the owner, as they hold hosts, paths and its output.
+func discreet(owner bool, err error) error {
+	if down, ok := errors.AsType[*upstream.DownError](err); ok && !owner {
+		return errors.New(down.Brief() + " (the server's log says more)")
+	}
+	return err
+}
+
+// Own returns the tools of each caller whose instance lists others than a new one would.
+func (s *source) Own() map[string][]*tool.Tool {
+	listings, own := s.fleet.ownListings(), map[string][]*tool.Tool{}
+	for id, listing := range listings {
+		own[id] = s.ownOffer(listing).tools
+	}
+	inUse := slices.Collect(maps.Values(listings))
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	maps.DeleteFunc(s.ownOffers, func(listing *upstream.Listing, _ *offer) bool { return !slices.Contains(inUse, listing) })
+	return own
+}
+
+// offerTo returns what the file makes of the lists of the caller's instance.
+func (s *source) offerTo(caller *tool.Caller) *offer {
+	common := s.current()
+	if listing := s.fleet.listingOf(caller); listing != nil && listing != common.listing {
+		return s.ownOffer(listing)
+	}
+	return common
+}
+
+func (s *source) ownOffer(listing *upstream.Listing) *offer {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.ownOffers[listing] == nil {
+		s.ownOffers[listing] = s.compile(listing)
+		s.warnOfNew(s.ownOffers[listing].mismatches)
+	}
+	return s.ownOffers[listing]
+}

@@ -1,0 +1,202 @@
+package gateway
+
+import (
+	"context"
+	"errors"
+	"sync"
+	"time"
+
+	"github.com/mcptool/mcptool/internal/quota"
+	"github.com/mcptool/mcptool/internal/tool"
+	"github.com/mcptool/mcptool/internal/upstream"
+)
+
+// An instance is one process of an upstream, or one session with it. Its fleet's lock guards its fields.
+type instance struct {
+	client *upstream.Client
+	// caller is nil until it is first used, and stays so if the upstream is shared. It is never replaced.
+	caller *tool.Caller
+	// reported is the client's listing when it was last looked at. listing says the same, and is
+	// the fleet's own pointer if that does too.
+	reported, listing *upstream.Listing
+
+	users    int
+	lastUsed time.Time
+	idle     *time.Timer // nil if idleness does not end it
+	ended    bool
+	// cleanups run once it is gone.
+	cleanups []func()
+}
+
+// A fleet is all instances of one upstream. It outlives a reload that leaves the connection alone.
+type fleet struct {
+	settings upstream.Settings // of every instance, but for OnChange
+	shared   bool
+	changed  func()
+	places   quota.Pool
+	closing  sync.WaitGroup
+
+	mu sync.Mutex
+	// spare was started to be listed, and has served nobody. The next caller keeps it, unless the upstream is shared.
+	spare    *instance
+	byCaller map[string]*instance
+	// unstopped has those of byCaller, and those that have ended but are still in use.
+	unstopped map[*instance]bool
+	// listing is what an instance offers before anyone has used it. What it offers later may be its caller's secret.
+	listing *upstream.Listing
+	closed  bool
+}
+
+func newFleet(settings upstream.Settings, shared bool, changed func()) *fleet {
+	return &fleet{settings: settings, shared: shared, changed: changed, byCaller: map[string]*instance{}, unstopped: map[*instance]bool{}}
+}
+
+// terms are what one version of the file allows a fleet's callers.
+type terms struct {
+	maxCallers int
+	idle       time.Duration
+	ownerIdles bool
+}
+
+var (
+	errFull     = errors.New("it has no place for another caller")
+	errShutDown = errors.New("it is being shut down")
+)
+
+// acquire returns the caller's instance, which is not ended before it is given to release.
+func (f *fleet) acquire(caller *tool.Caller, t terms) (*instance, error) {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	if f.closed {
+		return nil, errShutDown
+	}
+	in := f.of(caller)
+	if in == nil {
+		var err error
+		if in, err = f.assign(caller, t); err != nil {
+			return nil, err
+		}
+	}
+	in.users++
+	return in, nil
+}
+
+// of returns the instance that serves the caller, or nil. The lock is held.
+func (f *fleet) of(caller *tool.Caller) *instance {
+	if f.shared {
+		return f.unused()
+	}
+	if in := f.byCaller[caller.ID]; in != nil && in.caller.Life.Err() == nil {
+		return in
+	}
+	return nil
+}
+
+// unused returns the spare, and makes one if there is none. The lock is held.
+func (f *fleet) unused() *instance {
+	if f.spare == nil {
+		in, settings := &instance{}, f.settings
+		settings.OnChange = func() {
+			f.look(in)
+			f.changed()
+		}
+		in.client = upstream.New(settings)
+		f.spare = in
+	}
+	return f.spare
+}
+
+// assign makes the spare the caller's own. The lock is held.
+func (f *fleet) assign(caller *tool.Caller, t terms) (*instance, error) {
+	if err := caller.Life.Err(); err != nil {
+		return nil, err
+	}
+	leave, ok := f.places.Take(caller.Holder(), 1, t.maxCallers)
+	if !ok {
+		return nil, errFull
+	}
+	in := f.unused()
+	f.spare, in.caller = nil, caller
+	f.byCaller[caller.ID], f.unstopped[in] = in, true
+	unwatch := context.AfterFunc(caller.Life, func() { f.endIf(in, func() bool { return true }) })
+	in.cleanups = []func(){leave, func() { unwatch() }}
+	return in, nil
+}
+
+// release undoes one acquire.
+func (f *fleet) release(in *instance, t terms) {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	in.users--
+	if in.users > 0 || in.caller == nil {
+		return
+	}
+	if in.idle != nil {
+		in.idle.Stop()
+	}
+	in.lastUsed = time.Now()
+	if in.ended {
+		f.stop(in)
+	} else if !in.caller.Owner || t.ownerIdles {
+		in.idle = time.AfterFunc(t.idle, func() {
+			f.endIf(in, func() bool { return in.users == 0 && time.Since(in.lastUsed) >= t.idle })
+		})
+	}
+}
+
+// endIf takes an instance from its caller, if due says so under the lock.
+func (f *fleet) endIf(in *instance, due func() bool) {
+	f.mu.Lock()
+	ending := !in.ended && due()
+	if ending {
+		f.end(in)
+	}
+	hadOwnLists := in.listing != nil && in.listing != f.listing
+	f.mu.Unlock()
+	if ending && hadOwnLists {
+		f.changed()
+	}
+}
+
+// end lets no one else acquire the instance, and stops it once its last user has gone. The lock is held.
+func (f *fleet) end(in *instance) {
+	in.ended = true
+	if f.byCaller[in.caller.ID] == in {
+		delete(f.byCaller, in.caller.ID)
+	}
+	if in.idle != nil {
+		in.idle.Stop()
+	}
+	if in.users == 0 {
+		f.stop(in)
+	}
+}
+
+// stop closes an ended instance in the background, once. The lock is held.
+func (f *fleet) stop(in *instance) {
+	if !f.unstopped[in] {
+		return
+	}
+	delete(f.unstopped, in)
+	f.closing.Go(func() {
+		in.client.Close()
+		for _, cleanup := range in.cleanups {
+			cleanup()
+		}
+	})
+}
+
+// close ends every instance, and returns when they are gone. No call may be under way.
+func (f *fleet) close() {
+	f.mu.Lock()
+	f.closed = true
+	if f.spare != nil {
+		f.closing.Go(f.spare.client.Close)
+	}
+	for in := range f.unstopped {
+		f.end(in)
+		f.stop(in)
+	}
+	f.mu.Unlock()
+	f.closing.Wait()
+}
