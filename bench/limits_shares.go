@@ -11,6 +11,8 @@ tables: { t: { columns: { a: integer } } }
 tools:
   hold: { script: hold.js }
   quick: { script: quick.js }
+  sleep: { command: [sleep, "25"] }
+  say: { command: [echo, said] }
   slow_read: { sql: "WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n) SELECT count(*) FROM n" }
   slow_write: { sql: { write: true, query: "WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n) INSERT INTO t (a) SELECT count(*) FROM n" } }
   read: { sql: SELECT count(*) AS n FROM t }
@@ -22,6 +24,7 @@ code: remote
 // shareTrials time what the owner and a token that holds nothing can do while another token takes all it can.
 func shareTrials() []trial {
 	return []trial{
+		over("a token holds 64 commands", behind(64, "sleep", Call{"say", "{}", "said"})),
 		over("a token holds 64 scripts", behind(64, "hold", Call{"quick", "{}", "quick"})).within(600),
 		over("a token holds 16 slow queries", behind(16, "slow_read", Call{"read", "{}", "result"})),
 		over("a token holds 16 slow writes", behind(16, "slow_write", Call{"write", "{}", "changes"})),
