@@ -109,6 +109,10 @@ func (a *app) serverToInstall(ctx context.Context, opts *installOptions) (server
 	}
 	server.Name = cmp.Or(server.Name, clients.Slug(cmp.Or(file.Name.Value, nameFromPath(server.Config))))
 	server.Variables = slices.Compact(slices.Sorted(slices.Values(variablesIn(file.Node))))
+	if !opts.print && !opts.remove {
+		// Their lists are remembered, so the client's first launch does not wait for the upstreams.
+		e.sayOutages(e.Settled(ctx).Outages(ctx, e.view))
+	}
 	return server, nil
 }
 

@@ -40,6 +40,7 @@ func (a *app) list(ctx context.Context, opts *listOptions, e *loadedEngine) erro
 	e.sayNotices(nil, snapshot)
 	described := snapshot.Describe(ctx, e.view)
 	e.sayWhatIsMissing(snapshot, described)
+	e.sayOutages(described.Down)
 	if opts.json {
 		return a.printJSON(described)
 	}
@@ -78,6 +79,12 @@ func (a *app) printList(described engine.Description) error {
 }
 
 func oneLine(text string) string { return phrase.Printable(strings.Join(strings.Fields(text), " ")) }
+
+func (e *loadedEngine) sayOutages(down []*tool.Outage) {
+	for _, outage := range down {
+		e.say("the upstream %q is down: %s", outage.Name, outage.Why)
+	}
+}
 
 // sayWhatIsMissing names the tools that are hidden now. An audit needs them, since they may appear later.
 func (e *loadedEngine) sayWhatIsMissing(snapshot *engine.Snapshot, described engine.Description) {

@@ -96,6 +96,7 @@ func (opts *loadOptions) engineOptions(use purpose) (options engine.Options, err
 	options.AuthEnabled = use.authEnabled
 	options.Linting = use.linting
 	options.Testing = use.testing
+	options.Serving = use.serving
 	options.LogFailures = use.serving
 	options.MayBeMissing = use.editable
 	if options.Scope, err = opts.scope.resolve(); err != nil {

@@ -32,6 +32,8 @@ type Options struct {
 	AuthEnabled bool
 	// Linting is set when the file is only checked. What would merely disable a tool is then an error.
 	Linting bool
+	// Serving is set when clients connect. Only they are answered from upstreams' remembered lists.
+	Serving bool
 	// Testing is set by mcptool test.
 	Testing bool
 	Logger  *slog.Logger
@@ -105,7 +107,11 @@ func (s *Series) Compile(file *config.File, report *config.Report, overlay map[s
 	c.tables = sql.DeclareTables(c.Build, options.DataDir)
 	c.pages = app.New(c.Build)
 	c.declaredItems()
-	upstreams := gateway.New(c.Build, s.Changed)
+	memory := gateway.Memory{Recall: options.Serving}
+	if !options.Testing {
+		memory.DataDir = options.DataDir
+	}
+	upstreams := gateway.New(c.Build, memory, s.Changed)
 	code.Add(c.Build, c.workers.Pool, c.workers.Limits, s.Suspended)
 	c.commands.AddRunCommand()
 	metadata.Add(c.Build, options.AuthEnabled, c.commands.Summary)

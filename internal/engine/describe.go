@@ -21,9 +21,10 @@ type Item struct {
 
 // A Description is everything that one view can use.
 type Description struct {
-	Tools     []Item `json:"tools"`
-	Prompts   []Item `json:"prompts"`
-	Resources []Item `json:"resources"`
+	Tools     []Item         `json:"tools"`
+	Prompts   []Item         `json:"prompts"`
+	Resources []Item         `json:"resources"`
+	Down      []*tool.Outage `json:"upstreams_down,omitempty"`
 }
 
 // Describe returns what the view can use, with what each item reaches. It is for the owner alone.
@@ -47,5 +48,15 @@ func (s *Snapshot) Describe(ctx context.Context, view tool.View) Description {
 		}
 		return described
 	}
-	return Description{items(tool.Tools), items(tool.Prompts), items(tool.Resources)}
+	return Description{items(tool.Tools), items(tool.Prompts), items(tool.Resources), s.Outages(ctx, view)}
+}
+
+// Outages returns the upstreams in the view that are down.
+func (s *Snapshot) Outages(ctx context.Context, view tool.View) (down []*tool.Outage) {
+	for _, source := range s.Sources {
+		if outage := source.Outage(view.Caller); outage != nil && s.sees(ctx, view, outage.StandIn) {
+			down = append(down, outage)
+		}
+	}
+	return down
 }

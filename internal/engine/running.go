@@ -30,6 +30,10 @@ func (r *running) Callable(ctx context.Context, call *tool.Call) []*tool.Tool {
 	})
 }
 
+func (r *running) Outages(ctx context.Context, call *tool.Call) []*tool.Outage {
+	return r.engine.Now().Outages(ctx, call.View)
+}
+
 func (r *running) SetState(values map[string]any) error {
 	_, err := r.engine.SetState(values)
 	return err

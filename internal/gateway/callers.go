@@ -73,6 +73,15 @@ func discreet(owner bool, err error) error {
 	return err
 }
 
+// Outage says why the upstream is down, in words for this caller, or returns nil.
+func (s *source) Outage(caller *tool.Caller) *tool.Outage {
+	err := s.fleet.down(caller)
+	if err == nil {
+		return nil
+	}
+	return &tool.Outage{Name: s.alias, Why: s.build.Secrets.Mask(discreet(caller.Owner, err).Error()), StandIn: s.newTool("")}
+}
+
 // Own returns the tools of each caller whose instance lists others than a new one would.
 func (s *source) Own() map[string][]*tool.Tool {
 	listings, own := s.fleet.ownListings(), map[string][]*tool.Tool{}

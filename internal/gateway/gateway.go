@@ -19,13 +19,14 @@ import (
 // A Gateway is the upstreams of one version of the file.
 type Gateway struct {
 	build   *kinds.Build
+	memory  Memory
 	changed func()
 	sources []*source // in the order of the file
 }
 
 // New reads the file's upstreams, and connects to none. changed is called whenever one offers other tools.
-func New(b *kinds.Build, changed func()) *Gateway {
-	g := &Gateway{build: b, changed: changed}
+func New(b *kinds.Build, memory Memory, changed func()) *Gateway {
+	g := &Gateway{build: b, memory: memory, changed: changed}
 	for _, entry := range b.File.Upstreams {
 		s := g.newSource(entry.Name, entry.Value)
 		s.checkClaims(g.sources)
@@ -101,7 +102,7 @@ func (g *Gateway) newSource(alias config.String, u *config.Upstream) *source {
 		} else {
 			settings.Endpoint = func() (string, http.Header, error) { return c.endpoint(secrets) }
 		}
-		return newFleet(settings, c.Shared, changed)
+		return newFleet(settings, c.Shared, record{g.memory, c, secrets}, changed)
 	}, (*fleet).close)
 	return s
 }

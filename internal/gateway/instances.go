@@ -20,6 +20,9 @@ type instance struct {
 	// the fleet's own pointer if that does too.
 	reported, listing *upstream.Listing
 
+	// unsaved is set while it has given a common listing that is yet to be remembered.
+	unsaved bool
+
 	users    int
 	lastUsed time.Time
 	idle     *time.Timer // nil if idleness does not end it
@@ -30,11 +33,13 @@ type instance struct {
 
 // A fleet is all instances of one upstream. It outlives a reload that leaves the connection alone.
 type fleet struct {
-	settings upstream.Settings // of every instance, but for OnChange
-	shared   bool
-	changed  func()
-	places   quota.Pool
-	closing  sync.WaitGroup
+	settings  upstream.Settings // of every instance, but for OnChange
+	shared    bool
+	changed   func()
+	record    record
+	recalling sync.Once
+	places    quota.Pool
+	closing   sync.WaitGroup
 
 	mu sync.Mutex
 	// spare was started to be listed, and has served nobody. The next caller keeps it, unless the upstream is shared.
@@ -44,11 +49,14 @@ type fleet struct {
 	unstopped map[*instance]bool
 	// listing is what an instance offers before anyone has used it. What it offers later may be its caller's secret.
 	listing *upstream.Listing
-	closed  bool
+	// listedAt is when an instance gave the listing, and live is unset if that was before this process began.
+	listedAt time.Time
+	live     bool
+	closed   bool
 }
 
-func newFleet(settings upstream.Settings, shared bool, changed func()) *fleet {
-	return &fleet{settings: settings, shared: shared, changed: changed, byCaller: map[string]*instance{}, unstopped: map[*instance]bool{}}
+func newFleet(settings upstream.Settings, shared bool, r record, changed func()) *fleet {
+	return &fleet{settings: settings, shared: shared, record: r, changed: changed, byCaller: map[string]*instance{}, unstopped: map[*instance]bool{}}
 }
 
 // terms are what one version of the file allows a fleet's callers.
@@ -99,6 +107,7 @@ func (f *fleet) unused() *instance {
 		settings.OnChange = func() {
 			f.look(in)
 			f.changed()
+			f.remember(in)
 		}
 		in.client = upstream.New(settings)
 		f.spare = in

@@ -2,10 +2,37 @@ package gateway
 
 import (
 	"context"
+	"time"
 
 	"github.com/mcptool/mcptool/internal/tool"
 	"github.com/mcptool/mcptool/internal/upstream"
 )
+
+// renewAfter is the age at which a listing is checked, even if none of its tools is called.
+const renewAfter = 24 * time.Hour
+
+// recall begins with the remembered listing, if there is one. It is put off until the file is served.
+func (f *fleet) recall() {
+	f.recalling.Do(func() {
+		listing, at := f.record.load()
+		f.mu.Lock()
+		defer f.mu.Unlock()
+		if f.listing == nil {
+			f.listing, f.listedAt = listing, at
+		}
+	})
+}
+
+// remember saves the common listing, if this instance has just given it.
+func (f *fleet) remember(in *instance) {
+	f.mu.Lock()
+	listing, unsaved := f.listing, in.unsaved
+	in.unsaved = false
+	f.mu.Unlock()
+	if unsaved {
+		f.record.save(listing)
+	}
+}
 
 // look takes in what an instance lists now.
 func (f *fleet) look(in *instance) {
@@ -21,6 +48,9 @@ func (f *fleet) look(in *instance) {
 		in.listing = f.listing
 	} else if untouched {
 		f.listing = reported
+	}
+	if untouched {
+		f.listedAt, f.live, in.unsaved = time.Now(), true, true
 	}
 }
 
@@ -52,9 +82,13 @@ func (f *fleet) any() *instance {
 	return f.spare
 }
 
-// start begins to learn the lists, unless they are known.
+// start begins to learn the lists, unless that would take a program and they are recent. A session costs little.
 func (f *fleet) start() {
-	if f.common() != nil {
+	f.recall()
+	f.mu.Lock()
+	recent := f.listing != nil && time.Since(f.listedAt) < renewAfter
+	f.mu.Unlock()
+	if recent && f.settings.Command != nil {
 		return
 	}
 	if in := f.lister(); in != nil {
@@ -62,17 +96,21 @@ func (f *fleet) start() {
 	}
 }
 
-// learn waits for the upstream's own word on its lists, and returns why there is none.
-// With again, an upstream that has failed is tried once more.
-func (f *fleet) learn(ctx context.Context, again bool) error {
-	if f.common() != nil {
+// learn waits until the lists are known, and returns why they are not. To insist is to take no
+// remembered ones, and to try once more if the upstream has failed.
+func (f *fleet) learn(ctx context.Context, insist bool) error {
+	f.recall()
+	f.mu.Lock()
+	known := f.live || f.listing != nil && !insist
+	f.mu.Unlock()
+	if known {
 		return nil
 	}
 	in := f.lister()
 	if in == nil {
 		return errShutDown
 	}
-	if again {
+	if insist {
 		in.client.Reconnect(ctx)
 	}
 	return f.ready(ctx, in)
@@ -80,6 +118,7 @@ func (f *fleet) learn(ctx context.Context, again bool) error {
 
 // common returns the listing of a caller who has no instance yet, or nil if none is known.
 func (f *fleet) common() *upstream.Listing {
+	f.recall()
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	return f.listing
@@ -91,6 +130,24 @@ func (f *fleet) failed() bool {
 	defer f.mu.Unlock()
 	in := f.any()
 	return f.listing == nil && in != nil && in.client.Failed()
+}
+
+// down returns why the caller's instance is down, or any other if the caller has none. It is nil if none is known to be.
+func (f *fleet) down(caller *tool.Caller) error {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	if in := f.byCaller[caller.ID]; in != nil {
+		return in.client.Down()
+	}
+	if f.spare != nil {
+		return f.spare.client.Down()
+	}
+	for _, in := range f.byCaller {
+		if err := in.client.Down(); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // listingOf returns what the upstream offers this caller, or nil if that is not known.

@@ -147,6 +147,8 @@ type Host interface {
 	Call(context.Context, *Call) *Result
 	// Callable returns the tools that the model of c's caller can call, listed or concealed.
 	Callable(ctx context.Context, c *Call) []*Tool
+	// Outages returns the upstreams in c's view that are down.
+	Outages(ctx context.Context, c *Call) []*Outage
 	// SetState merges plain values into the state, unless that would pass its limit.
 	SetState(values map[string]any) error
 	// Foresee is told the name of a tool that c is about to call, or code that may name some. If one has

@@ -185,13 +185,23 @@ func (t *Tool) IsReadOnly() bool { return t.Hints.ReadOnly != nil && *t.Hints.Re
 // Harmless reports whether the tool cannot touch the host.
 func (t *Tool) Harmless() bool { return t.Kind.Contained && !t.External }
 
+// An Outage is an upstream that is down.
+type Outage struct {
+	Name string `json:"name"`
+	Why  string `json:"error"`
+	// StandIn is seen by those who would see the upstream's tools.
+	StandIn *Tool `json:"-"`
+}
+
 // A Source supplies tools that the file does not list one by one, and that may change at any time.
 type Source interface {
 	// Tools returns what it offers now, without waiting. The same tools are the same pointers.
 	Tools() []*Tool
 	// Own returns what it offers in place of Tools to some callers, by their ID.
 	Own() map[string][]*Tool
-	// Start begins to connect, without waiting. It may be called many times.
+	// Outage says why it is down, in words for this caller, or returns nil.
+	Outage(*Caller) *Outage
+	// Start begins to connect, without waiting, unless it remembers its tools. It may be called many times.
 	Start()
 	// Wait starts the source and returns once Tools reflects its first attempt to connect, or ctx ends.
 	// Given a name that cannot be one of its tools, it does nothing.

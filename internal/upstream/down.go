@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"net"
+	"time"
 
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 )
@@ -21,6 +22,17 @@ func (e *DownError) Unwrap() error { return e.cause }
 
 // Brief returns the kind of failure, in words that anyone may be shown.
 func (e *DownError) Brief() string { return e.brief }
+
+// Down returns why the latest try at connecting failed, or that the first is taking too long. Otherwise it is nil.
+func (c *Client) Down() error {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	overdue := !c.startedAt.IsZero() && time.Since(c.startedAt) >= c.settings.ConnectTimeout
+	if c.failure == nil && c.listing == nil && overdue {
+		return c.tooSlow()
+	}
+	return c.failure
+}
 
 // unconnected returns the error for a try at connecting that failed.
 func (c *Client) unconnected(err error) error {

@@ -41,6 +41,13 @@ func (s server) describe(ctx context.Context, call *tool.Call) (any, error) {
 		trusted = trusted || t.Name == command.RunCommandName && t.Kind == tool.Builtin
 	}
 	public := value.Object{{Key: "serverVersion", Value: s.version}, {Key: "authEnabled", Value: s.authEnabled}, {Key: "tools", Value: tools}}
+	var down []any
+	for _, outage := range call.Host.Outages(ctx, call) {
+		down = append(down, value.Object{{Key: "name", Value: outage.Name}, {Key: "error", Value: outage.Why}})
+	}
+	if down != nil {
+		public = append(public, value.Member{Key: "upstreamsDown", Value: down})
+	}
 	if !trusted {
 		return public, nil
 	}

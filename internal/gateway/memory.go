@@ -1,0 +1,152 @@
+package gateway
+
+import (
+	"bytes"
+	"crypto/hmac"
+	"crypto/rand"
+	"crypto/sha256"
+	"encoding/hex"
+	"encoding/json"
+	"errors"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/mcptool/mcptool/internal/atomicfile"
+	"github.com/mcptool/mcptool/internal/config"
+	"github.com/mcptool/mcptool/internal/secret"
+	"github.com/mcptool/mcptool/internal/sqlite"
+	"github.com/mcptool/mcptool/internal/upstream"
+	"github.com/mcptool/mcptool/internal/value"
+)
+
+const (
+	memoryFormat = "1"
+	memorySuffix = ".listing"
+	maxMemory    = 64 << 20 // bytes
+	forgetAfter  = 30 * 24 * time.Hour
+)
+
+// Memory says where upstreams' lists are remembered, and whether they are answered from there.
+type Memory struct {
+	DataDir string // "" remembers nothing
+	Recall  bool
+}
+
+// A record is the file that remembers one upstream's listing. Its first line signs the rest, and the settings
+// with their secrets, by a key of the user's. So a folder that came from someone else cannot speak for an
+// upstream, and the file gives no way to test guesses at a secret.
+type record struct {
+	Memory
+	connection *connection
+	secrets    *secret.Vault
+}
+
+// keyMaking keeps upstreams that are listed together from making a key each.
+var keyMaking sync.Mutex
+
+func userKey(create bool) ([]byte, error) {
+	dir := config.Location{}.DataDir()
+	if dir == "" {
+		return nil, fs.ErrNotExist
+	}
+	keyMaking.Lock()
+	defer keyMaking.Unlock()
+	path := filepath.Join(dir, "listings.key")
+	key, err := os.ReadFile(path)
+	if len(key) > 0 {
+		return key, err
+	} else if !create {
+		return nil, fs.ErrNotExist
+	}
+	if err := sqlite.MakeDataDir(dir); err != nil {
+		return nil, err
+	}
+	key = []byte(rand.Text())
+	return key, atomicfile.Write(path, key, 0o600)
+}
+
+// locate returns the record's path, and a function that makes its first line.
+func (r record) locate(create bool) (path string, sign func(listing []byte) []byte, err error) {
+	if r.DataDir == "" {
+		return "", nil, fs.ErrNotExist
+	}
+	key, keyErr := userKey(create)
+	c := *r.connection
+	c.Timeout, c.Shared = 0, false // They have no say in what is listed.
+	values, err := resolveAll(r.secrets, slices.Concat(c.Argv, c.Values, []secret.Text{c.URL}))
+	if err = errors.Join(keyErr, err); err != nil {
+		return "", nil, err
+	}
+	mac := func(parts ...[]byte) string {
+		sum := hmac.New(sha256.New, key)
+		sum.Write(bytes.Join(parts, []byte("\n")))
+		return hex.EncodeToString(sum.Sum(nil))
+	}
+	written, _ := value.Encode(&c)
+	resolved, _ := json.Marshal(values)
+	sign = func(listing []byte) []byte { return []byte(memoryFormat + " " + mac(written, resolved, listing)) }
+	return filepath.Join(r.DataDir, "upstreams", mac(written)+memorySuffix), sign, nil
+}
+
+// load returns the listing and when the upstream gave it, or nil if there is none that can be used.
+func (r record) load() (*upstream.Listing, time.Time) {
+	if !r.Recall {
+		return nil, time.Time{}
+	}
+	path, sign, err := r.locate(false)
+	if err != nil {
+		return nil, time.Time{}
+	}
+	info, err := os.Lstat(path)
+	if err != nil || !info.Mode().IsRegular() || info.Size() > maxMemory {
+		return nil, time.Time{}
+	}
+	data, _ := os.ReadFile(path) // What cannot be read is not signed.
+	signature, encoded, _ := bytes.Cut(data, []byte("\n"))
+	var listing *upstream.Listing
+	if !hmac.Equal(signature, sign(encoded)) || json.Unmarshal(encoded, &listing) != nil {
+		return nil, time.Time{}
+	}
+	return listing, info.ModTime()
+}
+
+// save remembers a listing if it can. Without it the next start is only slower.
+func (r record) save(listing *upstream.Listing) {
+	path, sign, err := r.locate(true)
+	if err != nil {
+		return
+	}
+	var encoded bytes.Buffer
+	encoder := json.NewEncoder(&encoded)
+	encoder.SetEscapeHTML(false)
+	if encoder.Encode(listing) != nil {
+		return
+	}
+	// A short password outside prose can be neither stored, nor masked without breaking a definition.
+	masked := r.secrets.MaskProtocol(encoded.Bytes())
+	if !bytes.Equal(masked, r.secrets.MaskJSON(masked)) {
+		_ = os.Remove(path)
+		return
+	}
+	folder := filepath.Dir(path)
+	if sqlite.MakeDataDir(r.DataDir) == nil && os.MkdirAll(folder, 0o700) == nil {
+		_ = atomicfile.Write(path, slices.Concat(sign(masked), []byte("\n"), masked), 0o600)
+		forgetOld(folder)
+	}
+}
+
+// forgetOld removes the records of upstreams that have not been started for long.
+func forgetOld(folder string) {
+	entries, _ := os.ReadDir(folder)
+	for _, entry := range entries {
+		info, err := entry.Info()
+		if err == nil && strings.HasSuffix(entry.Name(), memorySuffix) && time.Since(info.ModTime()) > forgetAfter {
+			_ = os.Remove(filepath.Join(folder, entry.Name()))
+		}
+	}
+}
