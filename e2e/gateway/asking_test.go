@@ -33,7 +33,7 @@ func askingServer() *fake {
 	return f
 }
 
-func TestAnUpstreamThatAsksTheClientIsRefused(t *testing.T) {
+func TestAnUpstreamIsRefusedWhatItsAsksLeaveOut(t *testing.T) {
 	for _, transport := range []string{"stdio", "sessions", "stateless", "sse"} {
 		t.Run(transport, func(t *testing.T) {
 			t.Parallel()
@@ -41,13 +41,13 @@ func TestAnUpstreamThatAsksTheClientIsRefused(t *testing.T) {
 			if transport != "stdio" {
 				settings = fmt.Sprintf("url: %q", listen(t, askingServer().handler(transport)).URL)
 			}
-			c := fronting(t, settings).ServeWith(testkit.ClientOptions{ClientOptions: mcp.ClientOptions{
+			c := fronting(t, settings+", asks: []").ServeWith(testkit.ClientOptions{ClientOptions: mcp.ClientOptions{
 				ElicitationHandler: func(context.Context, *mcp.ElicitRequest) (*mcp.ElicitResult, error) {
 					t.Error("the client was asked")
 					return &mcp.ElicitResult{Action: "accept"}, nil
 				},
 			}})
-			const why = "mcptool does not pass an upstream's requests"
+			const why = "the upstream's asks"
 			c.WantError("up__sample", "", `asked for "sampling/createMessage"`, why)
 			c.WantError("up__insist", "", "more is needed", why)
 			c.WantError("up__sign_in", "", "more is needed", why)

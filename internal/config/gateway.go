@@ -3,13 +3,17 @@ package config
 // An Upstream is one entry of upstreams:.
 type Upstream struct {
 	Decl
-	Command []String    `key:"command,list" doc:"The program that serves MCP on stdio, and its arguments."`
-	Env     Map[String] `key:"env" doc:"Variables added to the program's small environment. Values may hold secrets."`
-	Cwd     String      `key:"cwd" doc:"Where the program runs. Default: the file's folder."`
-	URL     String      `key:"url" doc:"A Streamable HTTP or SSE endpoint, in place of command. May hold secrets."`
-	Headers Map[String] `key:"headers" doc:"Headers of every request. Values may hold secrets."`
-	Tools   []String    `key:"tools,required" doc:"Globs: the only tools that can be seen or called."`
-	Prefix  String      `key:"prefix" doc:"Put before each tool's name. Default: ALIAS__."`
+	Command   []String    `key:"command,list" doc:"The program that serves MCP on stdio, and its arguments."`
+	Env       Map[String] `key:"env" doc:"Variables added to the program's small environment. Values may hold secrets."`
+	Cwd       String      `key:"cwd" doc:"Where the program runs. Default: the file's folder."`
+	URL       String      `key:"url" doc:"A Streamable HTTP or SSE endpoint, in place of command. May hold secrets."`
+	Headers   Map[String] `key:"headers" doc:"Headers of every request. Values may hold secrets."`
+	Tools     []String    `key:"tools,required" doc:"Globs: the only tools that can be seen or called."`
+	Prompts   []String    `key:"prompts" doc:"Globs: the prompts that are passed on. Default: none."`
+	Resources []String    `key:"resources" doc:"Globs over URIs: the resources that are passed on. Default: none."`
+	Skills    []String    `key:"skills" doc:"Globs: the skills that are passed on. Default: none."`
+	Asks      []String    `key:"asks" doc:"What it may ask of the client whose call it serves: elicitation, sampling, roots. Default: [elicitation]."`
+	Prefix    String      `key:"prefix" doc:"Put before each tool's and prompt's name. Default: ALIAS__."`
 	Visibility
 	Timeout        Duration   `key:"timeout" doc:"How long one call may take. Default: 30s without progress, and 1h in all."`
 	RateLimit      Rate       `key:"rate_limit" doc:"Shared by all of this upstream's tools, such as 5/s."`

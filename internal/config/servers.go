@@ -81,6 +81,8 @@ func (r serverReader) server(pair Pair) *Upstream {
 	if u.Tools == nil {
 		u.Tools = []String{{Value: "*"}}
 	}
+	all := []String{{Value: "*"}}
+	u.Prompts, u.Resources, u.Skills, u.Asks = all, all, all, []String{{Value: "elicitation"}, {Value: "sampling"}, {Value: "roots"}}
 	u.Except = Strings(slices.Concat(r.list(n.Get("excludeTools")), r.list(n.Get("disabledTools"))))
 	u.Timeout.Value = r.timeout(n)
 	if command.IsNull() {

@@ -106,6 +106,8 @@ func (s *Snapshot) admit(ctx context.Context, call *tool.Call) (err error) {
 			})
 		}
 		t = s.findProxied(ctx, call)
+	} else if t == nil && len(s.Sources) > 0 && call.Name != "" && call.Offline == nil {
+		t, fromURI = s.awaitClass(ctx, call.Class, call.Name).Find(ctx, call.View, call.Class, call.Name)
 	}
 	if t == nil || t.AppOnly && isByModel(call) {
 		if s.meansUnlogged(call) {
@@ -269,7 +271,11 @@ func Inner(t *tool.Tool, result *tool.Result) any {
 
 func (s *Snapshot) mask(result *tool.Result) {
 	result.Content, result.Meta = s.Secrets.MaskProtocol(result.Content), s.Secrets.MaskJSON(result.Meta)
-	result.Structured = s.Secrets.MaskJSON(result.Structured)
+	if result.IsWhole {
+		result.Structured = s.Secrets.MaskProtocol(result.Structured)
+	} else {
+		result.Structured = s.Secrets.MaskJSON(result.Structured)
+	}
 	if masked := s.Secrets.Mask(result.Text); masked != result.Text && result.IsJSON {
 		result.Text = string(s.Secrets.MaskJSON([]byte(result.Text)))
 	} else {

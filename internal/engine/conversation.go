@@ -3,6 +3,7 @@ package engine
 import (
 	"context"
 	"fmt"
+	"strings"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -83,13 +84,14 @@ func (c *conversation) Ask(ctx context.Context, questions mcp.InputRequestMap) (
 	return answers, err
 }
 
-// takeEarly returns the answers that a client gave before it was asked. It cannot do so for the person who has to confirm.
+// takeEarly returns the answers that a client gave before it was asked. It cannot do so for the person who has to confirm,
+// here or in an upstream that is mcptool too.
 func (c *conversation) takeEarly(questions mcp.InputRequestMap) mcp.InputResponseMap {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	answers := mcp.InputResponseMap{}
 	for key, question := range questions {
-		if answer := c.early[key]; answer != nil && key != tool.ConfirmKey && checkAnswer(question, answer) == nil {
+		if answer := c.early[key]; answer != nil && !strings.HasSuffix(key, tool.ConfirmKey) && checkAnswer(question, answer) == nil {
 			answers[key] = answer
 		}
 		delete(c.early, key)

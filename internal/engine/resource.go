@@ -25,6 +25,8 @@ func (e *Engine) Revision(ctx context.Context, view tool.View, uri string) (revi
 	t := call.Tool
 	var inputs []any
 	switch {
+	case t.Follow != nil:
+		inputs = []any{t.Follow(limited, call)}
 	case t.Pure:
 		contents, err := t.Run(limited, call)
 		inputs = []any{contents, err == nil}

@@ -46,7 +46,9 @@ func (e *Engine) Converse(ctx context.Context, request Request) (Outcome, error)
 	}
 	call := request.Call
 	t, _ := e.Now().Find(ctx, call.View, call.Class, call.Name)
-	if !request.Tasks && (t == nil || !t.Interactive && !t.Confirm) {
+	// What is not found may be an upstream's, which has yet to connect.
+	mayAsk := t == nil && len(e.Now().Sources) > 0 || t != nil && (t.Interactive || t.Confirm)
+	if !request.Tasks && !mayAsk {
 		return Outcome{Call: call, Result: e.Call(ctx, call)}, nil
 	}
 	c := &conversation{engine: e, call: call, early: request.Answers, created: time.Now()}

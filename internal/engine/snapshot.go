@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"cmp"
 	"context"
 	"maps"
 	"reflect"
@@ -19,9 +20,9 @@ type Snapshot struct {
 	*edition
 	State map[string]any
 
-	offered []*tool.Tool // by the sources
-	proxied []*tool.Tool // those of offered whose names are free
-	aliases map[string]*tool.Tool
+	offered []*tool.Tool                             // by the sources
+	proxied [len(tool.Classes)][]*tool.Tool          // those of offered whose names are free
+	aliases [len(tool.Classes)]map[string]*tool.Tool // nil under an alias that several have
 	// own has the offers of each caller to whom some source offers other tools, by the caller's ID.
 	own map[string]*Snapshot
 }
@@ -40,29 +41,34 @@ func (s *Snapshot) take(offered []*tool.Tool) {
 	if s.offered != nil && slices.Equal(offered, s.offered) {
 		return
 	}
-	s.offered, s.proxied = offered, nil
-	s.aliases = make(map[string]*tool.Tool, 2*len(s.offered))
+	s.offered = offered
+	for _, class := range tool.Classes {
+		s.proxied[class], s.aliases[class] = nil, map[string]*tool.Tool{}
+	}
 	for _, t := range s.offered {
-		if s.named(tool.Tools, t.Name) != nil {
-			s.Logger.Warn("an upstream's tool is left out, as its name is taken", "tool", t.Name, "upstream", t.Reach)
+		name := cmp.Or(t.URI, t.Name)
+		if s.named(t.Class, name) != nil {
+			s.Logger.Warn("an upstream's "+t.Class.String()+" is left out, as its name is taken", t.Class.String(), name, "upstream", t.Reach)
 			continue
 		}
-		s.proxied, s.aliases[t.Name] = append(s.proxied, t), t
+		s.proxied[t.Class], s.aliases[t.Class][name] = append(s.proxied[t.Class], t), t
 	}
-	for _, t := range s.proxied {
+	for _, t := range slices.Concat(s.proxied[:]...) {
 		for _, alias := range t.Aliases {
-			if s.aliases[alias] == nil {
-				s.aliases[alias] = t
+			if rival, taken := s.aliases[t.Class][alias]; !taken {
+				s.aliases[t.Class][alias] = t
+			} else if rival != nil && rival.Name != alias {
+				s.aliases[t.Class][alias] = nil // A call by that name could reach the wrong upstream.
 			}
 		}
 	}
 }
 
 func (s *Snapshot) named(class tool.Class, name string) *tool.Tool {
-	if t := s.byName[class][name]; t != nil || class != tool.Tools {
+	if t := s.byName[class][name]; t != nil {
 		return t
 	}
-	return s.aliases[name]
+	return s.aliases[class][name]
 }
 
 // Settled returns what is served once every upstream has had its first try at connecting.
@@ -78,9 +84,13 @@ func (e *Engine) Settled(ctx context.Context) *Snapshot {
 
 // await returns s with the tools of the sources that may offer name.
 func (s *Snapshot) await(ctx context.Context, name string) *Snapshot {
+	return s.awaitAmong(ctx, s.Sources, name)
+}
+
+func (s *Snapshot) awaitAmong(ctx context.Context, sources []tool.Source, name string) *Snapshot {
 	waiting := tool.WithDeadlineDuring(ctx, s.engine.life, time.Hour)
 	defer waiting.Stop()
-	for _, source := range s.Sources {
+	for _, source := range sources {
 		source.Wait(waiting, name)
 	}
 	s.engine.refresh()
@@ -136,10 +146,7 @@ func (s *Snapshot) sees(ctx context.Context, view tool.View, t *tool.Tool) bool 
 // Visible returns what a caller can use, in the order of the file.
 func (s *Snapshot) Visible(ctx context.Context, view tool.View, class tool.Class) []*tool.Tool {
 	s = s.of(view.Caller)
-	visible := slices.Clone(s.served[class])
-	if class == tool.Tools {
-		visible = append(visible, s.proxied...)
-	}
+	visible := slices.Concat(s.served[class], s.proxied[class])
 	return slices.DeleteFunc(visible, func(t *tool.Tool) bool { return !s.sees(ctx, view, t) })
 }
 
@@ -180,19 +187,7 @@ func (s *Snapshot) Find(ctx context.Context, view tool.View, class tool.Class, n
 	if class != tool.Resources || len(name) > 8192 {
 		return nil, nil
 	}
-	for _, t := range s.served[class] {
-		if t.URITemplate == nil {
-			continue
-		}
-		if matched := t.URITemplate.Match(name); matched != nil && s.sees(ctx, view, t) {
-			arguments := map[string]any{}
-			for variable, found := range matched {
-				arguments[variable] = strings.Join(found.V, ",")
-			}
-			return t, arguments
-		}
-	}
-	return nil, nil
+	return s.findByURI(ctx, view, name)
 }
 
 // notFound says the same of what is hidden as of what does not exist.

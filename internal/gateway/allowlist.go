@@ -1,6 +1,7 @@
 package gateway
 
 import (
+	"encoding/json"
 	"fmt"
 	"math"
 	"slices"
@@ -14,15 +15,41 @@ import (
 )
 
 func (s *source) allows(name string) bool {
-	return slices.ContainsFunc(s.declared.Tools, func(glob config.String) bool { return pattern.MatchName(glob.Value, name) }) &&
-		!slices.Contains(s.declared.Except, name)
+	return matchesAny(s.declared.Tools, name) && !slices.Contains(s.declared.Except, name)
+}
+
+func matchesAny(globs []config.String, name string) bool {
+	return slices.ContainsFunc(globs, func(glob config.String) bool { return pattern.MatchName(glob.Value, name) })
+}
+
+func wantsOf(u *config.Upstream) upstream.Wants {
+	asks := config.Strings(u.Asks)
+	if u.Asks == nil && u.Node.Get("asks") == nil {
+		asks = []string{"elicitation"}
+	}
+	return upstream.Wants{
+		Prompts: len(u.Prompts) > 0, Resources: len(u.Resources) > 0, Skills: len(u.Skills) > 0,
+		Elicitation: slices.Contains(asks, "elicitation"), Sampling: slices.Contains(asks, "sampling"), Roots: slices.Contains(asks, "roots"),
+	}
 }
 
 func (s *source) checkAllowlist() {
-	if u := s.declared; len(u.Tools) == 0 && u.Node != nil && !u.Flawed {
+	u := s.declared
+	globs := slices.Concat(u.Tools, u.Prompts, u.Resources, u.Skills)
+	if len(globs) == 0 && u.Node != nil && !u.Flawed {
 		s.build.Report.Warnf(u.Node.Get("tools").At(), "the upstream %q allows no tool", s.alias).Fix(`["*"] allows all`)
 	}
-	for _, glob := range s.declared.Tools {
+	for _, ask := range u.Asks {
+		if known := []string{"elicitation", "sampling", "roots"}; !slices.Contains(known, ask.Value) {
+			s.build.Report.Errorf(ask.Pos, "asks takes elicitation, sampling and roots, not %s", value.Brief(ask.Value)).Fix("%s", phrase.Suggest(ask.Value, known))
+		}
+	}
+	for _, glob := range u.Resources {
+		if strings.Contains(glob.Value, "{") {
+			s.build.Report.Errorf(glob.Pos, "%s is a template, not a glob", value.Brief(glob.Value)).Fix("write * in place of each {name}")
+		}
+	}
+	for _, glob := range globs {
 		if !pattern.IsGlob(glob.Value) || glob.Value == "" || glob.Value[0] == '!' {
 			s.build.Report.Errorf(glob.Pos, "%s is not a glob", value.Brief(glob.Value)).Fix("use *, ? and [a-z]; an entry can only allow")
 		}
@@ -94,5 +121,24 @@ func (s *source) unmatched(tools []*upstream.Tool) (found []mismatch) {
 	for _, pin := range s.declared.Pin {
 		check("the pin", pin.Name)
 	}
+	return found
+}
+
+// unmatchedOthers finds the entries of prompts and skills that name none of the server's. Resources need not be listed.
+func (s *source) unmatchedOthers(listing *upstream.Listing) (found []mismatch) {
+	check := func(what string, globs []config.String, entries []json.RawMessage, path ...string) {
+		names := make([]string, len(entries))
+		for i, entry := range entries {
+			names[i] = upstream.TextAt(entry, path...)
+		}
+		for _, glob := range globs {
+			if glob.Value != "*" && !slices.ContainsFunc(names, func(name string) bool { return pattern.MatchName(glob.Value, name) }) {
+				message := fmt.Sprintf("the allowlist entry %q matches no %s of the upstream %q", glob.Value, what, s.alias)
+				found = append(found, mismatch{glob.Pos, message, phrase.Suggest(strings.TrimPrefix(glob.Value, s.prefix), names)})
+			}
+		}
+	}
+	check("prompt", s.declared.Prompts, listing.Prompts, "name")
+	check("skill", s.declared.Skills, listing.Skills, "frontmatter", "name")
 	return found
 }

@@ -107,7 +107,7 @@ func (s *source) offerTo(caller *tool.Caller) *offer {
 func (s *source) ownOffer(listing *upstream.Listing) *offer {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if s.ownOffers[listing] == nil {
+	if known := s.ownOffers[listing]; known == nil || s.hasNewRivals(known) {
 		s.ownOffers[listing] = s.compile(listing)
 		s.warnOfNew(s.ownOffers[listing].mismatches)
 	}

@@ -46,7 +46,7 @@ type connection struct {
 }
 
 func newConnection(b *kinds.Build, alias config.String, u *config.Upstream) *connection {
-	c := &connection{Alias: alias.Value, Timeout: cmp.Or(u.ConnectTimeout.Value, defaultConnectTimeout), Limit: b.Limits.Response, Shared: u.Shared.Value}
+	c := &connection{Alias: alias.Value, Timeout: cmp.Or(u.ConnectTimeout.Value, defaultConnectTimeout), Limit: b.Limits.Response, Shared: u.Shared.Value, Wants: wantsOf(u)}
 	settings, misplaced := u.Env, []string{"headers"}
 	switch local := len(u.Command) > 0; {
 	case local == (u.URL.Value != ""):

@@ -4,6 +4,7 @@ package gateway
 import (
 	"context"
 	"net/http"
+	"sync"
 	"sync/atomic"
 
 	"github.com/mcptool/mcptool/exec"
@@ -22,11 +23,14 @@ type Gateway struct {
 	memory  Memory
 	changed func()
 	sources []*source // in the order of the file
+	// fileClaims may be called once the whole file is compiled.
+	fileClaims func() *uriClaims
 }
 
 // New reads the file's upstreams, and connects to none. changed is called whenever one offers other tools.
 func New(b *kinds.Build, memory Memory, changed func()) *Gateway {
 	g := &Gateway{build: b, memory: memory, changed: changed}
+	g.fileClaims = sync.OnceValue(g.declaredClaims)
 	for _, entry := range b.File.Upstreams {
 		s := g.newSource(entry.Name, entry.Value)
 		s.checkClaims(g.sources)
@@ -86,7 +90,8 @@ func (g *Gateway) newSource(alias config.String, u *config.Upstream) *source {
 	s.lastListing = lease.Hold(b.Lease, "upstream listing "+s.alias, func() *atomic.Pointer[upstream.Listing] { return new(atomic.Pointer[upstream.Listing]) }, nil)
 
 	c := newConnection(b, alias, u)
-	s.reach = c.String()
+	s.reach, s.wants = c.String(), c.Wants
+	s.links = lease.Hold(b.Lease, "upstream links "+s.alias+" "+s.reach, func() *links { return &links{byCaller: map[string]*givenLinks{}} }, nil)
 	key, _ := value.Encode(c)
 	// These outlive this version of the file, so they must not hold on to it.
 	secrets, logger, changed := b.Secrets, b.Logger, g.changed

@@ -25,11 +25,18 @@ type proxy struct {
 	original func() *schema.Schema
 }
 
-func (s *source) proxy(name string, own *upstream.Tool) *tool.Tool {
+func (s *source) proxy(name string, own *upstream.Tool, claims *uriClaims) *tool.Tool {
 	p := &proxy{source: s, own: own, published: own.Publish(slices.Collect(maps.Keys(s.pins[own.Name])))}
 	p.original = sync.OnceValue(func() *schema.Schema { return foreignSchema(own.Schema()) })
 	definition := p.published.Definition(name)
 	t := s.newTool(name)
+	for i, member := range definition {
+		if meta, ok := member.Value.(value.Object); ok && member.Key == "_meta" {
+			definition[i].Value = upstream.RenamePages(meta, func(uri string) string { return s.publicURI(uri, claims) })
+			encoded, _ := value.Encode(definition[i].Value)
+			t.SetMeta(encoded)
+		}
+	}
 	t.Title, t.Description, t.Aliases = own.Title, own.Description, []string{s.alias + "." + own.Name}
 	t.Input, t.Reach = foreignSchema(p.published.Input), own.Name+" of "+s.reach
 	t.Verbatim, _ = value.Encode(definition)
@@ -103,33 +110,32 @@ func (p *proxy) run(ctx context.Context, call *tool.Call) (any, error) {
 	if !slices.Contains(p.fleet.listingOf(call.Caller).Tools, p.own) {
 		return p.runOnceConnected(ctx, call)
 	}
-	forwarded := upstream.Call{Tool: p.own, Arguments: arguments}
-	// The calls of one script share a client, to which their counts would go up and down.
-	if call.Parent == nil && call.Client.WantsProgress() {
-		forwarded.OnProgress = func(report upstream.Progress) {
-			call.Client.Progress(ctx, report.Progress, report.Total, p.build.Secrets.Mask(report.Message))
-		}
+	answer, err := p.forwardTo(ctx, client, call, upstream.Call{Tool: p.own, Arguments: arguments})
+	if err != nil {
+		return nil, err
 	}
-	answer, err := p.callWithProgress(ctx, client, forwarded)
-	if err == nil {
-		var result *tool.Result
-		if result, err = p.result(answer); err == nil {
-			return result, nil
-		}
+	result, err := p.result(answer)
+	if err != nil {
+		return nil, p.failure(call.Caller, err)
 	}
-	return nil, p.failure(call.Caller, err)
+	result.Content = p.giveLinks(call.Caller, result.Content)
+	return result, nil
+}
+
+// compactMember returns a member without white space, or nil if it is absent or null.
+func compactMember(members map[string]json.RawMessage, key string) json.RawMessage {
+	member := members[key]
+	if member == nil || string(member) == "null" {
+		return nil
+	}
+	compact, _ := value.Append(make([]byte, 0, len(member)), member)
+	return compact
 }
 
 // result takes the parts of the upstream's answer as they were written.
 func (p *proxy) result(answer json.RawMessage) (*tool.Result, error) {
 	members := value.Members(answer)
-	part := func(key string) json.RawMessage {
-		if member := members[key]; member != nil && string(member) != "null" {
-			compact, _ := value.Append(make([]byte, 0, len(member)), member)
-			return compact
-		}
-		return nil
-	}
+	part := func(key string) json.RawMessage { return compactMember(members, key) }
 	result := &tool.Result{Content: part("content"), Structured: part("structuredContent"), Meta: part("_meta"), IsError: string(members["isError"]) == "true"}
 	if result.Content == nil && result.Structured != nil {
 		result.Text, result.IsJSON = string(result.Structured), true

@@ -27,6 +27,9 @@ type source struct {
 	when                 *expression.Expr
 	limiters             []*tool.Limiter
 	pins                 map[string]map[string]any
+	wants                upstream.Wants
+	links                *links
+	claimed              atomic.Pointer[uriClaims]
 
 	// lastListing is that of the alias, whichever settings it had then.
 	lastListing *atomic.Pointer[upstream.Listing]
@@ -40,7 +43,10 @@ type source struct {
 // An offer is what the file makes of one listing.
 type offer struct {
 	listing    *upstream.Listing
-	tools      []*tool.Tool
+	tools      []*tool.Tool          // of every class
+	byOwnName  map[string]*tool.Tool // those of the class Tools
+	claims     *uriClaims
+	earlier    []*uriClaims // of the upstreams before it, as they were then
 	mismatches []mismatch
 	// provisional is set while a restarted upstream connects: its tools stay listed as they were,
 	// so that clients hear only of real changes.
@@ -65,6 +71,25 @@ func (s *source) mayHave(name string) bool {
 	return s.claim(name) > 0 || strings.HasPrefix(name, s.prefix) && upstream.IsHashed(name)
 }
 
+func (s *source) MayOffer(class tool.Class, name string) bool {
+	if class == tool.Prompts {
+		return s.wants.Prompts
+	}
+	return s.wants.Resources || s.wants.Skills || strings.HasPrefix(name, "ui://")
+}
+
+func (s *source) Instructions(caller *tool.Caller) string {
+	listing := s.offerTo(caller).listing
+	if listing == nil || strings.TrimSpace(listing.Instructions) == "" {
+		return ""
+	}
+	heading := "# Upstream " + s.alias
+	if s.prefix != "" {
+		heading += " (its tools' names start with " + s.prefix + ")"
+	}
+	return heading + "\n\n" + listing.Instructions
+}
+
 func (s *source) Absent(name string) *tool.Tool {
 	if s.fleet.common() != nil || !s.mayHave(name) {
 		return nil
@@ -83,7 +108,7 @@ func (s *source) runOnceConnected(ctx context.Context, call *tool.Call) (any, er
 	}
 	defer release()
 	for _, t := range s.offerTo(call.Caller).tools {
-		if t.Name == call.Tool.Name || slices.Contains(t.Aliases, call.Tool.Name) {
+		if t.Class == tool.Tools && (t.Name == call.Tool.Name || slices.Contains(t.Aliases, call.Tool.Name)) {
 			if err := t.Input.Admit(call.Args); err != nil {
 				return nil, tool.Refusal(tool.BadArguments, "%v", err)
 			}
@@ -98,7 +123,7 @@ func (s *source) newTool(name string) *tool.Tool {
 		Name:       name,
 		Visibility: tool.Visibility{Groups: s.groups, When: s.when},
 		Controls:   tool.Controls{Limiters: s.limiters, Timeout: s.declared.Timeout.Value},
-		Behaviour:  tool.Behaviour{External: true},
+		Behaviour:  tool.Behaviour{External: true, Interactive: s.wants.Elicitation || s.wants.Sampling || s.wants.Roots},
 		Origin:     tool.Origin{Kind: tool.Upstream, Node: s.declared.Node, Reach: s.reach},
 	}
 }
@@ -114,7 +139,7 @@ func (s *source) current() *offer {
 			return &offer{}
 		}
 	}
-	if s.offer != nil && s.offer.provisional != listed && s.offer.listing == listing {
+	if s.offer != nil && s.offer.provisional != listed && s.offer.listing == listing && !s.hasNewRivals(s.offer) {
 		return s.offer
 	}
 	next := s.compile(listing)
@@ -122,7 +147,7 @@ func (s *source) current() *offer {
 		s.lastListing.Store(listing)
 	} else {
 		next.provisional, next.mismatches = true, nil
-		for _, t := range next.tools {
+		for _, t := range next.byOwnName {
 			t.Run = s.runOnceConnected
 		}
 	}
@@ -141,7 +166,8 @@ func (s *source) warnOfNew(mismatches []mismatch) {
 }
 
 func (s *source) compile(listing *upstream.Listing) *offer {
-	o := &offer{listing: listing, mismatches: s.unmatched(listing.Tools)}
+	o := &offer{listing: listing, mismatches: s.unmatched(listing.Tools), byOwnName: map[string]*tool.Tool{}, claims: s.claims(listing)}
+	o.earlier = s.earlierClaims(o.claims)
 	declared, spellings := map[string]bool{}, map[string]int{}
 	for _, t := range s.build.Items {
 		declared[t.Name] = declared[t.Name] || t.Class == tool.Tools && !t.Disabled
@@ -163,7 +189,8 @@ func (s *source) compile(listing *upstream.Listing) *offer {
 		} else if stray := s.strayPin(t, misspelt); stray != nil {
 			o.mismatches = append(o.mismatches, *stray)
 		} else {
-			o.tools = append(o.tools, s.proxy(name, t))
+			o.byOwnName[t.Name] = s.proxy(name, t, o.claims)
+			o.tools = append(o.tools, o.byOwnName[t.Name])
 		}
 	}
 	for _, rejected := range listing.Rejected {
@@ -172,5 +199,9 @@ func (s *source) compile(listing *upstream.Listing) *offer {
 			o.mismatches = append(o.mismatches, mismatch{s.declared.Pos, message, "only the upstream can mend this"})
 		}
 	}
+	s.admitApps(o)
+	s.addPrompts(o)
+	s.addResources(o)
+	o.mismatches = append(o.mismatches, s.unmatchedOthers(listing)...)
 	return o
 }

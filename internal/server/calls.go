@@ -22,6 +22,11 @@ func (p *Endpoint) answer(ctx context.Context, request clientRequest, call *tool
 	stateless := isStateless(call.Meta)
 	call.View, call.Client = p.view, &client{request: request, meta: call.Meta, stateless: stateless}
 	call.Cost = costOf(request)
+	if stateless {
+		call.LogLevel, _ = call.Meta[mcp.MetaKeyLogLevel].(string)
+	} else if level := linkOf(ctx).logLevel.Load(); level != nil {
+		call.LogLevel = *level
+	}
 	tasks := call.Class == tool.Tools && followsTasks(call.Meta)
 	if !tasks && call.Class == tool.Tools && p.engine.Now().RequiresTask(ctx, p.view, call.Name) {
 		return nil, needsTasks(call.Name + " runs only as a task")

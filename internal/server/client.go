@@ -58,9 +58,11 @@ func (c *client) Progress(ctx context.Context, progress, total float64, message 
 }
 
 func (c *client) Log(ctx context.Context, level string, data any) {
-	unlessEnded(ctx, func() {
-		_ = c.session().Log(ctx, &mcp.LoggingMessageParams{Level: mcp.LoggingLevel(level), Data: data})
-	})
+	message := &mcp.LoggingMessageParams{Level: mcp.LoggingLevel(level), Data: data}
+	if entry, ok := data.(tool.LogEntry); ok {
+		message.Logger, message.Data = entry.Logger, entry.Data
+	}
+	unlessEnded(ctx, func() { _ = c.session().Log(ctx, message) })
 }
 
 // unlessEnded waits for send until ctx ends, and reports whether it finished. A write to a client that has

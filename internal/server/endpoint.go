@@ -28,7 +28,7 @@ type Endpoint struct {
 
 	mu          sync.Mutex
 	seen        *engine.Snapshot // what its clients were last told of
-	hasListed   bool
+	hasListed   [len(tool.Classes)]bool
 	headerTools map[string]string // the input schema of each tool whose headers are checked; nil without CheckHeaders
 }
 
@@ -102,23 +102,26 @@ func (p *Endpoint) intercept(next mcp.MethodHandler) mcp.MethodHandler {
 			call := &tool.Call{Class: tool.Resources, Name: r.Params.URI, Meta: r.Params.Meta}
 			return p.answer(ctx, r, call, reply{r.Params.RequestState, r.Params.InputResponses})
 		case *mcp.ListToolsRequest:
-			return p.list(ctx, p.settledForListing(ctx), toolListFor(r)).answering(metaOf(r.Params)), nil
+			return p.list(ctx, p.settledForListing(ctx, tool.Tools), toolListFor(r)).answering(metaOf(r.Params)), nil
 		case *mcp.ListPromptsRequest:
-			return p.list(ctx, p.engine.Now(), promptList).answering(metaOf(r.Params)), nil
+			return p.list(ctx, p.settledForListing(ctx, tool.Prompts), promptList).answering(metaOf(r.Params)), nil
 		case *mcp.ListResourcesRequest:
-			return p.list(ctx, p.engine.Now(), resourceList).answering(metaOf(r.Params)), nil
+			return p.list(ctx, p.settledForListing(ctx, tool.Resources), resourceList).answering(metaOf(r.Params)), nil
 		case *mcp.ListResourceTemplatesRequest:
-			return p.list(ctx, p.engine.Now(), templateList).answering(metaOf(r.Params)), nil
+			return p.list(ctx, p.settledForListing(ctx, tool.Resources), templateList).answering(metaOf(r.Params)), nil
 		}
 		result, err := next(ctx, method, request)
 		if err != nil {
 			return nil, err
 		}
+		if r, ok := request.GetParams().(*mcp.SetLoggingLevelParams); ok && r != nil {
+			linkOf(ctx).logLevel.Store(new(string(r.Level)))
+		}
 		switch r := result.(type) {
 		case *mcp.InitializeResult:
-			r.Instructions, r.ServerInfo = p.engine.Now().File.Instructions.Value, identity(p.engine.Now())
+			r.Instructions, r.ServerInfo = p.engine.Instructions(ctx, p.view), identity(p.engine.Now())
 		case *mcp.DiscoverResult:
-			r.Instructions, r.CacheScope = p.engine.Now().File.Instructions.Value, "private"
+			r.Instructions, r.CacheScope = p.engine.Instructions(ctx, p.view), "private"
 			r.Meta = mcp.Meta{mcp.MetaKeyServerInfo: identity(p.engine.Now())}
 		}
 		return result, nil

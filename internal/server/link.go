@@ -3,6 +3,7 @@ package server
 import (
 	"context"
 	"math"
+	"sync/atomic"
 	"time"
 
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
@@ -23,6 +24,9 @@ type Link struct {
 	Notify func(*jsonrpc.Request)
 	// Initialized, if set, is given the SDK's session once the client has begun it.
 	Initialized func(*mcp.ServerSession)
+
+	// logLevel is what a session has asked for. The SDK applies it, but does not show it.
+	logLevel atomic.Pointer[string]
 }
 
 // followLinks is the middleware that ties each request to its link, and keeps its result within the budget.

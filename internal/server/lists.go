@@ -42,14 +42,14 @@ func (p *Endpoint) list(ctx context.Context, w *engine.Snapshot, l list) *encode
 }
 
 // settledForListing waits for the upstreams. The first listing includes their tools, so no notice announces those.
-func (p *Endpoint) settledForListing(ctx context.Context) *engine.Snapshot {
-	w := p.engine.Settled(ctx)
+func (p *Endpoint) settledForListing(ctx context.Context, class tool.Class) *engine.Snapshot {
+	w := p.engine.SettledFor(ctx, class)
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	if !p.hasListed && w.SameDeclarations(p.seen) {
+	if !slices.Contains(p.hasListed[:], true) && w.SameDeclarations(p.seen) {
 		p.seen = w
 	}
-	p.hasListed = true
+	p.hasListed[class] = true
 	return w
 }
 
@@ -61,14 +61,15 @@ func (p *Endpoint) announce() {
 	p.mu.Unlock()
 	differs := func(l list) bool { return !bytes.Equal(p.list(p.life, before, l).body, p.list(p.life, now, l).body) }
 	declared := !now.SameDeclarations(before)
-	if (declared || hasListed && !now.SameOffers(before)) && differs(toolList) {
+	mayDiffer := func(class tool.Class) bool { return declared || hasListed[class] && !now.SameOffers(before) }
+	if mayDiffer(tool.Tools) && differs(toolList) {
 		p.registerHeaderTools(now)
 		notifyListChanged(p.sdk, tool.Tools)
 	}
-	if declared && differs(promptList) {
+	if mayDiffer(tool.Prompts) && differs(promptList) {
 		notifyListChanged(p.sdk, tool.Prompts)
 	}
-	if declared && (differs(resourceList) || differs(templateList)) {
+	if mayDiffer(tool.Resources) && (differs(resourceList) || differs(templateList)) {
 		notifyListChanged(p.sdk, tool.Resources)
 	}
 	p.announceUpdates()
@@ -108,12 +109,19 @@ func (p *Endpoint) complete(ctx context.Context, request *mcp.CompleteRequest) (
 	if reference.Type == "ref/resource" {
 		class = tool.Resources
 	}
-	visible := p.engine.Now().Visible(ctx, p.view, class)
+	visible := p.engine.SettledFor(ctx, class).Visible(ctx, p.view, class)
 	found := slices.IndexFunc(visible, func(t *tool.Tool) bool {
 		return t.URI == reference.URI && (class == tool.Resources || t.Name == reference.Name)
 	})
 	if found < 0 {
 		return nil, &jsonrpc.Error{Code: jsonrpc.CodeInvalidParams, Message: fmt.Sprintf("unknown %s %s", class, value.Brief(reference.Name+reference.URI))}
+	}
+	if t := visible[found]; t.Complete != nil {
+		result, err := p.engine.Complete(ctx, &tool.Call{View: p.view, Class: tool.Prompts, Name: t.Name, Tool: t, Client: tool.Silent("")}, request.Params)
+		if err != nil {
+			return nil, aboutRequest(err)
+		}
+		return result, nil
 	}
 	var values []string
 	if field := visible[found].Input.Root.Property(argument.Name); field != nil {

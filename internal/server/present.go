@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"cmp"
 	"context"
+	"slices"
 
 	"github.com/mcptool/mcptool/internal/tool"
 	"github.com/mcptool/mcptool/internal/value"
@@ -15,16 +16,20 @@ const private = `,"ttlMs":0,"cacheScope":"private"}`
 // present encodes a result as the answer to tools/call, prompts/get or resources/read.
 func present(ctx context.Context, call *tool.Call, result *tool.Result) *encoded {
 	answer := &encoded{toolMeta: result.Meta}
-	switch call.Class {
-	case tool.Tools:
+	switch {
+	case result.IsWhole && call.Class == tool.Prompts:
+		answer.body = bytes.Clone(result.Structured)
+	case result.IsWhole:
+		answer.body = slices.Concat(bytes.TrimSuffix(result.Structured, []byte("}")), []byte(private))
+	case call.Class == tool.Tools:
 		answer.result = withoutMeta(result)
-	case tool.Prompts:
+	case call.Class == tool.Prompts:
 		prompt := value.Object{{Key: "messages", Value: messages(result)}}
 		if _, description := call.Tool.Words(ctx, call.Vars()); description != "" {
 			prompt = append(prompt, value.Member{Key: "description", Value: description})
 		}
 		answer.body, _ = value.Encode(prompt)
-	case tool.Resources:
+	default:
 		answer.body, _ = value.Append([]byte(`{"contents":`), contents(call, result))
 		answer.body = append(answer.body, private...)
 	}

@@ -70,6 +70,8 @@ type Call struct {
 	Meta  map[string]any  // the request's _meta
 	// Cost is the memory of a large request, which counts against the budget while the call lasts.
 	Cost int
+	// LogLevel is the least level of log messages that an MCP client has asked for, or "".
+	LogLevel string
 	// Client is who can be told and asked things. nil is a client that is neither.
 	Client Client
 
@@ -168,6 +170,12 @@ type Client interface {
 	// Ask puts requests to the client in one round, and returns an answer under each key. The call's deadline
 	// stands still meanwhile. If the client cannot be asked, the error is an *Error with the code Unsupported.
 	Ask(context.Context, mcp.InputRequestMap) (mcp.InputResponseMap, error)
+}
+
+// A LogEntry is the data of a log message that names its source. Only a Call with a LogLevel is given one.
+type LogEntry struct {
+	Logger string
+	Data   json.RawMessage
 }
 
 // ConfirmKey is the key under which the engine asks a person to accept a call.

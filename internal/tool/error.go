@@ -33,6 +33,7 @@ type Error struct {
 	RetryAfter time.Duration           // with RateLimited
 	Needs      *mcp.ClientCapabilities // with Unsupported: what an MCP client did not declare
 	RPCCode    int64                   // if set, the client gets a JSON-RPC error with this code, and no result
+	RPCData    json.RawMessage         // with RPCCode
 	// Unstarted is set by a Run that refused before it did any work. Such a call spends no rate limit.
 	Unstarted bool
 }
@@ -57,7 +58,7 @@ func (e *Error) AsProtocolError(call *Call, stateless bool) *jsonrpc.Error {
 	case e == nil:
 		return nil
 	case e.RPCCode != 0:
-		return &jsonrpc.Error{Code: e.RPCCode, Message: e.Message}
+		return &jsonrpc.Error{Code: e.RPCCode, Message: e.Message, Data: e.RPCData}
 	case e.Needs != nil && stateless:
 		return MissingCapability(e.Message, e.Needs)
 	case e.Code == NotFound && call.Class == Resources:

@@ -19,6 +19,8 @@ type Result struct {
 	IsError    bool
 	// IsJSON is set when the text is a value's JSON, not a string. With no Text, that is Structured.
 	IsJSON bool
+	// IsWhole is set when Structured is the answer to prompts/get or resources/read as it is to be sent.
+	IsWhole bool
 	// Err says why, in every failed result that the engine returns.
 	Err *Error
 }

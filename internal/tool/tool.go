@@ -95,6 +95,8 @@ type Visibility struct {
 	InApp, AppOnly bool
 	// ShownBy, if set, takes the place of Groups and When: a page exists for whoever has one of these tools.
 	ShownBy []*Tool
+	// Admits, if set, narrows the URIs that URITemplate matches.
+	Admits func(uri string) bool
 }
 
 // A Guard may refuse a call whose arguments are valid.
@@ -129,6 +131,9 @@ const (
 // to change. An error that is not an *Error has the code Failed. It must return soon after ctx ends.
 type RunFunc = func(context.Context, *Call) (any, error)
 
+// A CompleteFunc returns the result of completion/complete for a prompt or a template.
+type CompleteFunc = func(context.Context, *Call, *mcp.CompleteParams) (json.RawMessage, error)
+
 // Behaviour is what a tool does.
 type Behaviour struct {
 	Run RunFunc
@@ -136,6 +141,10 @@ type Behaviour struct {
 	Preview func(context.Context, *Call) (string, error)
 	// DataVersion, if set, joins the cache's key: it changes when the data that Run reads does.
 	DataVersion func(context.Context) string
+	// Follow, if set, subscribes to a resource that is kept elsewhere, and returns how often it has changed.
+	Follow func(context.Context, *Call) int
+	// Complete, if set, takes the place of Input's choices.
+	Complete CompleteFunc
 
 	External    bool // it reaches a command, API, SSM, upstream or database
 	Pure        bool // running it has no effect, and waits for nothing
@@ -195,7 +204,7 @@ type Outage struct {
 
 // A Source supplies tools that the file does not list one by one, and that may change at any time.
 type Source interface {
-	// Tools returns what it offers now, without waiting. The same tools are the same pointers.
+	// Tools returns what it offers now, of every class, without waiting. The same tools are the same pointers.
 	Tools() []*Tool
 	// Own returns what it offers in place of Tools to some callers, by their ID.
 	Own() map[string][]*Tool
@@ -208,4 +217,12 @@ type Source interface {
 	Wait(ctx context.Context, name string)
 	// Absent returns a stand-in for a tool that it may have but cannot list, whose guard says why; or nil.
 	Absent(name string) *Tool
+	// MayOffer reports whether the file allows it a prompt or a resource of this name, or given "", any to list.
+	MayOffer(class Class, name string) bool
+	// Linked returns the resource behind a link that one of its tools gave to the caller, or nil.
+	Linked(caller *Caller, uri string) *Tool
+	// Unlisted returns a resource that it may have without listing it, or nil.
+	Unlisted(caller *Caller, uri string) *Tool
+	// Instructions returns what it tells the caller's model, under its name.
+	Instructions(*Caller) string
 }

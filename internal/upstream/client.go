@@ -43,6 +43,7 @@ type Call struct {
 	Tool       *Tool
 	Arguments  value.Object
 	OnProgress func(Progress) // nil asks for none
+	Peer       Peer           // nil for a request that no client is behind
 }
 
 // An attempt is one try at connecting. Its fields are set before done is closed.
@@ -62,6 +63,7 @@ type Client struct {
 	retryNow chan struct{}
 	first    *attempt
 	output   outputTail
+	followed followed
 
 	mu        sync.Mutex
 	startedAt time.Time

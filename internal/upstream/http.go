@@ -45,6 +45,7 @@ type statusError struct {
 	code    int
 	detail  string
 	rpcCode int64 // of a JSON-RPC error in the body
+	rpcData []byte
 }
 
 func (e *statusError) Error() string {
@@ -110,6 +111,7 @@ func readStatusError(response *http.Response) *statusError {
 	body, _ := io.ReadAll(io.LimitReader(response.Body, maxQuoted))
 	if refusal := value.Members(value.Members(body)["error"]); refusal["message"] != nil {
 		e.detail, _ = value.Text(value.Plain(refusal["message"]))
+		e.rpcData = refusal["data"]
 		e.rpcCode, _ = strconv.ParseInt(string(refusal["code"]), 10, 64)
 	} else if mediaType(response) != "text/html" && len(body) < maxQuoted {
 		e.detail = strings.TrimSpace(string(body))

@@ -94,6 +94,7 @@ func (s *session) list(ctx context.Context) (*Listing, error) {
 			return nil, err
 		}
 	}
+	s.followAll(ctx)
 	return l, nil
 }
 

@@ -1,19 +1,22 @@
 package upstream
 
 import (
-	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
-	"maps"
 	"slices"
 
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
-	"github.com/mcptool/mcptool/internal/telemetry"
 	"github.com/mcptool/mcptool/internal/value"
+)
+
+// The requests that give a caller a prompt and a resource.
+const (
+	MethodGetPrompt = "prompts/get"
+	MethodRead      = "resources/read"
 )
 
 const (
@@ -26,8 +29,6 @@ const (
 	methodCall       = "tools/call"
 	methodListen     = "subscriptions/listen"
 	methodCancelled  = "notifications/cancelled"
-
-	maxRounds = 10
 )
 
 func (s *session) setRevision(protocol string) {
@@ -49,12 +50,20 @@ func (s *session) clientInfo() value.Object {
 }
 
 // clientMeta is what each request of the stateless revision carries in place of a handshake.
-func (s *session) clientMeta() value.Object {
-	return value.Object{
+func (s *session) clientMeta(r rpcRequest) value.Object {
+	has, level := fullyCapable, ""
+	if r.peer != nil {
+		has, level = r.peer.Capabilities(), r.peer.LogLevel()
+	}
+	meta := value.Object{
 		{Key: mcp.MetaKeyProtocolVersion, Value: statelessRevision},
 		{Key: mcp.MetaKeyClientInfo, Value: s.clientInfo()},
-		{Key: mcp.MetaKeyClientCapabilities, Value: value.Object{}},
+		{Key: mcp.MetaKeyClientCapabilities, Value: s.wants.declare(has, r.withTasks)},
 	}
+	if level != "" {
+		meta = append(meta, value.Member{Key: mcp.MetaKeyLogLevel, Value: level})
+	}
+	return meta
 }
 
 // A serverOffer is the answer to initialize or server/discover.
@@ -79,7 +88,7 @@ func (s *session) initialize(ctx context.Context) error {
 	var offer serverOffer
 	if err := s.decode(ctx, rpcRequest{method: methodInitialize, params: value.Object{
 		{Key: "protocolVersion", Value: sessionRevision},
-		{Key: "capabilities", Value: value.Object{}},
+		{Key: "capabilities", Value: s.wants.declare(fullyCapable, false)},
 		{Key: "clientInfo", Value: s.clientInfo()},
 	}}, &offer); err != nil {
 		return err
@@ -102,75 +111,26 @@ func (s *session) discover(ctx context.Context) error {
 		return errOlderRevision
 	}
 	s.offer = offer
-	if declares(offer.Capabilities, "tools", "listChanged") {
-		go s.subscribe()
+	var wanted value.Object
+	for list, used := range map[string]bool{"tools": true, "prompts": s.wants.Prompts, "resources": s.wants.Resources || s.wants.Skills} {
+		if used && declares(offer.Capabilities, list, "listChanged") {
+			wanted = append(wanted, value.Member{Key: list + "ListChanged", Value: true})
+		}
+	}
+	if wanted != nil {
+		go s.subscribe(wanted)
 	}
 	return nil
 }
 
-// subscribe holds a request for list changes open. Its acknowledgement counts as a change,
+// subscribe holds a request for notices open. Its acknowledgement counts as a change,
 // which covers whatever was missed while none was open.
-func (s *session) subscribe() {
-	wanted := value.Object{{Key: "notifications", Value: value.Object{{Key: "toolsListChanged", Value: true}}}}
+func (s *session) subscribe(notices value.Object) {
+	wanted := value.Object{{Key: "notifications", Value: notices}}
 	for pause := (backoff{}); pause.wait(s.usable); {
 		_, err := s.request(s.usable, rpcRequest{method: methodListen, params: wanted})
 		if refusal, ok := errors.AsType[*jsonrpc.Error](err); ok && refusal.Code == jsonrpc.CodeMethodNotFound {
 			return
 		}
 	}
-}
-
-// callTool returns the result as the server wrote it, without the members that are meant for mcptool alone.
-func (s *session) callTool(ctx context.Context, call Call) (json.RawMessage, error) {
-	method, params := call.Method, slices.Clip(call.Params)
-	if call.Tool != nil {
-		method, params = methodCall, value.Object{{Key: "name", Value: call.Tool.Name}, {Key: "arguments", Value: call.Arguments}}
-	}
-	r := rpcRequest{method: method, params: params, onProgress: call.OnProgress}
-	for key, trace := range telemetry.Meta(ctx) {
-		r.meta = append(r.meta, value.Member{Key: key, Value: trace})
-	}
-	if !s.stateless() {
-		return s.requestCall(ctx, r)
-	}
-	if call.Tool != nil {
-		r.headers = routingHeaders(call)
-	} else if name, ok := cmp.Or(params.Get("name"), params.Get("uri")).(string); ok {
-		r.headers = map[string]string{"Mcp-Name": headerValue(name)}
-	}
-	for range maxRounds {
-		result, err := s.requestCall(ctx, r)
-		if err != nil {
-			return nil, err
-		}
-		members := value.Members(result)
-		switch requests := value.Members(members["inputRequests"]); {
-		case string(members["resultType"]) != `"input_required"`:
-			return withoutEnvelope(members)
-		case len(requests) > 0:
-			return nil, refuseInput(requests)
-		case members["requestState"] != nil:
-			r.params = append(params, value.Member{Key: "requestState", Value: members["requestState"]})
-		}
-	}
-	return nil, fmt.Errorf("it put the call off %d times", maxRounds)
-}
-
-func withoutEnvelope(result map[string]json.RawMessage) (json.RawMessage, error) {
-	delete(result, "resultType")
-	meta := value.Members(result["_meta"])
-	delete(meta, mcp.MetaKeyServerInfo)
-	delete(result, "_meta")
-	object := sortedObject(result)
-	if len(meta) > 0 {
-		object = append(object, value.Member{Key: "_meta", Value: sortedObject(meta)})
-	}
-	return value.Encode(object)
-}
-
-func sortedObject(members map[string]json.RawMessage) (object value.Object) {
-	for _, key := range slices.Sorted(maps.Keys(members)) {
-		object = append(object, value.Member{Key: key, Value: members[key]})
-	}
-	return object
 }

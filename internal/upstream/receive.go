@@ -15,7 +15,10 @@ import (
 )
 
 // receive takes one message, whose memory must not be used again. It reports whether that was JSON-RPC at all.
-func (s *session) receive(data []byte) bool {
+func (s *session) receive(data []byte) bool { return s.receiveOn(0, data) }
+
+// receiveOn is receive for a message that came on the stream of one request.
+func (s *session) receiveOn(stream int, data []byte) bool {
 	if !utf8.Valid(data) {
 		data = bytes.ToValidUTF8(data, []byte("\uFFFD"))
 	}
@@ -34,10 +37,18 @@ func (s *session) receive(data []byte) bool {
 	case m.Method == "":
 		s.answered(ownID(m.ID), answer{result: m.Result})
 	case len(m.ID) > 0:
-		s.queueReply(m)
+		s.serve(stream, m)
 	case m.Method == "notifications/progress":
 		s.progress(m.Params)
-	case m.Method == "notifications/tools/list_changed", m.Method == "notifications/subscriptions/acknowledged":
+	case m.Method == "notifications/message":
+		s.log(stream, m.Params)
+	case m.Method == "notifications/resources/updated":
+		s.updated(m.Params)
+	case m.Method == methodCancelled:
+		s.withdraw(m.Params)
+	case m.Method == "notifications/prompts/list_changed" && s.wants.Prompts,
+		m.Method == "notifications/resources/list_changed" && (s.wants.Resources || s.wants.Skills),
+		m.Method == "notifications/tools/list_changed", m.Method == "notifications/subscriptions/acknowledged":
 		s.relist()
 	}
 	return true

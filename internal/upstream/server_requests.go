@@ -5,18 +5,12 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"slices"
-	"strings"
 
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
-	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/mcptool/mcptool/internal/value"
 	"github.com/mcptool/mcptool/internal/wire"
 )
-
-// A session declares no capability, and refuses whatever a server asks of its client.
-const notPassedOn = "mcptool does not pass an upstream's requests (elicitation, sampling, roots) on to the client"
 
 // A server may ask faster than it reads. Past these limits its requests get no answer.
 const (
@@ -24,22 +18,44 @@ const (
 	maxRequestID     = 1024 // bytes
 )
 
-// queueReply answers the server's own request, without holding up the reader. Only ping is served.
-func (s *session) queueReply(m wire.Envelope) {
-	outcome := `"result":{}`
-	if m.Method != "ping" {
-		s.refused.Store(new(m.Method))
-		outcome = fmt.Sprintf(`"error":{"code":%d,"message":%q}`, jsonrpc.CodeMethodNotFound, notPassedOn)
-	}
-	if len(m.ID) > maxRequestID {
+// serve answers the server's own request, or passes it on, without holding up the reader.
+func (s *session) serve(stream int, m wire.Envelope) {
+	id := string(m.ID)
+	if len(id) > maxRequestID {
 		return
 	}
+	if m.Method == "ping" {
+		s.queueReply(id, "result", value.Object{})
+		return
+	}
+	if roots := s.roots.Load(); roots != nil && m.Method == methodRoots {
+		s.queueReply(id, "result", roots.result)
+		roots.fetched()
+		return
+	}
+	err := s.wants.allow(m.Method)
+	if err == nil {
+		err = s.relay(stream, m)
+	}
+	if err == nil {
+		return
+	}
+	if m.Method == methodRoots && errors.Is(err, errNoCall) {
+		s.missedRoots.Store(true)
+	}
+	s.refused.Store(new(fmt.Sprintf("it asked for %s, and %v", value.Brief(m.Method), err)))
+	s.queueReply(id, "error", &jsonrpc.Error{Code: jsonrpc.CodeMethodNotFound, Message: err.Error()})
+}
+
+// queueReply sends outcome under key, which is "result" or "error".
+func (s *session) queueReply(id, key string, outcome any) {
 	s.replying.Do(func() {
 		s.replies = make(chan []byte, maxQueuedReplies)
 		go s.sendReplies()
 	})
+	reply, _ := value.Encode(value.Object{{Key: "jsonrpc", Value: "2.0"}, {Key: "id", Value: json.RawMessage(id)}, {Key: key, Value: outcome}})
 	select {
-	case s.replies <- fmt.Appendf(nil, `{"jsonrpc":"2.0","id":%s,%s}`, m.ID, outcome):
+	case s.replies <- reply:
 	default:
 	}
 }
@@ -58,34 +74,13 @@ func (s *session) sendReplies() {
 	}
 }
 
-// requestCall makes one request of tools/call. If that fails because the server needed something from the client,
-// the error says that mcptool refused it. The server's own message would blame the client, or a missing method.
+// requestCall makes one request of a call. If that fails after mcptool has refused the server something, the error
+// says so. The server's own message would blame the client, or a missing method.
 func (s *session) requestCall(ctx context.Context, r rpcRequest) (json.RawMessage, error) {
 	before := s.refused.Load()
 	result, err := s.request(ctx, r)
-	if err == nil {
-		return result, nil
+	if why := s.refused.Load(); err != nil && why != before {
+		return nil, fmt.Errorf("%w; meanwhile %s", err, *why)
 	}
-	var code int64
-	if refusal, ok := errors.AsType[*jsonrpc.Error](err); ok {
-		code = refusal.Code
-	} else if status, ok := errors.AsType[*statusError](err); ok {
-		code = status.rpcCode
-	}
-	if method := s.refused.Load(); method != before {
-		return nil, fmt.Errorf("%w; meanwhile it asked for %s, and %s", err, value.Brief(*method), notPassedOn)
-	} else if code == mcp.CodeMissingRequiredClientCapabilities || code == mcp.CodeURLElicitationRequired {
-		return nil, fmt.Errorf("%w; it needs the client, and %s", err, notPassedOn)
-	}
-	return nil, err
-}
-
-// refuseInput returns the error for a call whose result, in revision 2026-07-28, asks the client for input.
-func refuseInput(requests map[string]json.RawMessage) error {
-	var methods []string
-	for _, request := range requests {
-		methods = append(methods, value.Brief(value.Members(request)["method"]))
-	}
-	slices.Sort(methods)
-	return fmt.Errorf("it asked for %s, and %s", strings.Join(slices.Compact(methods), ", "), notPassedOn)
+	return result, err
 }

@@ -78,6 +78,9 @@ type rpcRequest struct {
 	meta       value.Object
 	headers    map[string]string
 	onProgress func(Progress)
+	peer       Peer // nil for a request of mcptool's own
+	errand     *errand
+	withTasks  bool // The tasks extension is declared, whatever the peer can do.
 }
 
 type answer struct {
@@ -89,6 +92,7 @@ type answer struct {
 type waiter struct {
 	answer       chan answer
 	progress     chan Progress
+	errand       *errand
 	subscription bool // It stays open, and expects no answer.
 }
 
@@ -109,21 +113,31 @@ type session struct {
 	stopUsing context.CancelCauseFunc
 	// cancellations counts those that are still being sent.
 	cancellations sync.WaitGroup
-	// refused is the method of the latest request from the server that was refused.
+	// refused tells of the latest request from the server that was refused.
 	refused atomic.Pointer[string]
 	// replies holds the answers to the server's requests. It is made for the first.
-	replies  chan []byte
-	replying sync.Once
+	replies    chan []byte
+	replying   sync.Once
+	followed   *followed
+	subscribed sync.Map // by URI
+	onUpdate   func()
+	logLevel   atomic.Pointer[string]
+	// missedRoots is set when the server has asked for roots outside any call.
+	missedRoots atomic.Bool
+	roots       atomic.Pointer[offeredRoots]
 
-	mu       sync.Mutex
-	protocol string // the revision in use
-	lastID   int
-	waiting  map[int]waiter
-	nullID   nullIDErrors
+	mu          sync.Mutex
+	protocol    string // the revision in use
+	lastID      int
+	waiting     map[int]waiter
+	nullID      nullIDErrors
+	errands     []*errand // in the order that they began
+	caller      string    // of the latest errand
+	manyCallers bool
 }
 
 func newSession(lifetime context.Context, version string) *session {
-	s := &session{ownVersion: version, toolsChanged: make(chan struct{}, 1), waiting: map[int]waiter{}}
+	s := &session{ownVersion: version, followed: &followed{}, toolsChanged: make(chan struct{}, 1), waiting: map[int]waiter{}}
 	s.ctx, s.end = context.WithCancelCause(lifetime)
 	s.usable, s.stopUsing = context.WithCancelCause(s.ctx)
 	return s
@@ -132,7 +146,7 @@ func newSession(lifetime context.Context, version string) *session {
 // newSession returns a session with the client's settings.
 func (c *Client) newSession() *session {
 	s := newSession(c.lifetime, c.settings.Version)
-	s.wants = c.settings.Wants
+	s.wants, s.followed, s.onUpdate = c.settings.Wants, &c.followed, c.settings.OnChange
 	return s
 }
 
@@ -146,10 +160,14 @@ func (s *session) retire(why error) {
 
 // request sends r and waits for its result. An error that the server sent is a *jsonrpc.Error.
 func (s *session) request(ctx context.Context, r rpcRequest) (json.RawMessage, error) {
-	w := waiter{answer: make(chan answer, 1), subscription: r.method == methodListen}
+	w := waiter{answer: make(chan answer, 1), errand: r.errand, subscription: r.method == methodListen}
 	if r.onProgress != nil {
 		w.progress = progressQueues.Get().(chan Progress)
 		defer recycle(w.progress)
+	}
+	var logs chan json.RawMessage
+	if r.errand != nil {
+		logs = r.errand.logs
 	}
 	s.mu.Lock()
 	s.lastID++
@@ -174,7 +192,12 @@ func (s *session) request(ctx context.Context, r rpcRequest) (json.RawMessage, e
 		select {
 		case progress := <-w.progress:
 			r.onProgress(progress)
+		case message := <-logs:
+			r.peer.Log(ctx, message)
 		case a := <-w.answer:
+			for range len(logs) {
+				r.peer.Log(ctx, <-logs)
+			}
 			for len(w.progress) > 0 {
 				r.onProgress(<-w.progress)
 			}
@@ -199,7 +222,7 @@ func (s *session) encode(id int, r rpcRequest) (*outgoing, error) {
 		r.meta = append(r.meta, value.Member{Key: "progressToken", Value: id})
 	}
 	if s.stateless() {
-		r.meta = append(r.meta, s.clientMeta()...)
+		r.meta = append(r.meta, s.clientMeta(r)...)
 	}
 	if len(r.meta) > 0 {
 		r.params = append(r.params, value.Member{Key: "_meta", Value: r.meta})
@@ -234,7 +257,7 @@ func (s *session) abandon(m *outgoing) {
 	if m.closeStream != nil {
 		m.closeStream()
 	}
-	if m.method != methodCall {
+	if m.method != methodCall && m.method != MethodGetPrompt && m.method != MethodRead {
 		return
 	}
 	s.cancellations.Go(func() {

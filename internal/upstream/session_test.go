@@ -157,7 +157,7 @@ func TestStatelessCalls(t *testing.T) {
 		},
 		{
 			[]string{`"result":{"resultType":"input_required","inputRequests":{"q":{"method":"roots/list"}}}`},
-			`error: it asked for "roots/list", and ` + notPassedOn, `"name":"t"`,
+			`error: it asked for "roots/list", and mcptool does not pass that on unless the upstream's asks include roots`, `"name":"t"`,
 		},
 	} {
 		s, l := scripted(t, statelessRevision, c.answers...)

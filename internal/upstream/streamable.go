@@ -163,7 +163,7 @@ func (l *streamable) receive(id int, data []byte) {
 	if refusal := l.doubt.notice(data); refusal != nil {
 		l.session.settle(id, answer{err: refusal})
 	} else {
-		l.session.receive(data)
+		l.session.receiveOn(id, data)
 	}
 }
 

@@ -98,7 +98,7 @@ func (t *Tool) Publish(pinned []string) *PublishedTool {
 }
 
 // Definition returns the tool's entry in tools/list, under name. It leaves out what a strict client
-// would refuse, and what promises things that are not passed on: tasks, and the resources of an app.
+// would refuse, and the need for a task, which mcptool meets itself.
 func (p *PublishedTool) Definition(name string) value.Object {
 	t := p.tool
 	definition := value.Object{{Key: "name", Value: name}}
@@ -115,7 +115,7 @@ func (p *PublishedTool) Definition(name string) value.Object {
 	hints := annotations(objectAt(t.members, "annotations"))
 	add("annotations", hints, len(hints) > 0)
 	add("icons", listAt(t.members, "icons"), listAt(t.members, "icons") != nil)
-	meta := without(objectAt(t.members, "_meta"), "ui", "ui/resourceUri", "openai/outputTemplate")
+	meta := objectAt(t.members, "_meta")
 	add("_meta", meta, len(meta) > 0)
 	return definition
 }

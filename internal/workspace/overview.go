@@ -50,11 +50,11 @@ type GroupSummary struct {
 // allTools returns the file's tools, hidden ones too, then the built-in ones and what upstreams offer now.
 func (w *Workspace) allTools() []*tool.Tool {
 	now := w.Engine.Now()
-	all := slices.DeleteFunc(slices.Clone(now.Items), func(t *tool.Tool) bool { return t.Class != tool.Tools })
+	all := slices.Clone(now.Items)
 	for _, source := range now.Sources {
 		all = append(all, source.Tools()...)
 	}
-	return all
+	return slices.DeleteFunc(all, func(t *tool.Tool) bool { return t.Class != tool.Tools })
 }
 
 // Served returns the tool of that name, or nil.

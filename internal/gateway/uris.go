@@ -1,0 +1,185 @@
+package gateway
+
+import (
+	"encoding/hex"
+	"slices"
+	"strings"
+	"unicode"
+
+	"github.com/yosida95/uritemplate/v3"
+
+	"github.com/mcptool/mcptool/internal/config"
+	"github.com/mcptool/mcptool/internal/pattern"
+	"github.com/mcptool/mcptool/internal/tool"
+	"github.com/mcptool/mcptool/internal/upstream"
+)
+
+// maxURI bounds the bytes of a URI that is not listed.
+const maxURI = 8192
+
+// allowsURI reports whether the allowlist of resources holds a URI or a template.
+func (s *source) allowsURI(uri string) bool {
+	return slices.ContainsFunc(s.declared.Resources, func(glob config.String) bool { return matchURI(glob.Value, uri) })
+}
+
+// matchURI matches a glob in such a way that no server can read the URI as one that the glob does not match.
+func matchURI(glob, uri string) bool {
+	if glob == "*" || glob == uri {
+		return true
+	}
+	if !pattern.MatchName(glob, uri) {
+		return false
+	}
+	plain := unescapeAll(uri)
+	if climbs(plain) {
+		return false
+	}
+	// A server that joins the rest to a folder would take it for an absolute path.
+	folder := glob[:max(0, strings.IndexAny(glob, `*?[\`))]
+	if rest, ok := strings.CutPrefix(plain, unescapeAll(folder)); ok && strings.HasSuffix(folder, "/") && !strings.HasSuffix(folder, "://") && strings.IndexAny(rest, `/\`) == 0 {
+		return false
+	}
+	// What the glob asks for must not be met only in a query or fragment, which the server may ignore.
+	path := withoutQuery(plain)
+	return path == plain || pattern.MatchName(glob, path) || pattern.MatchName(withoutQuery(glob), path)
+}
+
+func withoutQuery(uri string) string {
+	if at := strings.IndexAny(uri, "?#"); at >= 0 {
+		return uri[:at]
+	}
+	return uri
+}
+
+var percentEscape = pattern.Lazy(`%[0-9a-fA-F]{2}`)
+
+// unescapeAll decodes percent-escapes as often as any chain of servers might. Past a few layers it gives "..".
+func unescapeAll(uri string) string {
+	for range 8 {
+		if !percentEscape().MatchString(uri) {
+			return uri
+		}
+		uri = percentEscape().ReplaceAllStringFunc(uri, func(escape string) string {
+			decoded, _ := hex.DecodeString(escape[1:])
+			return string(decoded)
+		})
+	}
+	return ".."
+}
+
+// climbs reports whether some server may read a part of the text as "..". URL parsers drop control characters.
+func climbs(plain string) bool {
+	parts := strings.FieldsFunc(plain, func(r rune) bool { return strings.ContainsRune(`/\?#&=;:,`, r) })
+	return strings.ContainsFunc(plain, unicode.IsControl) ||
+		slices.ContainsFunc(parts, func(part string) bool { return strings.Contains(part, "..") && strings.Trim(part, ". ") == "" })
+}
+
+// uriClaims are the URIs that the file, or one listing of an upstream, serves.
+type uriClaims struct {
+	listing   *upstream.Listing
+	exact     map[string]bool // templates too, as they are written
+	templates []*uritemplate.Template
+}
+
+func (c *uriClaims) add(uri string, template *uritemplate.Template) {
+	c.exact[uri] = true
+	if template != nil {
+		c.templates = append(c.templates, template)
+	}
+}
+
+func (c *uriClaims) has(uri string) bool {
+	return c.exact[uri] || slices.ContainsFunc(c.templates, func(t *uritemplate.Template) bool { return t.Match(uri) != nil })
+}
+
+func (c *uriClaims) hasScheme(uri string) bool {
+	scheme, _, _ := strings.Cut(uri, ":")
+	for claimed := range c.exact {
+		if strings.HasPrefix(claimed, scheme+":") {
+			return true
+		}
+	}
+	return false
+}
+
+func (g *Gateway) declaredClaims() *uriClaims {
+	c := &uriClaims{exact: map[string]bool{}}
+	for _, t := range g.build.Items {
+		if t.Class == tool.Resources && !t.Disabled {
+			c.add(t.URI, t.URITemplate)
+		}
+	}
+	return c
+}
+
+// claims returns what the upstream would serve if it had no rival.
+func (s *source) claims(listing *upstream.Listing) *uriClaims {
+	if known := s.claimed.Load(); known != nil && known.listing == listing {
+		return known
+	}
+	c := &uriClaims{listing: listing, exact: map[string]bool{}}
+	if listing != nil {
+		for _, r := range s.resourcesOf(listing) {
+			c.add(r.uri, r.template)
+		}
+	}
+	return c
+}
+
+// commonClaims are those of the listing that every caller starts from. They are one pointer for as long as that is.
+func (s *source) commonClaims() *uriClaims {
+	c := s.claims(s.fleet.common())
+	s.claimed.Store(c)
+	return c
+}
+
+// earlierClaims returns the claims of the upstreams before this one in the file, if it has any of its own.
+func (s *source) earlierClaims(own *uriClaims) (earlier []*uriClaims) {
+	if len(own.exact) == 0 {
+		return nil
+	}
+	for _, other := range s.sources[:slices.Index(s.sources, s)] {
+		if theirs := other.commonClaims(); len(theirs.exact) > 0 {
+			earlier = append(earlier, theirs)
+		}
+	}
+	return earlier
+}
+
+// hasNewRivals reports whether an offer's URIs must be settled again.
+func (s *source) hasNewRivals(o *offer) bool {
+	return !slices.Equal(o.earlier, s.earlierClaims(o.claims))
+}
+
+// qualified puts the alias first in a URI's path, as in docs://ALIAS/guides/start. The scheme stays, as clients go by it.
+func (s *source) qualified(uri string) string {
+	start := strings.IndexByte(uri, ':') + 1
+	if strings.HasPrefix(uri[start:], "//") {
+		start += 2
+	}
+	return uri[:start] + upstream.SafeName(s.alias) + "/" + uri[start:]
+}
+
+// unqualified undoes qualified, or returns uri as it is.
+func (s *source) unqualified(uri string) string {
+	if own := strings.Replace(uri, upstream.SafeName(s.alias)+"/", "", 1); s.qualified(own) == uri {
+		return own
+	}
+	return uri
+}
+
+// publicURI returns the URI under which callers know one of the upstream's. What the file or an earlier
+// upstream claims is qualified, and so is what only a later one claims.
+func (s *source) publicURI(uri string, own *uriClaims) string {
+	taken := s.fileClaims().has(uri)
+	for _, other := range s.sources {
+		if other == s && own.has(uri) {
+			break
+		}
+		taken = taken || other != s && other.commonClaims().has(uri)
+	}
+	if taken {
+		return s.qualified(uri)
+	}
+	return uri
+}
