@@ -58,16 +58,15 @@ func (e *Expected) Deliver(ctx context.Context, size int) (written func(), err e
 	if size != e.size && e.key.Source != (Source{}) {
 		b.remember(e.key, size)
 	}
-	if e.unreserve != nil {
-		e.unreserve()
-	}
 	if size == 0 {
+		e.endReserve()
 		return nil, nil
 	}
 
 	// The work is done, so only a flood of results that nothing foretold is dropped.
 	limit := b.Limit()
 	drop, ok := b.holding.Take(who, capped(size, limit/4), limit)
+	e.endReserve() // Any sooner, and a waiting call would start in this result's room.
 	if !ok {
 		return nil, errDropped
 	}
@@ -80,6 +79,12 @@ func (e *Expected) Deliver(ctx context.Context, size int) (written func(), err e
 		sent()
 		drop()
 	}, nil
+}
+
+func (e *Expected) endReserve() {
+	if e.unreserve != nil {
+		e.unreserve()
+	}
 }
 
 func (b *Budget) reserve(ctx context.Context, who quota.Holder, size int) (release func(), err error) {

@@ -86,7 +86,9 @@ func (used headerNames) claim(header any, property value.Object, at place) error
 	if types == nil {
 		types = []any{property.Get("type")}
 	}
-	isOther := func(kind any) bool { return kind != "string" && kind != "integer" && kind != "boolean" && kind != "null" }
+	isOther := func(kind any) bool {
+		return kind != "string" && kind != "integer" && kind != "boolean" && kind != "null"
+	}
 	var flaw string
 	switch {
 	case !httpguts.ValidHeaderFieldName(name):

@@ -112,10 +112,11 @@ func (m *mode) addGateway() {
 				return nil, err
 			}
 		}
+		result = printed.appendTo(result)
 		if len(printed) > 0 {
 			result.Structured = nil // beside it, some clients would drop the printed lines
 		}
-		return printed.appendTo(result), nil
+		return result, nil
 	}
 	m.AddBuiltin(t, code.Controls)
 	m.AddBuiltin(searchTool(code), companion(code))
