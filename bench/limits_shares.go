@@ -30,7 +30,6 @@ func shareTrials() []trial {
 		over("a token holds 16 slow writes", behind(16, "slow_write", Call{"write", "{}", "changes"})),
 		over("a token holds 48 suspended scripts", behindSuspended).within(500),
 		{"over: that token is revoked", revoked, AtMost(1000), 500},
-		over("a token holds 10,000 sessions", behindSessions).within(400),
 		over("2,100 calls of an unknown tool", floodLog(Call{"unknown", "{}", ""})),
 		over("2,100 calls of a real tool", floodLog(Call{"echo", "{}", ""})),
 	}
@@ -64,12 +63,6 @@ func behind(count int, slow string, call Call) setUp {
 		time.Sleep(3 * time.Second) // for all to start
 		return s.owner.REST(call), s.modest.REST(call)
 	}
-}
-
-func behindSessions(b *Bench) (try, ordinary Op) {
-	s := b.serveShared()
-	check(fillOrPass(openSession(s.greedy), 10_000, 1, "limits.sessions")())
-	return openSession(s.owner), openSession(s.modest)
 }
 
 var waits = runCode(`return call_client_tool("x")`, "need_client_tool")

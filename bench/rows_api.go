@@ -88,7 +88,7 @@ func init() {
 		before := s.PeakMemory()
 		check(s.Op(itemsCall(large))())
 		// The answer is sent as text and as structure, and the SDK makes two copies of both.
-		b.Value("memory for a 10 MB answer", s.PeakMemory()-before, "MB", AtMost(120))
+		b.Value("memory for a 10 MB answer", s.PeakMemory()-before, "MB", AtMost(50).Floor(120))
 		times := b.Latencies(s.Op(itemsCall(large)), s.Op(itemsCall(small)))
 		b.Ratio("a 10 MB answer", times[0], "a 1 MB answer", times[1], "ms", AtMost(12).Floor(15))
 	})
