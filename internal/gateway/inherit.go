@@ -8,8 +8,8 @@ import (
 	"github.com/mcptool/mcptool/internal/secret"
 )
 
-// An upstream's program is given these where the user has set them. Each is named, since a prefix
-// would also pass on a credential such as DOCKER_AUTH_CONFIG.
+// An upstream's program is given these where the user has set them, as every child is given the certificate settings.
+// Each is named, since a prefix would also pass on a credential such as DOCKER_AUTH_CONFIG.
 const (
 	proxyAddresses = "HTTP_PROXY HTTPS_PROXY ALL_PROXY http_proxy https_proxy all_proxy"
 	userSettings   = "NO_PROXY no_proxy NODE_USE_ENV_PROXY NODE_USE_SYSTEM_CA UV_NATIVE_TLS " +
