@@ -10,6 +10,8 @@ import (
 	"strings"
 	"sync/atomic"
 	"testing"
+
+	"github.com/mcptool/mcptool/internal/testkit"
 )
 
 // An rpc is what a stand-in server needs to know of a request.
@@ -200,4 +202,28 @@ func TestAnEmptyCursorIsFollowedAndABadHeaderLeavesItsToolOut(t *testing.T) {
 		t.Errorf("listed %v", names)
 	}
 	p.Run("lint", "--connect").Want(1, "up.bad is left out", "x-mcp-header")
+}
+
+func TestAListingIsReadAgainOnceItsTimeHasPassed(t *testing.T) {
+	t.Parallel()
+	serve := func(ttlMs int) (*testkit.Client, *atomic.Int64) {
+		var version atomic.Int64
+		c := fronting(t, listingOnly(t, func(*string) string {
+			return fmt.Sprintf(`{"tools":[{"name":"v%d"}],"ttlMs":%d}`, version.Load(), ttlMs)
+		})).Serve()
+		c.Want("up__v0", "", "ran")
+		version.Add(1)
+		return c, &version
+	}
+	fresh, _ := serve(3_600_000)
+	stale, version := serve(200)
+	testkit.Eventually(t, "the new listing", func() bool { return slices.Equal(stale.ToolNames(), []string{"up__v1"}) })
+	version.Add(1)
+	testkit.Eventually(t, "a call to find the new tool", func() bool {
+		result, err := stale.Try("up__v2", "")
+		return err == nil && !result.IsError
+	})
+	if names := fresh.ToolNames(); !slices.Equal(names, []string{"up__v0"}) {
+		t.Errorf("a fresh listing became %v", names)
+	}
 }

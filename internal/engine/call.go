@@ -141,6 +141,7 @@ func (s *Snapshot) admit(ctx context.Context, call *tool.Call) (err error) {
 }
 
 func (s *Snapshot) findProxied(ctx context.Context, call *tool.Call) *tool.Tool {
+	s.RenewStale(ctx, call.Caller)
 	if t, _ := s.await(ctx, call.Name).Find(ctx, call.View, call.Class, call.Name); t != nil {
 		return t
 	}

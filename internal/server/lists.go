@@ -43,6 +43,7 @@ func (p *Endpoint) list(ctx context.Context, w *engine.Snapshot, l list) *encode
 
 // settledForListing waits for the upstreams. The first listing includes their tools, so no notice announces those.
 func (p *Endpoint) settledForListing(ctx context.Context, class tool.Class) *engine.Snapshot {
+	p.engine.Now().RenewStale(ctx, p.view.Caller)
 	w := p.engine.SettledFor(ctx, class)
 	p.mu.Lock()
 	defer p.mu.Unlock()

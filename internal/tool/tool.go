@@ -210,6 +210,9 @@ type Source interface {
 	Own() map[string][]*Tool
 	// Outage says why it is down, in words for this caller, or returns nil.
 	Outage(*Caller) *Outage
+	// Renew begins to read again what it offers the caller, if that has expired. The channel is nil if
+	// nothing has, and is otherwise closed soon: when that is done, or no longer worth waiting for.
+	Renew(*Caller) <-chan struct{}
 	// Start begins to connect, without waiting, unless it remembers its tools. It may be called many times.
 	Start()
 	// Wait starts the source and returns once Tools reflects its first attempt to connect, or ctx ends.

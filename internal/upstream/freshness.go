@@ -52,6 +52,7 @@ func (c *Client) Refresh() <-chan struct{} {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	s := c.live
+	// Close ends usable under this lock, so nothing is started after it.
 	if s == nil || s.usable.Err() != nil || !s.stateless() {
 		return nil
 	}
