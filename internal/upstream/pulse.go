@@ -25,12 +25,12 @@ type pulse struct {
 
 // sending is told of each message before it is written.
 func (p *pulse) sending(ctx context.Context, m *outgoing) {
-	switch m.method {
-	case methodCall:
+	switch {
+	case m.runsSomething():
 		if deadline, ok := ctx.Deadline(); ok {
 			p.busyUntil.Store(deadline.UnixNano())
 		}
-	case methodCancelled:
+	case m.method == methodCancelled:
 		if alive := make(chan struct{}, 1); p.taking.CompareAndSwap(nil, &alive) {
 			go p.take(alive)
 		}

@@ -55,6 +55,11 @@ type outgoing struct {
 	closeStream func()            // closes the request's own stream, if the link gives it one
 }
 
+// runsSomething reports whether the server may work long on m, or act on it.
+func (m *outgoing) runsSomething() bool {
+	return m.method == methodCall || m.method == MethodGetPrompt || m.method == MethodRead
+}
+
 // progressQueues saves making a queue for each call, when few calls report anything.
 var progressQueues = sync.Pool{New: func() any { return make(chan Progress, 256) }}
 
@@ -257,7 +262,7 @@ func (s *session) abandon(m *outgoing) {
 	if m.closeStream != nil {
 		m.closeStream()
 	}
-	if m.method != methodCall && m.method != MethodGetPrompt && m.method != MethodRead {
+	if !m.runsSomething() {
 		return
 	}
 	s.cancellations.Go(func() {

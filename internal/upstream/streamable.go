@@ -71,7 +71,7 @@ func (l *streamable) send(ctx context.Context, m *outgoing) error {
 		}
 	}
 	headers := l.headers("application/json, " + eventStreamType)
-	if m.method != methodCall {
+	if !m.runsSomething() {
 		// A nil value is not sent, but lets net/http try again if a pooled connection has died.
 		headers["Idempotency-Key"] = nil
 	}
