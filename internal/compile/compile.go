@@ -94,7 +94,7 @@ func (s *Series) Compile(file *config.File, report *config.Report, overlay map[s
 	options := s.Options
 	c := &compiler{overlay: overlay, Build: &kinds.Build{
 		File: file, Report: report, Limits: file.LimitsInForce(), Secrets: s.Secrets, Lease: s.pool.Lease(),
-		Logger: options.Logger, Version: options.Version, Linting: options.Linting, Testing: options.Testing,
+		Logger: options.Logger, Version: options.Version, Linting: options.Linting, Testing: options.Testing, Serving: options.Serving,
 		Groups: map[string]bool{tool.DefaultGroup: true},
 	}}
 	if path := file.Location.Path; path != "" {
@@ -107,11 +107,11 @@ func (s *Series) Compile(file *config.File, report *config.Report, overlay map[s
 	c.tables = sql.DeclareTables(c.Build, options.DataDir)
 	c.pages = app.New(c.Build)
 	c.declaredItems()
-	memory := gateway.Memory{Recall: options.Serving}
-	if !options.Testing {
-		memory.DataDir = options.DataDir
+	memoryDir := options.DataDir
+	if options.Testing {
+		memoryDir = ""
 	}
-	upstreams := gateway.New(c.Build, memory, s.Changed)
+	upstreams := gateway.New(c.Build, memoryDir, s.Changed)
 	code.Add(c.Build, c.workers.Pool, c.workers.Limits, s.Suspended)
 	c.commands.AddRunCommand()
 	metadata.Add(c.Build, options.AuthEnabled, c.commands.Summary)

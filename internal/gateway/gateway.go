@@ -20,7 +20,7 @@ import (
 // A Gateway is the upstreams of one version of the file.
 type Gateway struct {
 	build   *kinds.Build
-	memory  Memory
+	dataDir string
 	changed func()
 	sources []*source // in the order of the file
 	// fileClaims may be called once the whole file is compiled.
@@ -28,8 +28,9 @@ type Gateway struct {
 }
 
 // New reads the file's upstreams, and connects to none. changed is called whenever one offers other tools.
-func New(b *kinds.Build, memory Memory, changed func()) *Gateway {
-	g := &Gateway{build: b, memory: memory, changed: changed}
+// Their lists are remembered in dataDir, unless that is "".
+func New(b *kinds.Build, dataDir string, changed func()) *Gateway {
+	g := &Gateway{build: b, dataDir: dataDir, changed: changed}
 	g.fileClaims = sync.OnceValue(g.declaredClaims)
 	for _, entry := range b.File.Upstreams {
 		s := g.newSource(entry.Name, entry.Value)
@@ -97,7 +98,7 @@ func (g *Gateway) newSource(alias config.String, u *config.Upstream) *source {
 	secrets, logger, changed := b.Secrets, b.Logger, g.changed
 	s.fleet = lease.Hold(b.Lease, "upstream "+string(key), func() *fleet {
 		settings := upstream.Settings{ConnectTimeout: c.Timeout, MaxMessage: c.Limit, Version: b.Version, Wants: c.Wants, OnFailure: func(error) {}}
-		if !b.Linting {
+		if b.Serving { // The other verbs say so themselves.
 			settings.OnFailure = func(err error) {
 				logger.Warn("an upstream is down", "upstream", c.Alias, "error", secrets.Mask(err.Error()))
 			}
@@ -107,7 +108,7 @@ func (g *Gateway) newSource(alias config.String, u *config.Upstream) *source {
 		} else {
 			settings.Endpoint = func() (string, http.Header, error) { return c.endpoint(secrets) }
 		}
-		return newFleet(settings, c.Shared, record{g.memory, c, secrets}, changed)
+		return newFleet(settings, c.Shared, record{dataDir: g.dataDir, recalled: b.Serving, connection: c, secrets: secrets}, changed)
 	}, (*fleet).close)
 	return s
 }

@@ -31,17 +31,12 @@ const (
 	forgetAfter  = 30 * 24 * time.Hour
 )
 
-// Memory says where upstreams' lists are remembered, and whether they are answered from there.
-type Memory struct {
-	DataDir string // "" remembers nothing
-	Recall  bool
-}
-
 // A record is the file that remembers one upstream's listing. Its first line signs the rest, and the settings
 // with their secrets, by a key of the user's. So a folder that came from someone else cannot speak for an
 // upstream, and the file gives no way to test guesses at a secret.
 type record struct {
-	Memory
+	dataDir    string
+	recalled   bool // If not, it is only written.
 	connection *connection
 	secrets    *secret.Vault
 }
@@ -72,7 +67,7 @@ func userKey(create bool) ([]byte, error) {
 
 // locate returns the record's path, and a function that makes its first line.
 func (r record) locate(create bool) (path string, sign func(listing []byte) []byte, err error) {
-	if r.DataDir == "" {
+	if r.dataDir == "" {
 		return "", nil, fs.ErrNotExist
 	}
 	key, keyErr := userKey(create)
@@ -90,12 +85,12 @@ func (r record) locate(create bool) (path string, sign func(listing []byte) []by
 	written, _ := value.Encode(&c)
 	resolved, _ := json.Marshal(values)
 	sign = func(listing []byte) []byte { return []byte(memoryFormat + " " + mac(written, resolved, listing)) }
-	return filepath.Join(r.DataDir, "upstreams", mac(written)+memorySuffix), sign, nil
+	return filepath.Join(r.dataDir, "upstreams", mac(written)+memorySuffix), sign, nil
 }
 
 // load returns the listing and when the upstream gave it, or nil if there is none that can be used.
 func (r record) load() (*upstream.Listing, time.Time) {
-	if !r.Recall {
+	if !r.recalled {
 		return nil, time.Time{}
 	}
 	path, sign, err := r.locate(false)
@@ -134,7 +129,7 @@ func (r record) save(listing *upstream.Listing) {
 		return
 	}
 	folder := filepath.Dir(path)
-	if sqlite.MakeDataDir(r.DataDir) == nil && os.MkdirAll(folder, 0o700) == nil {
+	if sqlite.MakeDataDir(r.dataDir) == nil && os.MkdirAll(folder, 0o700) == nil {
 		_ = atomicfile.Write(path, slices.Concat(sign(masked), []byte("\n"), masked), 0o600)
 		forgetOld(folder)
 	}

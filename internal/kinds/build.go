@@ -24,6 +24,8 @@ type Build struct {
 	Linting bool
 	// Testing is set by mcptool test.
 	Testing bool
+	// Serving is set when clients connect, as opposed to one command being run.
+	Serving bool
 
 	Items  []*tool.Tool
 	Groups map[string]bool // every group that something names
