@@ -205,3 +205,11 @@ func TestMistakesInTheKeysThatPassThingsOn(t *testing.T) {
 	fronting(t, `command: [x], asks: [samplng], resources: ["docs://{name}"], prompts: ["["]`).Run("lint").Want(1, `"sampling"`, "write * in place", "is not a glob")
 	fronting(t, libraryAt(t, "a")+`, prompts: [reveiw]`).Run("lint", "--connect").Want(1, "matches no prompt", `"review"`)
 }
+
+func TestAClientThatCannotAnswerIsToldWhatItLacks(t *testing.T) {
+	testkit.BothGenerations(t, func(t *testing.T, inner string) {
+		t.Parallel()
+		c := testkit.Tools(t, "upstreams: {up: {"+allowAll+", "+everything(t, inner)+"}}").Serve()
+		c.WantError("up__test_input_required_result_sampling", "", `the upstream "up" failed`, "does not support sampling")
+	})
+}

@@ -11,6 +11,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 
@@ -27,7 +28,11 @@ var excused = map[string]string{
 }
 
 // A suite is the official conformance suite. Its exit status counts a skip as a pass, so its checks are read instead.
-type suite struct{ env []string }
+type suite struct {
+	env []string
+	// unmet are the scenarios that this server need not pass.
+	unmet []string
+}
 
 func (s suite) command(t *testing.T, args ...string) *exec.Cmd {
 	command := exec.CommandContext(t.Context(), "conformance", args...)
@@ -59,11 +64,13 @@ func (s suite) start(t *testing.T, scenarios []string, args ...string) (output *
 		t.Fatal(err)
 	}
 	return output, func() {
-		if err := command.Wait(); err != nil {
+		if err := command.Wait(); err != nil && s.unmet == nil {
 			t.Errorf("%v\n%s", err, output)
 		}
 		for _, scenario := range scenarios {
-			t.Run(scenario, func(t *testing.T) { wantPassed(t, results, scenario) })
+			if !slices.Contains(s.unmet, scenario) {
+				t.Run(scenario, func(t *testing.T) { wantPassed(t, results, scenario) })
+			}
 		}
 	}
 }
@@ -93,7 +100,7 @@ func wantPassed(t *testing.T, results, scenario string) {
 
 func TestEveryServerScenarioOfTheConformanceSuite(t *testing.T) {
 	p := testkit.Example(t, "everything")
-	s, endpoint := suite{p.Env}, p.ServeHTTP("--no-auth").URL+"/mcp"
+	s, endpoint := suite{env: p.Env}, p.ServeHTTP("--no-auth").URL+"/mcp"
 	for revision, scenarios := range s.scenarios(t, "server") {
 		t.Run(revision, func(t *testing.T) {
 			if revision != "extension" {
@@ -112,7 +119,7 @@ func TestEveryServerScenarioOfTheConformanceSuite(t *testing.T) {
 
 func TestEveryAuthorizationScenarioOfTheConformanceSuite(t *testing.T) {
 	p, address := testkit.Example(t, "everything"), testkit.FreeAddress(t)
-	s, server := suite{p.Env}, p.ServeHTTP("--listen", address, "--public-url", "http://"+address)
+	s, server := suite{env: p.Env}, p.ServeHTTP("--listen", address, "--public-url", "http://"+address)
 	for revision, scenarios := range s.scenarios(t, "authorization") {
 		t.Run(revision, func(t *testing.T) {
 			callback := testkit.FreeAddress(t)
