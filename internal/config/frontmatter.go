@@ -7,7 +7,7 @@ import (
 )
 
 var (
-	frontMatter = pattern.Lazy(`(?s)\A(---\r?\n.*?\n)---[ \t]*(?:\r?\n|\z)`)
+	frontMatter = pattern.Lazy(`(?s)\A(---[ \t]*\r?\n.*?\n)---[ \t]*(?:\r?\n|\z)`)
 	// yamlNumber is a number in the core schema of YAML 1.2, which has more spellings than JSON.
 	yamlNumber = pattern.Lazy(`^(0o[0-7]+|0x[0-9a-fA-F]+|[-+]?(\.\d+|\d+(\.\d*)?)([eE][-+]?\d+)?|[-+]?\.(inf|Inf|INF)|\.(nan|NaN|NAN))$`)
 )

@@ -19,6 +19,7 @@ func TestFrontMatter(t *testing.T) {
 	for markdown, want := range map[string]string{
 		good: "",
 		"\uFEFF" + strings.ReplaceAll(good, "\n", "\r\n"):          "",
+		strings.ReplaceAll(good, "\n", " \n"):                      "",
 		with("allowed-tools: Read\nhooks: { any: [1] }"):           "",
 		"---\nname: a\ndescription: >\n  Two\n  lines\n---\n---\n": "",
 		"# A":                                    "does not begin with front matter",
