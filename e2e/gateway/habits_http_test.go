@@ -81,9 +81,10 @@ func TestASessionThatIsLostInAnyWordsIsOpenedAgain(t *testing.T) {
 			var lost atomic.Bool
 			var calls atomic.Int64
 			c := fronting(t, "url: "+withoutStream(t, func(w http.ResponseWriter, m rpc) bool {
-				if m.Method == "tools/call" {
+				switch m.Method {
+				case "tools/call":
 					calls.Add(1)
-				} else if m.Method == "initialize" {
+				case "initialize":
 					lost.Store(false)
 				}
 				if !lost.Load() {

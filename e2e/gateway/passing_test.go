@@ -203,7 +203,7 @@ func TestSkillsPassByNameWithTheirFiles(t *testing.T) {
 func TestMistakesInTheKeysThatPassThingsOn(t *testing.T) {
 	t.Parallel()
 	fronting(t, `command: [x], asks: [samplng], resources: ["docs://{name}"], prompts: ["["]`).Run("lint").Want(1, `"sampling"`, "write * in place", "is not a glob")
-	fronting(t, libraryAt(t, "a")+`, prompts: [reveiw]`).Run("lint", "--connect").Want(1, "matches no prompt", `"review"`)
+	fronting(t, libraryAt(t, "a")+`, prompts: [reviw]`).Run("lint", "--connect").Want(1, "matches no prompt", `"review"`)
 }
 
 func TestAClientThatCannotAnswerIsToldWhatItLacks(t *testing.T) {

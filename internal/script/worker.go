@@ -39,7 +39,7 @@ var (
 // script still spinning, so the caller must then exit.
 func Work(in io.Reader, out io.Writer) error {
 	// The local time zone is read from a file at its first use.
-	time.Now().Zone()
+	_, _ = time.Now().Zone()
 	// So that a fault in the engine reaches nothing.
 	if err := exec.Seal(); err != nil {
 		return err

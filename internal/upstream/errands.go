@@ -116,7 +116,7 @@ func (s *session) log(stream int, params json.RawMessage) {
 func (s *session) relay(stream int, m wire.Envelope) error {
 	request := value.Object{{Key: "method", Value: m.Method}}
 	if m.Params != nil {
-		request = append(request, value.Member{Key: "params", Value: json.RawMessage(m.Params)})
+		request = append(request, value.Member{Key: "params", Value: m.Params})
 	}
 	encoded, err := value.Encode(request)
 	if err != nil {

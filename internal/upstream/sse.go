@@ -42,7 +42,7 @@ func (l *sse) read(response *http.Response, ready chan<- struct{}) {
 	events := eventStream{limit: l.limit}
 	err := events.read(response.Body, func(name string, data []byte) bool {
 		if l.postTo != "" {
-			l.doubt.notice(data)
+			_ = l.doubt.notice(data) // No one request owns this stream.
 			l.session.receive(data)
 			return true
 		}
