@@ -114,7 +114,6 @@ func (m *mode) addGateway() {
 		}
 		result = printed.appendTo(result)
 		if len(printed) > 0 {
-			result.Text = result.OneText()
 			result.Structured = nil // beside it, some clients would drop the printed lines
 		}
 		return result, nil
