@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/mcptool/mcptool/internal/pattern"
 	"github.com/mcptool/mcptool/internal/value"
 )
 
@@ -150,9 +151,10 @@ func (s *shape) printConstraints() (field mapping) {
 				field.add(key, n.text())
 			}
 		case "pattern":
-			// Go has no look-around, so such a pattern is left to the API.
-			if n.text() != "" && s.may("string") && compiles(n.text()) {
-				field.add(key, n.text())
+			// A pattern that Go or a client's JavaScript cannot compile, such as one with look-around, is left to the API.
+			spelling, ok := pattern.ForJavaScript(n.text())
+			if ok && spelling != "" && s.may("string") && compiles(spelling) {
+				field.add(key, spelling)
 			}
 		case "minLength", "maxLength":
 			if whole && count > 0 && s.may("string") {

@@ -99,6 +99,8 @@ func TestOpenAPISchemas(t *testing.T) {
 		`{type: string, enum: [1.10, a, a, 2027-01-01]}`:                                   `{type: string, enum: ["1.10", a, "2027-01-01"]}`,
 		`{type: array, items: {type: [string, integer]}}`:                                  `{type: array, items: {}}`,
 		`{type: array}`:                                      `{type: array, items: {}}`,
+		`{type: string, pattern: "(?i)x"}`:                   `string`,
+		`{type: string, pattern: "a{b"}`:                     `{ type: string, pattern: 'a\{b' }`,
 		`{type: string, pattern: "^(?!x)"}`:                  `string`,
 		`{type: number, minimum: 0, exclusiveMinimum: true}`: `{type: number, exclusiveMinimum: 0}`,
 		`{type: number, exclusiveMaximum: '1.5'}`:            `{type: number, exclusiveMaximum: 1.5}`,
