@@ -10,7 +10,8 @@ import (
 
 // Revision returns a value that changes when what a caller would read at uri does.
 // A resource that cannot be read without effect is judged by what it is made from.
-func (e *Engine) Revision(ctx context.Context, view tool.View, uri string) (revision [32]byte) {
+// subscribed reports whether the view has a subscription, so that an upstream is kept for it.
+func (e *Engine) Revision(ctx context.Context, view tool.View, uri string, subscribed func() bool) (revision [32]byte) {
 	s := e.hold(nil)
 	if s == nil {
 		return revision
@@ -18,7 +19,7 @@ func (e *Engine) Revision(ctx context.Context, view tool.View, uri string) (revi
 	defer s.release()
 	limited := tool.WithDeadlineDuring(ctx, e.life, viewTimeout)
 	defer limited.Stop()
-	call := &tool.Call{View: view, Class: tool.Resources, Name: uri, State: s.State}
+	call := &tool.Call{View: view, Class: tool.Resources, Name: uri, State: s.State, Subscribed: subscribed}
 	if s.admit(limited, call) != nil {
 		return revision
 	}

@@ -3,6 +3,8 @@ package gateway
 import (
 	"context"
 	"errors"
+	"maps"
+	"slices"
 	"sync"
 	"time"
 
@@ -27,6 +29,8 @@ type instance struct {
 	lastUsed time.Time
 	idle     *time.Timer // nil if idleness does not end it
 	ended    bool
+	// subscribers say, for each group in which its caller has subscribed through it, whether a subscription is still open.
+	subscribers map[string]func() bool
 	// cleanups run once it is gone.
 	cleanups []func()
 }
@@ -103,7 +107,7 @@ func (f *fleet) of(caller *tool.Caller) *instance {
 // unused returns the spare, and makes one if there is none. The lock is held.
 func (f *fleet) unused() *instance {
 	if f.spare == nil {
-		in, settings := &instance{}, f.settings
+		in, settings := &instance{subscribers: map[string]func() bool{}}, f.settings
 		settings.OnChange = func() {
 			f.look(in)
 			f.changed()
@@ -147,10 +151,31 @@ func (f *fleet) release(in *instance, t terms) {
 	if in.ended {
 		f.stop(in)
 	} else if !in.caller.Owner || t.ownerIdles {
-		in.idle = time.AfterFunc(t.idle, func() {
-			f.endIf(in, func() bool { return in.users == 0 && time.Since(in.lastUsed) >= t.idle })
-		})
+		in.idle = time.AfterFunc(t.idle, func() { f.endIfIdle(in, t.idle) })
 	}
+}
+
+// keepWhile has the view's instance not count as idle while subscribed says so.
+func (f *fleet) keepWhile(view tool.View, subscribed func() bool) {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	if in := f.byCaller[view.Caller.ID]; in != nil && subscribed != nil {
+		in.subscribers[view.Group] = subscribed
+	}
+}
+
+func (f *fleet) endIfIdle(in *instance, idle time.Duration) {
+	f.mu.Lock()
+	subscribers := slices.Collect(maps.Values(in.subscribers))
+	f.mu.Unlock()
+	subscribed := slices.ContainsFunc(subscribers, func(open func() bool) bool { return open() })
+	f.endIf(in, func() bool {
+		unused := in.users == 0 && time.Since(in.lastUsed) >= idle
+		if unused && subscribed {
+			in.idle.Reset(idle)
+		}
+		return unused && !subscribed
+	})
 }
 
 // endIf takes an instance from its caller, if due says so under the lock.

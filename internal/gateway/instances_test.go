@@ -23,9 +23,10 @@ func grant(life context.Context, token, id string) *tool.Caller {
 }
 
 func TestWhatIdlenessEnds(t *testing.T) {
-	for name, c := range map[string]struct{ owner, ownerIdles, held, ends bool }{
+	for name, c := range map[string]struct{ owner, ownerIdles, held, subscribed, ends bool }{
 		"a guest's":                 {ends: true},
 		"one in use":                {held: true},
+		"one with a subscription":   {subscribed: true},
 		"the owner's":               {owner: true},
 		"the owner's, if asked for": {owner: true, ownerIdles: true, ends: true},
 	} {
@@ -45,6 +46,7 @@ func TestWhatIdlenessEnds(t *testing.T) {
 						t.Fatal("it ended before it had been idle for long enough")
 					}
 				}
+				f.keepWhile(tool.View{Caller: caller}, func() bool { return c.subscribed })
 				if c.held {
 					_, _ = f.acquire(caller, allowed)
 				}
@@ -55,6 +57,20 @@ func TestWhatIdlenessEnds(t *testing.T) {
 			})
 		})
 	}
+}
+
+func TestAnInstanceIsIdleOnceItsSubscriptionsEnd(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		f, caller, allowed := unstartedFleet(t), grant(t.Context(), "ann", "1"), terms{maxCallers: 1, idle: time.Minute}
+		until := time.Now().Add(time.Hour)
+		first, _ := f.acquire(caller, allowed)
+		f.keepWhile(tool.View{Caller: caller}, func() bool { return time.Now().Before(until) })
+		f.release(first, allowed)
+		time.Sleep(time.Hour + 2*time.Minute)
+		if next, _ := f.acquire(caller, allowed); next == first {
+			t.Error("it is still kept")
+		}
+	})
 }
 
 func TestGrantsShareTheirTokensPlaces(t *testing.T) {

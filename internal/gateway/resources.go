@@ -146,6 +146,7 @@ func (s *source) readFrom(t *tool.Tool, own func(public string) string) {
 			return 0
 		}
 		defer release()
+		s.fleet.keepWhile(call.View, call.Subscribed)
 		return client.Follow(ctx, own(call.Name))
 	}
 }

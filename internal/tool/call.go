@@ -82,6 +82,8 @@ type Call struct {
 
 	DryRun bool // answer with the tool's Preview
 	Parent *Call
+	// Subscribed is set for Follow. It reports, at any later time, whether the view still has a subscription.
+	Subscribed func() bool
 
 	// The engine sets the rest.
 	ID    uint64
