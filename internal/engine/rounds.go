@@ -48,7 +48,7 @@ func (e *Engine) Converse(ctx context.Context, request Request) (Outcome, error)
 	t, _ := e.Now().Find(ctx, call.View, call.Class, call.Name)
 	// What is not found may be an upstream's, which has yet to connect.
 	mayAsk := t == nil && len(e.Now().Sources) > 0 || t != nil && (t.Interactive || t.Confirm)
-	if !request.Tasks && !mayAsk {
+	if !request.Tasks && (!mayAsk || !mayAnswer(request)) {
 		return Outcome{Call: call, Result: e.Call(ctx, call)}, nil
 	}
 	c := &conversation{engine: e, call: call, early: request.Answers, created: time.Now()}
@@ -62,6 +62,12 @@ func (e *Engine) Converse(ctx context.Context, request Request) (Outcome, error)
 	c.Weight = call.Cost
 	go func() { c.finish(e.Call(running, call)) }()
 	return c.outcome(ctx, request.Tasks)
+}
+
+// mayAnswer is false only for a request that shows that its client can be asked nothing.
+func mayAnswer(request Request) bool {
+	declared, known := request.Call.Meta[mcp.MetaKeyClientCapabilities].(map[string]any)
+	return !known || len(request.Answers) > 0 || declared["elicitation"] != nil || declared["sampling"] != nil || declared["roots"] != nil
 }
 
 func (e *Engine) resume(ctx context.Context, request Request) (Outcome, error) {

@@ -87,6 +87,9 @@ func unlessEnded(ctx context.Context, send func()) bool {
 // Ask sends questions to the client as requests, which only a session allows.
 func (c *client) Ask(ctx context.Context, requests mcp.InputRequestMap) (mcp.InputResponseMap, error) {
 	if c.stateless {
+		if err := tool.CanAnswer(c.Capabilities(), requests); err != nil {
+			return nil, err
+		}
 		return nil, tool.Errorf(tool.Failed, "the tool changed as the call began: call it again")
 	}
 	if why := linkOf(ctx).WhyNoSession; why != "" {
