@@ -8,6 +8,8 @@ import (
 	"encoding/json"
 	"errors"
 	"sync"
+	"sync/atomic"
+	"syscall"
 	"time"
 
 	"github.com/mcptool/mcptool/exec"
@@ -55,15 +57,16 @@ type attempt struct {
 
 // A Client keeps one server connected, from its first use until Close.
 type Client struct {
-	settings Settings
-	lifetime context.Context
-	stop     context.CancelCauseFunc
-	start    func() // runs once
-	running  sync.WaitGroup
-	retryNow chan struct{}
-	first    *attempt
-	output   outputTail
-	followed followed
+	settings   Settings
+	lifetime   context.Context
+	stop       context.CancelCauseFunc
+	start      func() // runs once
+	running    sync.WaitGroup
+	retryNow   chan struct{}
+	connecting atomic.Bool
+	first      *attempt
+	output     outputTail
+	followed   followed
 
 	mu        sync.Mutex
 	startedAt time.Time
@@ -158,6 +161,16 @@ func (c *Client) Close() {
 
 func (c *Client) session(ctx context.Context) (*session, error) {
 	c.start()
+	dialling := c.settings.Endpoint != nil && c.connecting.Load()
+	s, err := c.nextSession(ctx)
+	// That dial began before the call, and the server may have come up in between.
+	if dialling && errors.Is(err, syscall.ECONNREFUSED) {
+		return c.nextSession(ctx)
+	}
+	return s, err
+}
+
+func (c *Client) nextSession(ctx context.Context) (*session, error) {
 	c.mu.Lock()
 	live, next := c.live, c.next
 	c.mu.Unlock()
@@ -192,6 +205,7 @@ func (c *Client) await(ctx context.Context, a *attempt, since time.Time) (*sessi
 func (c *Client) supervise() {
 	reported := ""
 	for pause := (backoff{retryNow: c.retryNow}); pause.wait(c.lifetime); {
+		c.connecting.Store(true)
 		s, err := c.connect()
 		err = c.unconnected(err)
 		c.mu.Lock()
@@ -200,6 +214,7 @@ func (c *Client) supervise() {
 		c.mu.Unlock()
 		finished.session, finished.err = s, err
 		close(finished.done)
+		c.connecting.Store(false)
 		if err == nil {
 			reported, err = "", c.watchTools(s)
 		} else if finished == c.first {
