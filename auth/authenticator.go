@@ -16,7 +16,7 @@ import (
 )
 
 // pollInterval leaves room to end a revoked token's streams within a second on a busy machine.
-const pollInterval = 300 * time.Millisecond
+const pollInterval = 400 * time.Millisecond
 
 // Why Check refused a token.
 var (

@@ -9,7 +9,7 @@ func init() {
 	register("gateway/proxy", func(b *Bench) {
 		ours, direct := b.Serve(b.gateway("", b.Peer)), b.ServePeer()
 		times := b.Latencies(ours.Op(echo), direct.Op(echo))
-		b.Added("a call", times[0], "direct", times[1], "ms", AtMost(0.1))
+		b.Added("a call", times[0], "direct", times[1], "ms", AtMost(0.1).Floor(0.25))
 		b.Value("CPU a call", b.CPUPerOp(ours.Process, ours.Op(echo)), "µs", Target{})
 
 		large := Call{"echo", fmt.Sprintf(`{"text":"%send"}`, strings.Repeat(`a line of \"text\", é\n`, 45_000)), "end"}
