@@ -115,3 +115,9 @@ func TestOnlyTheOwnerIsToldTheDetailsOfAFailure(t *testing.T) {
 		owner.WantError(c.tool, "", c.detail)
 	}
 }
+
+func TestSettingsThatSharingDefeatsAreErrors(t *testing.T) {
+	for setting, want := range map[string]string{"asks: [roots]": "one caller's roots", "max_callers: 2": "has no effect"} {
+		fronting(t, "command: [server], shared: true, "+setting).Run("lint").Want(1, want)
+	}
+}

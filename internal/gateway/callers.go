@@ -27,6 +27,11 @@ func newTerms(b *kinds.Build, u *config.Upstream) terms {
 			b.Report.Errorf(node.Pos, "%s has no effect with shared: true", key)
 		}
 	}
+	for _, ask := range u.Asks {
+		if ask.Value == "roots" && u.Shared.Value {
+			b.Report.Errorf(ask.Pos, "with shared: true, the server would keep one caller's roots for the others").Fix("remove one of the two")
+		}
+	}
 	most := defaultSessions
 	if len(u.Command) > 0 {
 		most = defaultProcesses
