@@ -73,6 +73,8 @@ func TestTheOfficialHostShowsTheShopsAppAndTheAppCallsATool(t *testing.T) {
 			app := b.frame()
 			app.see("#summary", "$177.00 in stock")
 			app.see("li", "Sold out")
+			// The buttons move until the host has fitted the frame to the page.
+			app.until(`innerHeight === document.body.offsetHeight`)
 
 			app.click("button", "Add one Mug")
 			app.see("li:last-child", "1 left")
