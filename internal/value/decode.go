@@ -72,7 +72,10 @@ func Valid(data []byte) bool { return !TooDeep(data) && fastjson.Valid(data) }
 // Members splits a JSON object into its raw members, which share data's memory.
 // It returns nil for anything but an object.
 func Members(data []byte) map[string]fastjson.RawMessage {
-	var members map[string]fastjson.RawMessage
+	if len(data) == 0 {
+		return nil
+	}
+	members := map[string]fastjson.RawMessage{} // The library would make room for 64.
 	if _, err := fastjson.Parse(data, &members, fastjson.DontCopyRawMessage); err != nil {
 		return nil
 	}

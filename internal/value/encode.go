@@ -5,11 +5,11 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"maps"
 	"math"
 	"reflect"
 	"slices"
 	"strconv"
+	"strings"
 	"time"
 
 	fastjson "github.com/segmentio/encoding/json"
@@ -64,29 +64,39 @@ func appendValue(out []byte, v any, depth int) (_ []byte, err error) {
 		}
 		return append(out, ']'), nil
 	case Object:
-		out = append(out, '{')
-		for i, member := range v {
-			out = append(AppendString(comma(out, i), member.Key), ':')
-			if out, err = appendValue(out, member.Value, depth+1); err != nil {
-				return nil, err
-			}
-		}
-		return append(out, '}'), nil
+		return appendObject(out, v, depth)
 	case map[string]any:
-		object := make(Object, 0, len(v))
-		for _, key := range slices.Sorted(maps.Keys(v)) {
-			object = append(object, Member{key, v[key]})
-		}
-		return appendValue(out, object, depth)
+		return appendMap(out, v, depth)
 	}
-	if m := reflect.ValueOf(v); m.Kind() == reflect.Map && m.Type().Key().Kind() == reflect.Interface {
-		return appendGrouped(out, m, depth)
-	}
-	return fastjson.Append(out, v, fastjson.SortMapKeys)
+	return appendOther(out, v, depth)
 }
 
-// appendGrouped writes a map with keys of any type, as an expression's groupBy and fromPairs return.
-func appendGrouped(out []byte, m reflect.Value, depth int) ([]byte, error) {
+func appendObject(out []byte, object Object, depth int) (_ []byte, err error) {
+	out = append(out, '{')
+	for i, member := range object {
+		out = append(AppendString(comma(out, i), member.Key), ':')
+		if out, err = appendValue(out, member.Value, depth+1); err != nil {
+			return nil, err
+		}
+	}
+	return append(out, '}'), nil
+}
+
+func appendMap(out []byte, members map[string]any, depth int) ([]byte, error) {
+	object := make(Object, 0, len(members))
+	for key, member := range members {
+		object = append(object, Member{key, member})
+	}
+	slices.SortFunc(object, func(a, b Member) int { return strings.Compare(a.Key, b.Key) })
+	return appendObject(out, object, depth)
+}
+
+// appendOther also writes a map with keys of any type, as an expression's groupBy and fromPairs return.
+func appendOther(out []byte, v any, depth int) ([]byte, error) {
+	m := reflect.ValueOf(v)
+	if m.Kind() != reflect.Map || m.Type().Key().Kind() != reflect.Interface {
+		return fastjson.Append(out, v, fastjson.SortMapKeys)
+	}
 	object := make(map[string]any, m.Len())
 	for key, item := range m.Seq2() {
 		text, err := Text(key.Interface())
@@ -95,7 +105,7 @@ func appendGrouped(out []byte, m reflect.Value, depth int) ([]byte, error) {
 		}
 		object[text] = item.Interface()
 	}
-	return appendValue(out, object, depth)
+	return appendMap(out, object, depth)
 }
 
 func appendCompact(out []byte, raw json.RawMessage) ([]byte, error) {

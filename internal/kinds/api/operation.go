@@ -61,6 +61,7 @@ func (o *operation) build(ctx context.Context, call *tool.Call, secrets request.
 }
 
 func (o *operation) run(ctx context.Context, call *tool.Call) (any, error) {
+	tool.WatchLate(ctx)
 	if o.pager != nil {
 		return o.runPages(ctx, call)
 	}

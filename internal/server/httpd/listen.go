@@ -132,7 +132,7 @@ type unusedConns struct{ conns sync.Map }
 func (u *unusedConns) track(conn net.Conn, state http.ConnState) {
 	if state == http.StateNew {
 		u.conns.Store(conn, nil)
-	} else {
+	} else if state != http.StateIdle { // An idle one has been active.
 		u.conns.Delete(conn)
 	}
 }
