@@ -120,11 +120,12 @@ func copyPayload(spare, payload []byte, limit int, cut *int) []byte {
 // SetResult keeps the start of a result that is too large to be kept whole, and its size.
 func (e *Entry) SetResult(pieces iter.Seq[[]byte]) {
 	var start []byte
+	size := 0
 	for piece := range pieces {
 		start = append(start, piece[:min(len(piece), cutPayload+1-len(start))]...)
-		e.ResultCut += len(piece)
+		size += len(piece)
 	}
-	e.Result = []byte(phrase.Shorten(string(start), cutPayload))
+	e.Result, e.ResultCut = []byte(phrase.Shorten(string(start), cutPayload)), size
 }
 
 func shortName(name string) string { return phrase.Shorten(name, maxName) }

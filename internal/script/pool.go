@@ -21,6 +21,9 @@ const (
 	idleLifetime      = time.Minute
 )
 
+// cores is read at the start, since a server on stdio lowers its own number while it needs no more.
+var cores = runtime.GOMAXPROCS(0)
+
 // A Pool owns the worker processes. It starts none until a run needs one.
 type Pool struct {
 	running, suspended quota.Pool
@@ -123,7 +126,7 @@ func (p *Pool) tryTake() (*process, time.Duration, error) {
 		go process.kill()
 	}
 	quiet := time.Since(p.changed)
-	if len(p.all) >= runtime.GOMAXPROCS(0) && quiet < waitBeforeGrowing {
+	if len(p.all) >= cores && quiet < waitBeforeGrowing {
 		return nil, waitBeforeGrowing - quiet, nil
 	}
 	process, err := startProcess()

@@ -35,28 +35,30 @@ func (e *encoded) size() int {
 	return len(e.body)
 }
 
-func (e *encoded) MarshalJSON() ([]byte, error) {
-	body := e.body
+func (e *encoded) MarshalJSON() (out []byte, err error) {
+	out = e.body
 	if e.result != nil {
-		body = e.result.Append(make([]byte, 0, roomFor(e.result)))
+		out = e.result.Append(make([]byte, 0, roomFor(e.result)))
 	}
-	var end []byte
+	out = out[:len(out)-len("}")]
 	if e.resultType != "" {
-		end = value.AppendString([]byte(`,"resultType":`), e.resultType)
+		out = value.AppendString(append(out, `,"resultType":`...), e.resultType)
 	}
-	if e.Meta != nil || e.toolMeta != nil {
-		meta := map[string]any{}
-		for key, member := range value.Members(e.toolMeta) {
-			meta[key] = member
-		}
-		maps.Copy(meta, e.Meta)
-		var err error
-		if end, err = value.Append(append(end, `,"_meta":`...), meta); err != nil {
-			return nil, err
-		}
+	if meta := e.meta(); meta != nil {
+		out, err = value.Append(append(out, `,"_meta":`...), meta)
 	}
-	if end == nil {
-		return body, nil
+	return append(out, '}'), err
+}
+
+// meta lays what the SDK adds over the tool's own.
+func (e *encoded) meta() map[string]any {
+	if e.toolMeta == nil {
+		return e.Meta
 	}
-	return append(append(body[:len(body)-1], end...), '}'), nil
+	meta := map[string]any{}
+	for key, member := range value.Members(e.toolMeta) {
+		meta[key] = member
+	}
+	maps.Copy(meta, e.Meta)
+	return meta
 }

@@ -52,8 +52,11 @@ func roomFor(result *tool.Result) int {
 	return room
 }
 
-// withoutMeta returns a copy, as the engine's results are not to be changed.
+// withoutMeta copies a result that has any, as the engine's results are not to be changed.
 func withoutMeta(result *tool.Result) *tool.Result {
+	if result.Meta == nil {
+		return result
+	}
 	bare := *result
 	bare.Meta = nil
 	return &bare

@@ -27,6 +27,7 @@ type connection struct {
 	holder   quota.Holder
 	out      *lineWriter
 	endpoint *server.Endpoint
+	load     *load
 	dropped  atomic.Bool // by a mock
 	session  atomic.Pointer[mcp.ServerSession]
 	changed  chan struct{} // wakes Read
@@ -65,12 +66,10 @@ func (c *connection) Close() error {
 	return nil
 }
 
-func (c *connection) wake() {
-	select {
-	case c.changed <- struct{}{}:
-	default:
-	}
-}
+func (c *connection) wake() { signal(c.changed) }
+
+// noteLoad leaves out subscriptions, which only wait. The lock is held.
+func (c *connection) noteLoad() { c.load.note(len(c.pending) - len(c.backlog.listening)) }
 
 func (c *connection) isAnswered() bool { return len(c.pending)+c.writing == 0 }
 
@@ -215,6 +214,7 @@ func (c *connection) track(request *jsonrpc.Request, group *batch) *jsonrpc.Resp
 		return &jsonrpc.Response{ID: request.ID, Error: server.Unavailable(inflight.Busy("waiting requests"))}
 	}
 	c.pending[request.ID], c.newest = p, request.ID
+	c.noteLoad()
 	return nil
 }
 
@@ -238,6 +238,7 @@ func (c *connection) Write(_ context.Context, message jsonrpc.Message) error {
 		request = *p
 		delete(c.pending, response.ID)
 		delete(c.backlog.listening, response.ID)
+		c.noteLoad()
 	}
 	c.writing++
 	// Only an answer that has a later request behind it waits, so a client that calls one at a time never does.

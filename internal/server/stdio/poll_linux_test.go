@@ -19,7 +19,7 @@ func TestOnlyTheInputStopsBlockingAndOnlyUntilItIsRestored(t *testing.T) {
 		flags, _ := unix.FcntlInt(uintptr(ends[0]), unix.F_GETFL, 0)
 		return flags&unix.O_NONBLOCK == 0
 	}
-	if in, _ := polled(ours, ours); in != ours || !blocks() {
+	if in, _ := polled(ours, ours); in != nil || !blocks() {
 		t.Error("a socket that is also the output was changed")
 	}
 	in, restore := polled(ours, io.Discard)
