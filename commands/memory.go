@@ -16,6 +16,9 @@ const (
 	// A heap may double between collections until its garbage would pass mostGarbage, and then grows by largeHeapPercent.
 	mostGarbage      = 48 << 20
 	largeHeapPercent = 33
+	// Under load the percentage is set a few collections late, and in each of those a small heap could grow fivefold.
+	// A soft limit therefore starts a collection once memory has grown by mostGrowth, or by the live heap if that is more.
+	mostGrowth = 128 << 20
 
 	// A server is quiet when it allocates less than quietBytes in quietPeriod. Polling a store takes about half of that.
 	quietPeriod = 10 * time.Second
@@ -34,11 +37,21 @@ func tuneCollector() {
 	}
 	time.AfterFunc(quietPeriod, new(releaser).check)
 	debug.SetGCPercent(smallHeapPercent)
+	limitMemory(mostGrowth)
 	afterEachCollection(func() {
 		live := 1 + readMetric("/gc/heap/live:bytes")
 		garbage := min(max(live, garbageAllowed), mostGarbage)
 		debug.SetGCPercent(int(min(max(100*garbage/live, largeHeapPercent), smallHeapPercent)))
+		held := readMetric("/memory/classes/total:bytes") - readMetric("/memory/classes/heap/released:bytes")
+		limitMemory(held + max(mostGrowth, live))
 	})
+}
+
+// limitMemory leaves a limit that the user chose as it is.
+func limitMemory(bytes uint64) {
+	if os.Getenv("GOMEMLIMIT") == "" {
+		debug.SetMemoryLimit(int64(bytes))
+	}
 }
 
 func afterEachCollection(run func()) {

@@ -45,7 +45,9 @@ func (e *Engine) call(ctx context.Context, version *edition, call *tool.Call) (r
 	if call.Client == nil {
 		call.Client = tool.Silent("")
 	}
-	call.ID, call.State, call.Host = uint64(e.options.Log.NewID()), s.State, &running{edition: s.edition, served: call}
+	host := &running{edition: s.edition, served: call}
+	defer host.leaveTurn()
+	call.ID, call.State, call.Host = uint64(e.options.Log.NewID()), s.State, host
 	if e.options.Trace != nil {
 		var end func(*tool.Result)
 		ctx, end = e.options.Trace(ctx, call)
@@ -155,7 +157,7 @@ func (s *Snapshot) execute(ctx context.Context, call *tool.Call) (*tool.Result, 
 	if err != nil {
 		return nil, err
 	}
-	result, err := tool.Shape(answer)
+	result, err := call.Host.(*running).shape(answer)
 	if err != nil {
 		return nil, err
 	}

@@ -3,9 +3,31 @@ package engine
 import (
 	"encoding/json"
 
+	"github.com/mcptool/mcptool/internal/inflight"
 	"github.com/mcptool/mcptool/internal/tool"
 	"github.com/mcptool/mcptool/internal/value"
 )
+
+// shape makes a result of what the tool returned. What has to be encoded takes a turn, and keeps it until the call ends.
+func (r *running) shape(answer any) (*tool.Result, error) {
+	switch answer.(type) {
+	case string, *tool.Result:
+	default:
+		r.endTurn = r.engine.budget.Encode(r.served.Caller.Holder())
+	}
+	result, err := tool.Shape(answer)
+	if err != nil || result.Size() <= inflight.Small {
+		r.leaveTurn()
+	}
+	return result, err
+}
+
+func (r *running) leaveTurn() {
+	if r.endTurn != nil {
+		r.endTurn()
+		r.endTurn = nil
+	}
+}
 
 // Shorten returns what a client is sent of a call's result: all of it, or past limits.result its start and a handle.
 // It is a step of the transports, so scripts, tests, the command line, the cache and the log have whole results.

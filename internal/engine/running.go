@@ -17,6 +17,7 @@ type running struct {
 	// accepted is what the person has accepted. They are not asked again when the tool is replaced, unless that changes.
 	accepted string
 	served   *tool.Call
+	endTurn  func() // set while it has a turn to encode
 }
 
 func (r *running) Call(ctx context.Context, call *tool.Call) *tool.Result {

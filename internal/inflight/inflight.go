@@ -36,8 +36,8 @@ type Budget struct {
 	// Limit returns the bytes of which each stage has its share.
 	Limit func() int
 
-	reading, running stage
-	holding, writing quota.Pool
+	reading, running           stage
+	encoding, holding, writing quota.Pool
 
 	mu          sync.Mutex
 	resultSizes map[resultKey]int // of the latest result, where that was large

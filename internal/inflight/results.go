@@ -13,6 +13,8 @@ const (
 	resultPatience = time.Minute
 	// resultCopies is how many times a result is held while it is written.
 	resultCopies = 4
+	// maxEncoding is how many results are encoded at once.
+	maxEncoding = 16
 )
 
 var errDropped = errors.New("the call ran, but its result was dropped, because unread results fill the memory that they share " +
@@ -47,6 +49,13 @@ func (b *Budget) Expect(ctx context.Context, who quota.Holder, source Source) (e
 		e.unreserve, err = b.reserve(ctx, who, e.size)
 	}
 	return e, err
+}
+
+// Encode waits for a turn to encode a result and finish its call, which must then wait for no other call. A result
+// is counted only afterwards, so without turns any number of uncounted ones could queue at the call log's lock.
+func (b *Budget) Encode(who quota.Holder) (release func()) {
+	release, _ = b.encoding.Wait(context.Background(), who, 1, maxEncoding) // The call has run, so it is not given up.
+	return release
 }
 
 // Deliver waits for room to write a result of this size. Unless it is nil, written must be called once that is done.
