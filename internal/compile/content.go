@@ -8,6 +8,7 @@ import (
 	"github.com/yosida95/uritemplate/v3"
 
 	"github.com/mcptool/mcptool/internal/config"
+	"github.com/mcptool/mcptool/internal/kinds/api"
 	"github.com/mcptool/mcptool/internal/kinds/content"
 	"github.com/mcptool/mcptool/internal/schema"
 	"github.com/mcptool/mcptool/internal/tool"
@@ -60,7 +61,7 @@ func (c *compiler) resource(name config.String, declared *config.Resource) {
 		c.Report.Errorf(uri.Pos, "%s is not a URI", value.Brief(uri.Value)).Fix("it needs a scheme, as in shop://guide")
 	}
 	// An http resource takes its arguments from its request.
-	if declared.HTTP == nil {
+	if api.Key.Of(&declared.Action) == nil {
 		before := c.Report.Errors()
 		fields := c.Fields(declared.Input)
 		for _, variable := range variables {

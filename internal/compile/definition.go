@@ -16,12 +16,8 @@ import (
 // A definition: key holds an entry of another server's list. It is published as written, so nothing in it is
 // expanded, read from disk or derived.
 
-var (
-	// describingKeys say what a definition says itself.
-	describingKeys = []string{"description", "title", "input", "input_schema", "output_schema", "annotations", "icons", "meta", "app", "uri", "mime_type"}
-	// derivingKinds make schemas of their own, or need arguments that are checked in full.
-	derivingKinds = []string{"command", "http", "sql", "ssm"}
-)
+// describingKeys say what a definition says itself.
+var describingKeys = []string{"description", "title", "input", "input_schema", "output_schema", "annotations", "icons", "meta", "app", "uri", "mime_type"}
 
 // defined compiles an item that has a definition.
 func (c *compiler) defined(t *tool.Tool, name config.String, decl config.Decl, a *config.Action, more ...kind) {
@@ -30,10 +26,11 @@ func (c *compiler) defined(t *tool.Tool, name config.String, decl config.Decl, a
 		c.action(t, name, decl, a, more...)
 		return
 	}
+	named := kindsIn(decl.Node)
 	for _, pair := range decl.Node.Pairs {
 		if key := pair.Key; slices.Contains(describingKeys, key.Text) {
 			c.Report.Errorf(key.Pos, "the definition is listed as written, so %s has no place beside it", key.Text).Fix("change the definition")
-		} else if slices.Contains(derivingKinds, key.Text) {
+		} else if slices.ContainsFunc(named, func(k tool.Kind) bool { return k.Name == key.Text && !k.Definable }) {
 			c.Report.Errorf(key.Pos, "a definition cannot go with the kind %s", key.Text).Fix("use mock, expr or script")
 		}
 	}

@@ -2,6 +2,7 @@ package compile
 
 import (
 	"cmp"
+	"slices"
 
 	"github.com/mcptool/mcptool/internal/config"
 	"github.com/mcptool/mcptool/internal/kinds"
@@ -31,7 +32,8 @@ func (c *compiler) tool(name config.String, declared *config.Tool) {
 		}
 	}
 	if declared.OutputSchema != nil {
-		t.Output = schema.Output(declared.OutputSchema, declared.HTTP != nil || declared.SQL != nil, c.Report)
+		enveloped := slices.ContainsFunc(kindsIn(declared.Node), func(k tool.Kind) bool { return k.Enveloped })
+		t.Output = schema.Output(declared.OutputSchema, enveloped, c.Report)
 	}
 	if declared.Definition != nil {
 		c.defined(t, name, declared.Decl, &declared.Action)

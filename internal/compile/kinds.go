@@ -18,21 +18,38 @@ import (
 // toolKinds has a line for each kind of tool, which hands its package what that needs.
 var toolKinds = []struct {
 	tool.Kind
+	key         interface{ AddToFormat() }
 	newCompiler func(*compiler) kinds.Compiler
 }{
-	{expr.Kind, func(c *compiler) kinds.Compiler { return expr.New(c.Report) }},
-	{mock.Kind, func(c *compiler) kinds.Compiler { return mock.New(c.Build) }},
-	{command.Kind, func(c *compiler) kinds.Compiler { return c.commands }},
-	{api.Kind, func(c *compiler) kinds.Compiler { return api.New(c.Build, c.commands.OpenReadable) }},
-	{sql.Kind, func(c *compiler) kinds.Compiler { return sql.New(c.Build, c.tables) }},
-	{script.Kind, func(c *compiler) kinds.Compiler { return script.New(c.Build, c.workers, c.tables.DB, c.overlay) }},
-	{ssm.Kind, func(c *compiler) kinds.Compiler { return ssm.New(c.Build) }},
+	{expr.Kind, expr.Key, func(c *compiler) kinds.Compiler { return expr.New(c.Report) }},
+	{mock.Kind, mock.Key, func(c *compiler) kinds.Compiler { return mock.New(c.Build) }},
+	{command.Kind, command.Key, func(c *compiler) kinds.Compiler { return c.commands }},
+	{api.Kind, api.Key, func(c *compiler) kinds.Compiler { return api.New(c.Build, c.commands.OpenReadable) }},
+	{sql.Kind, sql.Key, func(c *compiler) kinds.Compiler { return sql.New(c.Build, c.tables) }},
+	{script.Kind, script.Key, func(c *compiler) kinds.Compiler { return script.New(c.Build, c.workers, c.tables.DB, c.overlay) }},
+	{ssm.Kind, ssm.Key, func(c *compiler) kinds.Compiler { return ssm.New(c.Build) }},
+}
+
+func init() {
+	for _, k := range toolKinds {
+		k.key.AddToFormat()
+	}
+}
+
+// kindsIn returns the kinds that a declaration names. More than one is a mistake.
+func kindsIn(declared *config.Node) (named []tool.Kind) {
+	for _, k := range toolKinds {
+		if declared.Get(k.Name) != nil {
+			named = append(named, k.Kind)
+		}
+	}
+	return named
 }
 
 // HostKind returns the name of a kind in a tool's declaration that can touch the host, or "".
 func HostKind(declared *config.Tool) string {
-	for _, k := range toolKinds {
-		if !k.Contained && declared.Node.Get(k.Name) != nil {
+	for _, k := range kindsIn(declared.Node) {
+		if !k.Contained {
 			return k.Name
 		}
 	}

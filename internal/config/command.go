@@ -1,16 +1,5 @@
 package config
 
-// A Command is the command kind.
-type Command struct {
-	Decl
-	Argv    []*Node     `key:"argv,required,short,list" doc:"The program and its arguments. A nested list is dropped whole when a value in it is absent or false."`
-	Cwd     String      `key:"cwd" doc:"Where it runs. Default: the file's folder."`
-	Env     Map[String] `key:"env" doc:"Variables added to its small environment. Values may hold secrets."`
-	Stdin   String      `key:"stdin" doc:"Its standard input. May hold templates."`
-	Sandbox Bool        `key:"sandbox" doc:"Whether the operating system confines it."`
-	Network Network     `key:"network" doc:"In the sandbox: the hosts that it may reach, true for all, or false. Default: run_command's."`
-}
-
 // RunCommand is the scope of the built-in run_command.
 type RunCommand struct {
 	Decl

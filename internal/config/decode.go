@@ -17,6 +17,7 @@ import (
 //	doc:"..."           its description for editors
 //	enum:"a,b"          the only values of a String
 //	shape:"name"        for a *Node, its definition in the JSON Schema
+//	stray:"..."         on the Decl, the hint for a key that resembles none; the keys follow it
 //
 // The option "required" demands the key. "short" lets its value stand for the whole mapping.
 // A slice takes one item for a list of one, unless it has the option "list".
@@ -78,6 +79,8 @@ func fieldsOf(t reflect.Type) []field {
 		if key, options, _ := strings.Cut(f.Tag.Get("key"), ","); key != "" {
 			has := func(option string) bool { return strings.Contains(options, option) }
 			fields = append(fields, field{f, key, has("required"), has("short"), has("list")})
+		} else if f.Type == reflect.TypeFor[Kinds]() {
+			fields = append(fields, kindFieldsAt(f.Index)...)
 		} else if f.Anonymous && f.Type != reflect.TypeFor[Decl]() {
 			for _, inner := range fieldsOf(f.Type) {
 				inner.Index = append([]int{f.Index[0]}, inner.Index...)
@@ -217,16 +220,16 @@ func (d decoder) declaration(n *Node, into reflect.Value) {
 	for _, pair := range n.Pairs {
 		decl.Flawed = decl.Flawed || pair.Value.Kind == Invalid
 		if i := slices.IndexFunc(fields, func(f field) bool { return f.key == pair.Key.Text }); i >= 0 {
-			decoder{d.report, fields, pair.Key.Text}.decode(pair.Value, into.FieldByIndex(fields[i].Index), fields[i])
+			decoder{d.report, fields, pair.Key.Text}.decode(pair.Value, fields[i].placeIn(into), fields[i])
 		} else if into.Type() != reflect.TypeFor[File]() || !isExtension(pair.Key.Text) {
 			keys := make([]string, len(fields))
 			for i, f := range fields {
 				keys[i] = f.key
 			}
 			problem := ReportUnknownKey(pair, keys, d.report)
-			switch key := pair.Key.Text; {
-			case into.Type() == reflect.TypeFor[Case]() && phrase.Nearest(key, keys) == "" && !pair.Value.IsNull():
-				problem.Fix("to answer with an object, put it under result; a case has only %s", strings.Join(keys, ", "))
+			switch key, stray := pair.Key.Text, into.Type().Field(0).Tag.Get("stray"); {
+			case stray != "" && phrase.Nearest(key, keys) == "" && !pair.Value.IsNull():
+				problem.Fix("%s %s", stray, strings.Join(keys, ", "))
 			case slices.Contains(keys, "input") && slices.Contains([]string{"arguments", "args", "parameters", "params"}, key):
 				problem.Fix("arguments are declared under input, as in input: { city: string }")
 			case phrase.Nearest(key, keys) == "" && d.placeOf(key, n, fields) != "":

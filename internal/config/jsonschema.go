@@ -68,11 +68,12 @@ func typeSchema(t reflect.Type, f field, definitions schemaObject) schemaObject 
 	case t.Kind() == reflect.Pointer:
 		return typeSchema(t.Elem(), f, definitions)
 	case t.Kind() == reflect.Struct:
-		if _, started := definitions[t.Name()]; !started {
-			definitions[t.Name()] = nil
-			definitions[t.Name()] = declarationSchema(t, definitions)
+		name := strings.TrimPrefix(t.String(), "config.") // Two kinds may give their types one name.
+		if _, started := definitions[name]; !started {
+			definitions[name] = nil
+			definitions[name] = declarationSchema(t, definitions)
 		}
-		return reference(t.Name())
+		return reference(name)
 	case isMap(t):
 		return schemaObject{"type": []string{"object", "null"}, "additionalProperties": typeSchema(t.Elem().Field(1).Type, f, definitions)}
 	}

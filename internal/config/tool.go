@@ -23,13 +23,7 @@ type Action struct {
 	Presentation
 	Definition *Node `key:"definition" shape:"listEntry" doc:"Its entry in MCP's list, published as written, in place of the keys that describe it."`
 
-	Expr    String   `key:"expr" doc:"Kind: an expression over the arguments."`
-	Mock    []*Case  `key:"mock" doc:"Kind: canned answers. The first case whose when holds answers."`
-	Command *Command `key:"command" doc:"Kind: a program and its arguments. No shell is involved."`
-	HTTP    *HTTP    `key:"http" doc:"Kind: one operation of an API."`
-	SQL     *SQL     `key:"sql" doc:"Kind: one SQL statement with :name parameters."`
-	Script  String   `key:"script" doc:"Kind: the path of a TypeScript or JavaScript file."`
-	SSM     *SSM     `key:"ssm" doc:"Kind: reads AWS Parameter Store."`
+	Kinds Kinds
 
 	Controls
 	Enabled  Bool     `key:"enabled" doc:"false keeps it in the file but does not serve it."`

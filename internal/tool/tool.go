@@ -181,6 +181,10 @@ type Kind struct {
 	Name string // "expr", "command", "upstream", "builtin" and so on
 	// Contained is set for a kind that cannot touch the host.
 	Contained bool
+	// Definable is set for a kind that may have a definition: it makes no schema, and takes arguments that are not checked in full.
+	Definable bool
+	// Enveloped is set for a kind whose results follow a summary of their coverage.
+	Enveloped bool
 }
 
 // The kinds that no key of a tool declares.

@@ -12,6 +12,8 @@ import (
 	"github.com/mcptool/mcptool/internal/compile"
 	"github.com/mcptool/mcptool/internal/config"
 	"github.com/mcptool/mcptool/internal/kinds/content"
+	"github.com/mcptool/mcptool/internal/kinds/mock"
+	"github.com/mcptool/mcptool/internal/kinds/script"
 	"github.com/mcptool/mcptool/internal/schema"
 	"github.com/mcptool/mcptool/internal/tool"
 	"github.com/mcptool/mcptool/internal/workspace/splice"
@@ -61,7 +63,7 @@ func (w *Workspace) accessByClient(declared *config.Tool) string {
 	if declared.App != nil && declared.App.Page.Given() {
 		return "has a page, which can call the tools that touch the host"
 	}
-	if slices.ContainsFunc(declared.Mock, breaksConnection) {
+	if slices.ContainsFunc(mock.Key.Of(&declared.Action), breaksConnection) {
 		return "has a fault that acts on its caller's connection"
 	}
 	if declared.Definition != nil {
@@ -82,9 +84,9 @@ func (w *Workspace) hostAccess(declared *config.Tool) string {
 	if kind := compile.HostKind(declared); kind != "" {
 		return "is of the kind " + kind
 	}
-	files := filesOf(declared.Mock)
-	if declared.Script.Given() {
-		files = append(files, declared.Script.Value)
+	files := filesOf(mock.Key.Of(&declared.Action))
+	if path := script.Key.Of(&declared.Action); path.Given() {
+		files = append(files, path.Value)
 	}
 	switch {
 	case declared.Node.Get("sql").Get("database") != nil:
@@ -107,11 +109,11 @@ func namesTool(test *config.Test) bool {
 func namesPage(entry config.Entry[*config.Node]) bool { return mentions(entry.Value, "ui://") }
 
 // breaksConnection is true of the faults that could end the owner's session, or the owner's server on stdio.
-func breaksConnection(c *config.Case) bool {
+func breaksConnection(c *mock.Case) bool {
 	return c.Fault != nil && (c.Fault.HTTP.Given() || c.Fault.Kind.Given()) || slices.ContainsFunc(c.Sequence, breaksConnection)
 }
 
-func filesOf(cases []*config.Case) (files []string) {
+func filesOf(cases []*mock.Case) (files []string) {
 	for _, c := range cases {
 		files = append(files, filesOf(c.Sequence)...)
 		if c.File.Given() {

@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 	"slices"
 
+	"github.com/mcptool/mcptool/internal/kinds/script"
 	"github.com/mcptool/mcptool/internal/phrase"
 	"github.com/mcptool/mcptool/internal/store"
 	"github.com/mcptool/mcptool/internal/tool"
@@ -108,7 +109,7 @@ func (w *Workspace) Overview(ctx context.Context) Overview {
 	}
 	editable, scripts := make(map[string]bool, len(now.File.Tools)), map[string]string{}
 	for _, entry := range now.File.Tools {
-		scripts[entry.Name.Value] = entry.Value.Script.Value
+		scripts[entry.Name.Value] = script.Key.Of(&entry.Value.Action).Value
 		editable[entry.Name.Value] = w.admit(entry.Name.Value, entry.Value) == nil
 	}
 	limited := tool.WithDeadline(ctx, tool.DefaultTimeout)

@@ -16,7 +16,7 @@ import (
 )
 
 // Kind is declared with the key http.
-var Kind = tool.Kind{Name: "http"}
+var Kind = tool.Kind{Name: "http", Enveloped: true}
 
 type compiler struct {
 	*kinds.Build

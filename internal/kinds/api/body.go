@@ -21,7 +21,7 @@ type section struct {
 	node  *config.Node
 }
 
-func bodySections(d *config.HTTP) []section {
+func bodySections(d *HTTP) []section {
 	all := []section{{request.Body, d.Body}, {request.Form, d.Form}, {request.Multipart, d.Multipart}, {request.Raw, d.Raw}}
 	return slices.DeleteFunc(all, func(s section) bool { return s.node == nil })
 }

@@ -141,7 +141,7 @@ func (r *reader) readPageQueries(t *tool.Tool) {
 }
 
 // inExpressions reports whether select or paginate reads the argument.
-func inExpressions(d *config.HTTP, name string) bool {
+func inExpressions(d *HTTP, name string) bool {
 	sources := []config.String{d.Select}
 	if p := d.Paginate; p != nil {
 		sources = append(sources, p.Items, p.Next, p.Cursor, p.More)

@@ -20,7 +20,7 @@ import (
 type reader struct {
 	*compiler
 	*operation
-	declared *config.HTTP
+	declared *HTTP
 	api      *api // It has no name if the request gives a whole URL.
 	target   string
 }
@@ -28,15 +28,15 @@ type reader struct {
 func (c *compiler) Compile(t *tool.Tool, a *config.Action) {
 	t.External, t.Envelope = true, coverage.Schema
 	o := &operation{secrets: c.Secrets, location: c.File.Location, limits: c.Limits}
-	r := &reader{compiler: c, operation: o, declared: a.HTTP}
-	if a.HTTP == nil || !r.readRequest() {
+	r := &reader{compiler: c, operation: o, declared: Key.Of(a)}
+	if r.declared == nil || !r.readRequest() {
 		c.incomplete = true
 		return
 	}
-	c.incomplete = c.incomplete || a.HTTP.Flawed
+	c.incomplete = c.incomplete || r.declared.Flawed
 	r.readHeaders()
 	r.readFields(t, a)
-	r.selector = c.compileQuery(a.HTTP.Select, kinds.Arguments(t))
+	r.selector = c.compileQuery(r.declared.Select, kinds.Arguments(t))
 	if r.pager != nil {
 		r.readPageQueries(t)
 	}

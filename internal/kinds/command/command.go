@@ -36,7 +36,7 @@ type commandTool struct {
 
 // Compile makes t run the declared program.
 func (c *Compiler) Compile(t *tool.Tool, a *config.Action) {
-	declared := a.Command
+	declared := Key.Of(a)
 	if !c.hasProgram(declared) {
 		return
 	}
@@ -74,7 +74,7 @@ func (c *Compiler) Compile(t *tool.Tool, a *config.Action) {
 	})
 }
 
-func (c *Compiler) hasProgram(declared *config.Command) bool {
+func (c *Compiler) hasProgram(declared *Command) bool {
 	if len(declared.Argv) == 0 {
 		if !declared.Flawed {
 			c.Report.Errorf(declared.Pos, "a command needs a program").Fix("write it as in [git, status]")
@@ -120,7 +120,7 @@ func (c *commandTool) describe(written string) (fixed []string) {
 	return fixed
 }
 
-func (c *commandTool) chooseSandbox(declared *config.Command, fixed []string) {
+func (c *commandTool) chooseSandbox(declared *Command, fixed []string) {
 	location, includes := c.File.Location, c.scope.Include
 	folders := pathFolders(c.owner.Input.Root)
 	inInclude := func(path string) bool { return len(includes) > 0 && exec.Touches(path, includes) }

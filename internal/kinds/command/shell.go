@@ -68,7 +68,7 @@ func topWords(argv []*config.Node) []config.String {
 }
 
 // allWords returns a command's program, its arguments at any depth, and its cwd.
-func allWords(declared *config.Command) []config.String {
+func allWords(declared *Command) []config.String {
 	words := append(topWords(declared.Argv), declared.Cwd)
 	for _, node := range declared.Argv {
 		words = append(words, topWords(node.Items)...)

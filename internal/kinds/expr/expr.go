@@ -11,7 +11,10 @@ import (
 )
 
 // Kind is declared with the key expr.
-var Kind = tool.Kind{Name: "expr", Contained: true}
+var Kind = tool.Kind{Name: "expr", Contained: true, Definable: true}
+
+// Key declares a tool of this kind.
+var Key = config.KindKey[config.String]{Name: Kind.Name, Doc: "an expression over the arguments."}
 
 type compiler struct{ report *config.Report }
 
@@ -19,10 +22,11 @@ type compiler struct{ report *config.Report }
 func New(report *config.Report) kinds.Compiler { return compiler{report} }
 
 func (c compiler) Compile(t *tool.Tool, a *config.Action) {
-	if !a.Expr.Given() {
+	source := Key.Of(a)
+	if !source.Given() {
 		return
 	}
-	compiled := expression.Compile(a.Expr, kinds.Arguments(t), c.report)
-	t.Reach, t.Pure, t.Hints = a.Expr.Value, true, tool.SelfContained()
+	compiled := expression.Compile(source, kinds.Arguments(t), c.report)
+	t.Reach, t.Pure, t.Hints = source.Value, true, tool.SelfContained()
 	t.Run = func(ctx context.Context, call *tool.Call) (any, error) { return compiled.Eval(ctx, call.Vars()) }
 }

@@ -7,13 +7,12 @@ import (
 
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 
-	"github.com/mcptool/mcptool/internal/config"
 	"github.com/mcptool/mcptool/internal/expression"
 	"github.com/mcptool/mcptool/internal/tool"
 )
 
 // fault fails the call at once. A transport then acts the fault out, and elsewhere its error is all there is.
-func (m *caseCompiler) fault(declared *config.Fault) answerFunc {
+func (m *caseCompiler) fault(declared *Fault) answerFunc {
 	failure := tool.Error{Code: tool.Failed, RPCCode: jsonrpc.CodeInternalError, Message: "the mock failed on purpose"}
 	var ways int
 	if declared.RPC != nil {

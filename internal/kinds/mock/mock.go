@@ -19,7 +19,7 @@ import (
 )
 
 // Kind is declared with the key mock.
-var Kind = tool.Kind{Name: "mock", Contained: true}
+var Kind = tool.Kind{Name: "mock", Contained: true, Definable: true}
 
 type compiler struct {
 	*kinds.Build
@@ -51,10 +51,11 @@ type caseCompiler struct {
 func (c *compiler) Compile(t *tool.Tool, a *config.Action) {
 	t.Pure, t.Hints = true, tool.SelfContained()
 	m, scope := &caseCompiler{compiler: c, tool: t}, kinds.Arguments(t)
-	cases := make([]mockCase, len(a.Mock))
-	for i, declared := range a.Mock {
+	written := Key.Of(a)
+	cases := make([]mockCase, len(written))
+	for i, declared := range written {
 		cases[i] = m.compile(declared, scope)
-		if i > 0 && !a.Mock[i-1].When.Given() && !a.Mock[i-1].Flawed {
+		if i > 0 && !written[i-1].When.Given() && !written[i-1].Flawed {
 			c.Report.Errorf(declared.Pos, "this case never answers, as the one before it has no when").
 				Fix("to answer with a list write result: [...]; to answer in turn, sequence: [...]")
 		}
@@ -62,7 +63,7 @@ func (c *compiler) Compile(t *tool.Tool, a *config.Action) {
 	if node := t.Node.Get("mock"); node.Kind == config.List && len(node.Items) == 0 {
 		c.Report.Errorf(node.Pos, "a mock needs a case").Fix("to answer with an empty list, write { result: [] }")
 	}
-	c.checkDelays(a.Mock, 0, cmp.Or(a.Timeout.Value, tool.DefaultTimeout))
+	c.checkDelays(written, 0, cmp.Or(a.Timeout.Value, tool.DefaultTimeout))
 	t.Reach = "1 case"
 	if len(cases) != 1 {
 		t.Reach = fmt.Sprint(len(cases), " cases")
@@ -84,7 +85,7 @@ func (c *compiler) Compile(t *tool.Tool, a *config.Action) {
 }
 
 // compile returns a case that asks, waits, sets the state and answers, in that order.
-func (m *caseCompiler) compile(declared *config.Case, scope expression.Scope) (c mockCase) {
+func (m *caseCompiler) compile(declared *Case, scope expression.Scope) (c mockCase) {
 	if declared.When.Given() {
 		c.when = expression.Compile(declared.When, scope, m.Report)
 	}
@@ -108,7 +109,7 @@ func (m *caseCompiler) compile(declared *config.Case, scope expression.Scope) (c
 	return c
 }
 
-func (m *caseCompiler) answer(declared *config.Case, scope expression.Scope) answerFunc {
+func (m *caseCompiler) answer(declared *Case, scope expression.Scope) answerFunc {
 	var answers []answerFunc
 	if declared.Result != nil {
 		answers = append(answers, m.result(declared, scope))
@@ -144,7 +145,7 @@ func (m *caseCompiler) answer(declared *config.Case, scope expression.Scope) ans
 	return nil
 }
 
-func (m *caseCompiler) result(declared *config.Case, scope expression.Scope) answerFunc {
+func (m *caseCompiler) result(declared *Case, scope expression.Scope) answerFunc {
 	tree, unchecked := expression.CompileTree(declared.Result, scope, m.Report), declared.Unchecked.Value
 	return func(ctx context.Context, _ *tool.Call, vars expression.Vars) (any, error) {
 		answer, err := tree(ctx, vars)
@@ -160,7 +161,7 @@ func (m *caseCompiler) result(declared *config.Case, scope expression.Scope) ans
 }
 
 // sequence keeps its place across the reloads that leave it as it is.
-func (m *caseCompiler) sequence(declared *config.Case, scope expression.Scope) answerFunc {
+func (m *caseCompiler) sequence(declared *Case, scope expression.Scope) answerFunc {
 	m.tool.Pure = false
 	m.sequences++
 	written, _ := value.Encode(declared.Node.Value())

@@ -46,7 +46,7 @@ func (m *caseCompiler) ask(declared *config.Node, scope expression.Scope, then a
 	}
 }
 
-func (m *caseCompiler) delay(declared *config.Case, then answerFunc) answerFunc {
+func (m *caseCompiler) delay(declared *Case, then answerFunc) answerFunc {
 	m.tool.Pure = false
 	delay, reports := declared.Delay.Value, declared.Progress.Value
 	if reports > maxProgress {
@@ -71,7 +71,7 @@ func (m *caseCompiler) delay(declared *config.Case, then answerFunc) answerFunc 
 
 // checkDelays reports each case that would time out, given how long it has waited in the cases around it.
 // The file is still served, as its other tools work.
-func (c *compiler) checkDelays(cases []*config.Case, waited, timeout time.Duration) {
+func (c *compiler) checkDelays(cases []*Case, waited, timeout time.Duration) {
 	report := c.Report.Warnf
 	if c.Linting {
 		report = c.Report.Errorf

@@ -45,15 +45,16 @@ func (c *compiler) loadScripts(actions []*config.Action) {
 	var loading errgroup.Group
 	loading.SetLimit(8)
 	for _, a := range actions {
-		path := c.File.Location.Resolve(a.Script.Value)
+		written := Key.Of(a)
+		path := c.File.Location.Resolve(written.Value)
 		if c.loaded[path] != nil {
 			continue
 		}
-		loaded, before := &loadedScript{name: a.Script.Value}, c.Report.Errors()
-		if strings.Contains(strings.TrimSpace(a.Script.Value), "\n") || strings.Contains(a.Script.Value, "export default") {
-			c.Report.Errorf(a.Script.Pos, "script is the path of a file, not its code").Fix("save the code as tools/NAME.ts, and name that")
+		loaded, before := &loadedScript{name: written.Value}, c.Report.Errors()
+		if strings.Contains(strings.TrimSpace(written.Value), "\n") || strings.Contains(written.Value, "export default") {
+			c.Report.Errorf(written.Pos, "script is the path of a file, not its code").Fix("save the code as tools/NAME.ts, and name that")
 		} else {
-			c.Watch(a.Script)
+			c.Watch(written)
 		}
 		if c.Report.Errors() > before {
 			continue

@@ -18,7 +18,10 @@ import (
 )
 
 // Kind is declared with the key script. What a script does to the host, it does through other tools.
-var Kind = tool.Kind{Name: "script", Contained: true}
+var Kind = tool.Kind{Name: "script", Contained: true, Definable: true}
+
+// Key declares a tool of this kind.
+var Key = config.KindKey[config.String]{Name: Kind.Name, Doc: "the path of a TypeScript or JavaScript file."}
 
 const defaultTimeout = 60 * time.Second
 
@@ -53,7 +56,7 @@ func New(b *kinds.Build, workers Workers, tables *store.DB, overlay map[string][
 		Build: b, overlay: overlay, loaded: map[string]*loadedScript{},
 		runner: &runner{Workers: workers, tables: tables, maxRows: b.Limits.Rows, secrets: b.Secrets, logger: b.Logger},
 	}
-	scripted := slices.DeleteFunc(b.File.Actions(), func(a *config.Action) bool { return !a.Script.Given() })
+	scripted := slices.DeleteFunc(b.File.Actions(), func(a *config.Action) bool { return !Key.Of(a).Given() })
 	if len(scripted) > 0 {
 		workers.Pool.Warm()
 		c.loadScripts(scripted)
@@ -62,7 +65,7 @@ func New(b *kinds.Build, workers Workers, tables *store.DB, overlay map[string][
 }
 
 func (c *compiler) Compile(t *tool.Tool, a *config.Action) {
-	path := c.File.Location.Resolve(a.Script.Value)
+	path := c.File.Location.Resolve(Key.Of(a).Value)
 	loaded := c.loaded[path]
 	if loaded == nil {
 		return

@@ -5,7 +5,6 @@ import (
 	"context"
 	"strings"
 
-	"github.com/mcptool/mcptool/internal/config"
 	"github.com/mcptool/mcptool/internal/coverage"
 	"github.com/mcptool/mcptool/internal/kinds"
 	"github.com/mcptool/mcptool/internal/schema"
@@ -13,7 +12,7 @@ import (
 )
 
 // compileAny makes a tool whose caller writes the statement.
-func (c *compiler) compileAny(t *tool.Tool, declared *config.SQL, db database, maxRows int) {
+func (c *compiler) compileAny(t *tool.Tool, declared *SQL, db database, maxRows int) {
 	switch {
 	case declared.Query.Given():
 		c.Report.Errorf(declared.Any.Pos, "a tool has query or any, not both")

@@ -6,17 +6,16 @@ import (
 	"errors"
 	"strings"
 
-	"github.com/mcptool/mcptool/internal/config"
 	"github.com/mcptool/mcptool/internal/phrase"
 	"github.com/mcptool/mcptool/internal/store"
 )
 
 // checkDeclaredSQL compiles every statement on the declared tables, in one database in memory.
 func (c *compiler) checkDeclaredSQL() {
-	var all []*config.SQL
+	var all []*SQL
 	for _, a := range c.File.Actions() {
-		if a.SQL != nil && a.SQL.Query.Given() && !a.SQL.Flawed && !a.SQL.Database.Given() {
-			all = append(all, a.SQL)
+		if declared := Key.Of(a); declared != nil && declared.Query.Given() && !declared.Flawed && !declared.Database.Given() {
+			all = append(all, declared)
 		}
 	}
 	if len(all) > 0 {
@@ -24,7 +23,7 @@ func (c *compiler) checkDeclaredSQL() {
 	}
 }
 
-func (c *compiler) checkSQL(db *store.DB, all ...*config.SQL) {
+func (c *compiler) checkSQL(db *store.DB, all ...*SQL) {
 	statements := make([]store.Statement, len(all))
 	for i, declared := range all {
 		statements[i] = store.Statement{SQL: declared.Query.Value, Write: declared.Write.Value}
@@ -46,7 +45,7 @@ func (c *compiler) checkSQL(db *store.DB, all ...*config.SQL) {
 
 const writeHint = "to let it change rows, write sql: { query: ..., write: true }"
 
-func hintFor(db *store.DB, declared *config.SQL, err error) string {
+func hintFor(db *store.DB, declared *SQL, err error) string {
 	var tables, columns []string
 	for _, table := range db.Tables() {
 		tables = append(tables, table.Name)

@@ -16,7 +16,7 @@ type database interface {
 	// dialect names its SQL, for the model.
 	dialect() string
 	// declare reads a tool's query, given its arguments' JSON types. If it cannot, it reports why and returns nil.
-	declare(declared *config.SQL, types map[string]string) *statement
+	declare(declared *SQL, types map[string]string) *statement
 	// explore runs a caller's own statement, which can only read.
 	explore(ctx context.Context, who quota.Holder, sql string, maxRows int) (answer, error)
 	// describe gives a row for each table, with its columns.
@@ -55,7 +55,7 @@ func isServerAddress(database string) bool {
 }
 
 // database returns what a tool runs on. place is its name or path, or "" for the declared tables.
-func (c *compiler) database(declared *config.SQL) (_ database, place string) {
+func (c *compiler) database(declared *SQL) (_ database, place string) {
 	name := declared.Database
 	entry, isEntry := c.File.Databases.Get(name.Value)
 	switch s := c.servers[name.Value]; {

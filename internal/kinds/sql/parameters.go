@@ -26,7 +26,7 @@ type parameters []parameter
 
 // parameters says where each name gets its value, and reports where the names, bind and the input differ.
 func (c *compiler) parameters(t *tool.Tool, a *config.Action, names []string) (all parameters) {
-	declared, open := a.SQL, kinds.Arguments(t).Open
+	declared, open := Key.Of(a), kinds.Arguments(t).Open
 	known := t.Input.Root.Names()
 	for _, entry := range declared.Bind {
 		name := entry.Name.Value
@@ -53,7 +53,7 @@ func (c *compiler) parameters(t *tool.Tool, a *config.Action, names []string) (a
 }
 
 // boundToCaller returns where a statement binds a parameter to $caller, if it does.
-func boundToCaller(declared *config.SQL) config.Pos {
+func boundToCaller(declared *SQL) config.Pos {
 	for _, entry := range declared.Bind {
 		if strings.Contains(entry.Value.Value, "$caller") {
 			return entry.Name.Pos

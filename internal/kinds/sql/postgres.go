@@ -27,8 +27,8 @@ type server struct {
 	identity string
 
 	// These are what lint --connect checks.
-	tools      []*config.SQL
-	statements map[*config.SQL]*postgres.Statement
+	tools      []*SQL
+	statements map[*SQL]*postgres.Statement
 }
 
 func (c *compiler) declareServer(name string, declared *config.Database) *server {
@@ -50,7 +50,7 @@ func (c *compiler) declareServer(name string, declared *config.Database) *server
 		Mask:           secrets.RememberCredential,
 		MaxConnections: cmp.Or(declared.MaxConnections.Value, defaultConnections),
 	}
-	s := &server{compiler: c, name: name, at: source.Pos, identity: url.String(), statements: map[*config.SQL]*postgres.Statement{}}
+	s := &server{compiler: c, name: name, at: source.Pos, identity: url.String(), statements: map[*SQL]*postgres.Statement{}}
 	key := fmt.Sprintf("database %q %d %s", name, settings.MaxConnections, s.identity)
 	s.db = lease.Hold(c.Lease, key, func() *postgres.DB { return postgres.New(settings) }, (*postgres.DB).Close)
 	c.OnLive = append(c.OnLive, s.db.MaskPassword)
@@ -65,7 +65,7 @@ func (s *server) version(context.Context) string {
 	return strconv.FormatInt(s.db.Writes(), 10) + " " + s.identity
 }
 
-func (s *server) declare(declared *config.SQL, types map[string]string) *statement {
+func (s *server) declare(declared *SQL, types map[string]string) *statement {
 	read, err := postgres.Declare(declared.Query.Value, declared.Write.Value, types)
 	if err != nil {
 		s.report(declared, err)
@@ -108,7 +108,7 @@ func (s *server) query(ctx context.Context, request postgres.Request) (answer, e
 	return answer{rows.JSON, rows.Truncated}, err
 }
 
-func (s *server) report(declared *config.SQL, err error) {
+func (s *server) report(declared *SQL, err error) {
 	problem := s.compiler.Report.Errorf(declared.Query.Pos, "%s", s.compiler.Secrets.MaskMessage(err.Error()))
 	if errors.Is(err, postgres.ErrReadOnly) {
 		problem.Hint = writeHint

@@ -17,7 +17,7 @@ import (
 )
 
 // Kind is declared with the key sql. A tool that names a database is External as well.
-var Kind = tool.Kind{Name: "sql", Contained: true}
+var Kind = tool.Kind{Name: "sql", Contained: true, Enveloped: true}
 
 type compiler struct {
 	*kinds.Build
@@ -40,7 +40,7 @@ func New(b *kinds.Build, tables *Tables) kinds.Compiler {
 }
 
 func (c *compiler) Compile(t *tool.Tool, a *config.Action) {
-	declared := a.SQL
+	declared := Key.Of(a)
 	if declared == nil {
 		return
 	}
@@ -91,7 +91,7 @@ func (c *compiler) Finish() {
 }
 
 func (c *compiler) compileQuery(t *tool.Tool, a *config.Action, db database, maxRows int) {
-	declared := a.SQL
+	declared := Key.Of(a)
 	t.Reach = strings.Join(strings.Fields(declared.Query.Value), " ")
 	t.Description = "Runs this SQL: " + phrase.Shorten(t.Reach, 500)
 	types := kinds.Arguments(t).Args
@@ -128,17 +128,18 @@ func (c *compiler) compileQuery(t *tool.Tool, a *config.Action, db database, max
 }
 
 func (c *compiler) checkInputIsUsed(t *tool.Tool, a *config.Action, parameters []string) {
-	selected := expression.NamesIn(a.SQL.Select.Value)
+	declared := Key.Of(a)
+	selected := expression.NamesIn(declared.Select.Value)
 	for _, field := range t.Input.Root.Properties {
 		if !slices.Contains(parameters, field.Name) && !kinds.InControls(a, field.Name) && !selected.HasArgument(field.Name) {
-			c.Report.Warnf(cmp.Or(field.At, a.SQL.Query.Pos), "the SQL does not use the argument %q", field.Name).
+			c.Report.Warnf(cmp.Or(field.At, declared.Query.Pos), "the SQL does not use the argument %q", field.Name).
 				Fix("write :%[1]s, outside quotes and without {{ }}: LIKE '%%' || :%[1]s || '%%'", field.Name)
 		}
 	}
 }
 
 // presenter returns what makes a result of an answer: select, and then the envelope.
-func (c *compiler) presenter(t *tool.Tool, declared *config.SQL) func(context.Context, *tool.Call, answer) (any, error) {
+func (c *compiler) presenter(t *tool.Tool, declared *SQL) func(context.Context, *tool.Call, answer) (any, error) {
 	selector := c.Selector(declared.Select, kinds.Arguments(t))
 	return func(ctx context.Context, call *tool.Call, got answer) (_ any, err error) {
 		if selector != nil {

@@ -6,7 +6,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/mcptool/mcptool/internal/config"
 	"github.com/mcptool/mcptool/internal/pattern"
 	"github.com/mcptool/mcptool/internal/quota"
 	"github.com/mcptool/mcptool/internal/store"
@@ -27,7 +26,7 @@ func (f sqliteFile) version(ctx context.Context) string { return DataVersion(f.d
 // tokens matches each quotation, comment, word and parameter, so that none is taken for another.
 var tokens = pattern.Lazy(`'[^']*'|"[^"]*"|` + "`[^`]*`" + `|\[[^\]]*\]|--.*|/\*(?s:.*?)\*/|[:@$]?[\w\x{80}-\x{10FFFF}][\w$\x{80}-\x{10FFFF}]*|\?`)
 
-func (f sqliteFile) declare(declared *config.SQL, _ map[string]string) *statement {
+func (f sqliteFile) declare(declared *SQL, _ map[string]string) *statement {
 	// A file of the user's is opened only for lint.
 	if f.path != "" && f.compiler.Linting && !declared.Flawed {
 		if _, err := os.Stat(f.path); err == nil {

@@ -34,7 +34,7 @@ func New(b *kinds.Build) kinds.Compiler { return compiler{b} }
 
 func (c compiler) Compile(t *tool.Tool, a *config.Action) {
 	t.External, t.Unlogged = true, true
-	declared := a.SSM
+	declared := Key.Of(a)
 	if declared == nil {
 		return
 	}
@@ -66,7 +66,7 @@ func (c compiler) Compile(t *tool.Tool, a *config.Action) {
 	}
 }
 
-func (c compiler) parameterNames(declared *config.SSM) (names []string) {
+func (c compiler) parameterNames(declared *SSM) (names []string) {
 	for _, name := range declared.Parameters {
 		if name.Value == "" || strings.ContainsAny(name.Value, "*?{ ") {
 			c.Report.Errorf(name.Pos, "%s is not the name of a parameter", value.Brief(name.Value)).Fix("list each one in full: there are no globs or templates here")
