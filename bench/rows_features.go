@@ -66,7 +66,8 @@ func (b *Bench) timeFeature(f feature) {
 	times := b.onEachRoute(f.at(b, f.size), f.at(b, 10*f.size))
 	cells, growth := make([]string, 4), 0.0
 	for route, small := range times[0] {
-		if large := times[1][route]; small > 0 {
+		large := times[1][route]
+		if small > 0 {
 			cells[route], growth = quantity(small, "")+" → "+quantity(large, ""), max(growth, large/small)
 		}
 	}

@@ -80,7 +80,8 @@ func TestGitea(t *testing.T) {
 	t.Run("500 issues in one call", func(t *testing.T) {
 		for _, name := range []string{"issues", "numbered"} {
 			got := open[[]int](t, boss.Call(name, "{"+repo+"}"))
-			if slices.Sort(got.Result); got.Coverage.Truncated || !slices.Equal(got.Result, want) {
+			slices.Sort(got.Result)
+			if got.Coverage.Truncated || !slices.Equal(got.Result, want) {
 				t.Errorf("%s gave %+v", name, got)
 			}
 		}
@@ -91,11 +92,13 @@ func TestGitea(t *testing.T) {
 		var all []int
 		for _, truncated := range []bool{true, true, false} {
 			got = open[[]int](t, p.Run("call", "--claim", "login=boss", "some", "owner=boss", "repo=shop", "resume="+got.Resume).Want(0).Stdout)
-			if all = append(all, got.Result...); got.Coverage.Truncated != truncated {
+			all = append(all, got.Result...)
+			if got.Coverage.Truncated != truncated {
 				t.Fatalf("after %d issues, truncated is %v", len(all), !truncated)
 			}
 		}
-		if slices.Sort(all); !slices.Equal(all, want) {
+		slices.Sort(all)
+		if !slices.Equal(all, want) {
 			t.Errorf("got %v", all)
 		}
 	})

@@ -155,7 +155,8 @@ func TestAMovedAddressGetsThePostAgain(t *testing.T) {
 	routes.Handle("/loop", http.RedirectHandler("/loop", http.StatusMovedPermanently))
 	base := listen(t, routes).URL
 	for path, want := range map[string]string{"/mcp": "", "/found": "", "/login": "HTTP 302", "/away": "HTTP 301", "/loop": "redirects"} {
-		if out := fronting(t, "url: "+base+path).Run("call", "up__admin"); want == "" {
+		out := fronting(t, "url: "+base+path).Run("call", "up__admin")
+		if want == "" {
 			out.Want(0, "the admin tool ran")
 		} else {
 			out.Want(1, want)
@@ -186,7 +187,8 @@ func listingOnly(t *testing.T, list func(cursor *string) string) string {
 func TestAnUnknownMethodIsNoFailureToConnect(t *testing.T) {
 	t.Parallel()
 	out := fronting(t, listingOnly(t, func(*string) string { return "" })).Run("lint", "--connect")
-	if out.Want(1, "matches no"); strings.Contains(out.Stdout+out.Stderr, "HTTP 404") {
+	out.Want(1, "matches no")
+	if strings.Contains(out.Stdout+out.Stderr, "HTTP 404") {
 		t.Errorf("%s%s", out.Stdout, out.Stderr)
 	}
 }

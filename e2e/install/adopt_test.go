@@ -43,7 +43,8 @@ func launchHere(p *testkit.Project, e entry) *testkit.Client {
 func wantTools(t *testing.T, c *testkit.Client, want ...string) {
 	t.Helper()
 	got := slices.DeleteFunc(c.ToolNames(), func(name string) bool { return name == "get_server_metadata" })
-	if slices.Sort(got); !slices.Equal(got, want) {
+	slices.Sort(got)
+	if !slices.Equal(got, want) {
 		t.Errorf("the entry serves %q, want %q", got, want)
 	}
 }

@@ -102,7 +102,8 @@ func runCutOff(t *testing.T) {
 		GidMappings: []syscall.SysProcIDMap{{HostID: os.Getgid(), Size: 1}},
 	}
 	output, err := command.CombinedOutput()
-	if t.Logf("\n%s", output); err != nil {
+	t.Logf("\n%s", output)
+	if err != nil {
 		t.Fatal(err)
 	}
 }

@@ -75,7 +75,8 @@ func TestTransactions(t *testing.T) {
 	client := testkit.New(t, files).Serve()
 	for i, c := range cases {
 		t.Log(c.script)
-		if name := fmt.Sprint("t", i); c.failure != "" {
+		name := fmt.Sprint("t", i)
+		if c.failure != "" {
 			client.WantError(name, "", c.failure)
 		} else {
 			client.Want(name, "", c.result)

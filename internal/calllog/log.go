@@ -200,7 +200,8 @@ func (l *Log) Close() {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	l.progress.release()
-	if lost := len(l.unsent) + len(l.pending.entries) + l.dropped; err != nil && l.isAudit() {
+	lost := len(l.unsent) + len(l.pending.entries) + l.dropped
+	if err != nil && l.isAudit() {
 		l.options.Warn(lostEntries, fmt.Errorf("%d could not be written before the end: %w", lost, err))
 	}
 }

@@ -76,7 +76,8 @@ func (r replay) mock(calls []*recording) (cases, tests []any) {
 		phases := phasesOf(alike, r.ordered)
 		for i, p := range slices.Backward(phases) {
 			when := alike[0].when
-			if reached := fmt.Sprintf("$state.%s >= %d", stepKey, p.step); i > 0 && when != "" {
+			reached := fmt.Sprintf("$state.%s >= %d", stepKey, p.step)
+			if i > 0 && when != "" {
 				when += " && " + reached
 			} else if i > 0 {
 				when = reached

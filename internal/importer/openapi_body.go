@@ -55,7 +55,8 @@ func (c *call) addBody(mediaTypes []string, content func(mediaType string) node,
 		if m.content, err = c.resolve(content(mediaType)); err == nil {
 			m.body, err = c.shapeOf(m.content.get("schema"))
 		}
-		if failure = cmp.Or(failure, err); err == nil {
+		failure = cmp.Or(failure, err)
+		if err == nil {
 			media = append(media, m)
 		}
 	}
