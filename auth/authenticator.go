@@ -86,7 +86,7 @@ type Authenticator struct {
 	current atomic.Pointer[credentials]
 	people  people
 	onEvent Audit
-	// look has the Keeper look for a change now. See Keeper.Follow.
+	// look has the Storage look for a change now. See Storage.Follow.
 	look func(force bool) error
 
 	mu         sync.Mutex
@@ -101,8 +101,8 @@ type Authenticator struct {
 func (s *Store) Authenticator(ctx context.Context, file string, log *slog.Logger) (*Authenticator, error) {
 	a := &Authenticator{store: s, file: s.BoundFile(file), log: log, life: ctx}
 	var err error
-	if a.look, err = s.keeper().Follow(ctx, a.receive); err != nil {
-		return nil, s.keeperFailure(err)
+	if a.look, err = s.storage().Follow(ctx, a.receive); err != nil {
+		return nil, s.storageFailure(err)
 	}
 	a.mu.Lock()
 	defer a.mu.Unlock()

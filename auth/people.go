@@ -97,7 +97,7 @@ func (a *Authenticator) checkJWT(s *signIn, token string, hash digest) (*Identit
 	}
 	defer p.mu.Unlock()
 	// While the store is down, nobody new gets in.
-	if a.store.keeper().Err() != nil && !slices.ContainsFunc(p.holders(byProviderToken), func(in *Identity) bool { return in.ID == identity.ID }) {
+	if a.store.storage().Err() != nil && !slices.ContainsFunc(p.holders(byProviderToken), func(in *Identity) bool { return in.ID == identity.ID }) {
 		return nil, ErrUnavailable
 	}
 	arriving := identity

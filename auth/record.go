@@ -110,14 +110,14 @@ func (d *digest) UnmarshalText(text []byte) error {
 }
 
 func (s *Store) read() (*record, error) {
-	data, err := s.keeper().Load(context.Background())
+	data, err := s.storage().Load(context.Background())
 	if err != nil {
-		return nil, s.keeperFailure(err)
+		return nil, s.storageFailure(err)
 	}
 	return s.decode(data)
 }
 
-func (s *Store) keeperFailure(err error) error {
+func (s *Store) storageFailure(err error) error {
 	if s.Shared == nil {
 		return err
 	}
@@ -138,13 +138,13 @@ func (s *Store) decode(data []byte) (*record, error) {
 	decoder.UseNumber()
 	err := decoder.Decode(&rec)
 	if rec.Version > recordVersion {
-		return nil, fmt.Errorf("%s has format %d, and this mcptool reads up to %d; upgrade mcptool", s.keeper(), rec.Version, recordVersion)
+		return nil, fmt.Errorf("%s has format %d, and this mcptool reads up to %d; upgrade mcptool", s.storage(), rec.Version, recordVersion)
 	}
 	if err == nil && rec.Version < 1 {
 		err = errors.New("no format version")
 	}
 	if err != nil {
-		return nil, fmt.Errorf("%s is damaged (%w); restore it, or delete it to start over with new tokens", s.keeper(), err)
+		return nil, fmt.Errorf("%s is damaged (%w); restore it, or delete it to start over with new tokens", s.storage(), err)
 	}
 	rec.Grants = slices.DeleteFunc(rec.Grants, func(g grantEntry) bool { return expired(g.Expires) })
 	rec.Codes = slices.DeleteFunc(rec.Codes, func(c authorizationCode) bool { return expired(c.Expires) })
@@ -155,7 +155,7 @@ func (s *Store) decode(data []byte) (*record, error) {
 // honour. Nothing is written when change fails.
 func (s *Store) update(ctx context.Context, change func(*record) error) error {
 	var refusal error
-	err := s.keeper().Update(ctx, func(data []byte) ([]byte, error) {
+	err := s.storage().Update(ctx, func(data []byte) ([]byte, error) {
 		var rec *record
 		if rec, refusal = s.decode(data); refusal == nil {
 			refusal = change(rec)
@@ -167,7 +167,7 @@ func (s *Store) update(ctx context.Context, change func(*record) error) error {
 		return append(data, '\n'), err
 	})
 	if err != nil && refusal == nil {
-		return s.keeperFailure(err)
+		return s.storageFailure(err)
 	}
 	return err
 }

@@ -1,6 +1,6 @@
 // Package auth decides who is calling. It knows nothing of tools.yaml or the engine.
 //
-// A Store keeps one record, in a private file or a shared Keeper, with the hash of every token and grant.
+// A Store keeps one record, in a private file or a shared Storage, with the hash of every token and grant.
 // The owner's token itself is in the OS keyring. An Authenticator follows the record, and turns a token
 // into an Identity. OAuth hands grants to clients that cannot send a header. A token approves such a
 // grant, or else a Person does, for whom an OpenID Connect provider vouches.
@@ -51,7 +51,7 @@ type Store struct {
 	// Keyring holds the owner's token. Nil means a file in Dir does.
 	Keyring Keyring
 	// Shared, when set, holds the record of one server in place of Dir. Its tokens belong to SharedFile.
-	Shared Keeper
+	Shared Storage
 }
 
 // DefaultStore is the current user's store, with the OS keyring and MCPTOOL_TOKEN.

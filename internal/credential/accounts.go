@@ -24,7 +24,7 @@ const (
 
 // Accounts is where one server keeps its sign-ins: the owner's, and those that callers connect for themselves.
 type Accounts struct {
-	keeper keeper
+	storage storage
 	// prefix begins the names of this server's callers' accounts, and names their one key.
 	prefix func() string
 	site   atomic.Pointer[Site]
@@ -47,25 +47,25 @@ type Site struct {
 // scratch is an ephemeral server's folder, or "".
 func NewAccounts(store *shared.Store, file, scratch string, secrets *secret.Vault) *Accounts {
 	if store != nil {
-		return &Accounts{keeper: newStoreKeeper(store, secrets), prefix: func() string { return accountPrefix + "shared" }}
+		return &Accounts{storage: newSharedStorage(store, secrets), prefix: func() string { return accountPrefix + "shared" }}
 	}
-	return &Accounts{keeper: newFileKeeper(scratch), prefix: sync.OnceValue(func() string { return accountPrefix + digest(auth.CanonicalFile(file)) })}
+	return &Accounts{storage: newFileStorage(scratch), prefix: sync.OnceValue(func() string { return accountPrefix + digest(auth.CanonicalFile(file)) })}
 }
 
 // CheckKey says at once if a store's key is missing.
 func (a *Accounts) CheckKey() (err error) {
-	if k, ok := a.keeper.(*storeKeeper); ok {
+	if k, ok := a.storage.(*sharedStorage); ok {
 		_, err = k.loadKey(context.Background(), a.prefix())
 	}
 	return err
 }
 
-// loadKey asks the keeper until that has given a key.
+// loadKey asks the storage until that has given a key.
 func (a *Accounts) loadKey(ctx context.Context) (_ []byte, err error) {
 	a.mu.Lock()
 	defer a.mu.Unlock()
 	if len(a.key) != keySize {
-		a.key, err = a.keeper.loadKey(ctx, a.prefix())
+		a.key, err = a.storage.loadKey(ctx, a.prefix())
 	}
 	return a.key, err
 }
@@ -75,7 +75,7 @@ func (a *Accounts) ensureKey(ctx context.Context) ([]byte, error) {
 	if key, err := a.loadKey(ctx); err != nil || len(key) == keySize {
 		return key, err
 	}
-	unlock, err := a.keeper.lock(ctx, a.prefix(), rand.Text())
+	unlock, err := a.storage.lock(ctx, a.prefix(), rand.Text())
 	if err != nil {
 		return nil, err
 	}
@@ -83,7 +83,7 @@ func (a *Accounts) ensureKey(ctx context.Context) ([]byte, error) {
 	if key, err := a.loadKey(ctx); err != nil || len(key) == keySize {
 		return key, err
 	}
-	return a.keeper.makeKey(ctx, a.prefix())
+	return a.storage.makeKey(ctx, a.prefix())
 }
 
 // Serve has links lead to the site. Until ctx ends, it removes the accounts of those who have lost their access.
@@ -93,7 +93,7 @@ func (a *Accounts) Serve(ctx context.Context, site Site) {
 	preload := sync.OnceFunc(func() { _, _ = a.loadKey(ctx) })
 	go func() {
 		for ticks := time.Tick(sweepInterval); ctx.Err() == nil; {
-			if names, _ := a.keeper.names(a.prefix() + "-"); len(names) > 0 {
+			if names, _ := a.storage.names(a.prefix() + "-"); len(names) > 0 {
 				preload()
 				a.sweep(ctx, names)
 			}
@@ -133,7 +133,7 @@ func (a *Accounts) sweep(ctx context.Context, names []string) {
 		return
 	}
 	for _, name := range names {
-		if stored, _ := a.keeper.read(name); fateOf(stored, holders) != keep {
+		if stored, _ := a.storage.read(name); fateOf(stored, holders) != keep {
 			a.settle(ctx, name)
 		}
 	}
@@ -141,13 +141,13 @@ func (a *Accounts) sweep(ctx context.Context, names []string) {
 
 // settle decides again under the lock, since the person may just have connected anew.
 func (a *Accounts) settle(ctx context.Context, name string) {
-	unlock, err := a.keeper.lock(ctx, name[:strings.LastIndexByte(name, '-')], rand.Text())
+	unlock, err := a.storage.lock(ctx, name[:strings.LastIndexByte(name, '-')], rand.Text())
 	if err != nil {
 		return
 	}
 	defer unlock()
 	site := a.site.Load()
-	stored, _ := a.keeper.read(name)
+	stored, _ := a.storage.read(name)
 	holders, err := site.Holders()
 	if err != nil {
 		return
@@ -157,9 +157,9 @@ func (a *Accounts) settle(ctx context.Context, name string) {
 	case extend:
 		longer := *stored
 		longer.KeepUntil = time.Now().Add(maxAbsence)
-		_ = a.keeper.write(name, &longer)
+		_ = a.storage.write(name, &longer)
 	case discard:
-		if a.keeper.remove(ctx, name) == nil {
+		if a.storage.remove(ctx, name) == nil {
 			site.Removed(stored.Holder)
 		}
 	}

@@ -29,7 +29,7 @@ func TestWhenAnAccountEnds(t *testing.T) {
 
 func TestWhichTicketsOpen(t *testing.T) {
 	accounts := func(key string) *Accounts {
-		a := &Accounts{keeper: &storeKeeper{keyText: key + " is the start of a key that is long enough"}, prefix: func() string { return "" }}
+		a := &Accounts{storage: &sharedStorage{keyText: key + " is the start of a key that is long enough"}, prefix: func() string { return "" }}
 		a.site.Store(&Site{})
 		return a
 	}

@@ -29,8 +29,8 @@ const (
 	unlockTimeout = 30 * time.Second
 )
 
-// A fileKeeper has a file for each envelope, and keeps keys as the owner's token is kept.
-type fileKeeper struct {
+// A fileStorage has a file for each envelope, and keeps keys as the owner's token is kept.
+type fileStorage struct {
 	dir string // "" for a user with no home
 	// keys returns where keys are kept, given how long to wait for a keyring.
 	keys func(time.Duration) (*auth.Store, error)
@@ -44,9 +44,9 @@ type seenFile struct {
 	stored *envelope
 }
 
-// newFileKeeper keeps all in scratch if that is set, and else in the user's folder and keyring.
-func newFileKeeper(scratch string) *fileKeeper {
-	f := &fileKeeper{seen: map[string]seenFile{}, keys: auth.DefaultStore}
+// newFileStorage keeps all in scratch if that is set, and else in the user's folder and keyring.
+func newFileStorage(scratch string) *fileStorage {
+	f := &fileStorage{seen: map[string]seenFile{}, keys: auth.DefaultStore}
 	if scratch != "" {
 		f.dir = filepath.Join(scratch, "sign-ins")
 		f.keys = func(time.Duration) (*auth.Store, error) { return &auth.Store{Dir: filepath.Join(scratch, "keys")}, nil }
@@ -56,9 +56,9 @@ func newFileKeeper(scratch string) *fileKeeper {
 	return f
 }
 
-func (f *fileKeeper) path(name string) string { return filepath.Join(f.dir, name+fileSuffix) }
+func (f *fileStorage) path(name string) string { return filepath.Join(f.dir, name+fileSuffix) }
 
-func (f *fileKeeper) read(name string) (*envelope, error) {
+func (f *fileStorage) read(name string) (*envelope, error) {
 	if f.dir == "" {
 		return nil, nil
 	}
@@ -87,13 +87,13 @@ func (f *fileKeeper) read(name string) (*envelope, error) {
 }
 
 // distrust has files read again whatever their inode and time, which a quick replacement can repeat.
-func (f *fileKeeper) distrust(prefix string) {
+func (f *fileStorage) distrust(prefix string) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	maps.DeleteFunc(f.seen, func(name string, _ seenFile) bool { return strings.HasPrefix(name, prefix) })
 }
 
-func (f *fileKeeper) names(prefix string) (names []string, err error) {
+func (f *fileStorage) names(prefix string) (names []string, err error) {
 	entries, err := os.ReadDir(f.dir)
 	for _, entry := range entries {
 		if name, ok := strings.CutSuffix(entry.Name(), fileSuffix); ok && strings.HasPrefix(name, prefix) {
@@ -103,7 +103,7 @@ func (f *fileKeeper) names(prefix string) (names []string, err error) {
 	return names, err
 }
 
-func (f *fileKeeper) lock(ctx context.Context, stem, _ string) (unlock func(), err error) {
+func (f *fileStorage) lock(ctx context.Context, stem, _ string) (unlock func(), err error) {
 	if f.dir == "" {
 		return nil, errors.New("there is no folder to keep a sign-in in; set HOME")
 	}
@@ -120,7 +120,7 @@ func (f *fileKeeper) lock(ctx context.Context, stem, _ string) (unlock func(), e
 	return func() { _ = lock.Close() }, nil
 }
 
-func (f *fileKeeper) write(name string, stored *envelope) error {
+func (f *fileStorage) write(name string, stored *envelope) error {
 	defer f.distrust(name)
 	if err := atomicfile.Write(f.path(name), stored.encode(), 0o600); err != nil {
 		return fmt.Errorf("the sign-in cannot be stored: %w", err)
@@ -128,7 +128,7 @@ func (f *fileKeeper) write(name string, stored *envelope) error {
 	return nil
 }
 
-func (f *fileKeeper) remove(ctx context.Context, name string) error {
+func (f *fileStorage) remove(ctx context.Context, name string) error {
 	defer f.distrust(name)
 	err := robustio.RemoveAll(f.path(name))
 	// Callers' accounts have no key of their own.
@@ -140,7 +140,7 @@ func (f *fileKeeper) remove(ctx context.Context, name string) error {
 
 func secretName(name string) string { return "sign-in-" + name }
 
-func (f *fileKeeper) loadKey(ctx context.Context, name string) ([]byte, error) {
+func (f *fileStorage) loadKey(ctx context.Context, name string) ([]byte, error) {
 	store, err := f.keys(keyringTimeout)
 	if err != nil {
 		return nil, err
@@ -150,7 +150,7 @@ func (f *fileKeeper) loadKey(ctx context.Context, name string) ([]byte, error) {
 	return key, err
 }
 
-func (f *fileKeeper) makeKey(ctx context.Context, name string) ([]byte, error) {
+func (f *fileStorage) makeKey(ctx context.Context, name string) ([]byte, error) {
 	store, err := f.keys(unlockTimeout)
 	if err != nil {
 		return nil, err

@@ -25,8 +25,8 @@ const (
 	lockTimeout = 2*requestTimeout + keyringTimeout
 )
 
-// A keeper holds envelopes by name, for any number of processes.
-type keeper interface {
+// A storage holds envelopes by name, for any number of processes.
+type storage interface {
 	// read returns nil if there is no such envelope. It waits for no database, so it may be a moment behind.
 	read(name string) (*envelope, error)
 	names(prefix string) ([]string, error)
@@ -73,7 +73,7 @@ func decodeEnvelope(data []byte) (*envelope, error) {
 
 // A place is where one sign-in is stored.
 type place struct {
-	keeper
+	storage
 	name string
 	// stem begins the names of this upstream or api and its address, whatever their other settings were.
 	stem string
@@ -86,7 +86,7 @@ func (c *Credential) newPlace(target *url.URL, own client) place {
 		stem = c.Accounts.prefix() + "-" + digest(c.holder, stem)
 	}
 	settings := digest(own.id, own.metadataURL, own.authorizeURL, own.tokenURL, own.params, slices.Sorted(slices.Values(c.Scopes)))
-	return place{keeper: c.Accounts.keeper, name: stem + "-" + settings, stem: stem}
+	return place{storage: c.Accounts.storage, name: stem + "-" + settings, stem: stem}
 }
 
 func digest(parts ...any) string {

@@ -26,8 +26,8 @@ const (
 	turnPause = 25 * time.Millisecond
 )
 
-// A storeKeeper has the envelopes in the store, and reads them from a copy that follows it.
-type storeKeeper struct {
+// A sharedStorage has the envelopes in the store, and reads them from a copy that follows it.
+type sharedStorage struct {
 	store   *shared.Store
 	keyText string
 	follow  func() // runs once
@@ -40,15 +40,15 @@ type storedRow struct {
 	err      error
 }
 
-func newStoreKeeper(store *shared.Store, secrets *secret.Vault) *storeKeeper {
-	k := &storeKeeper{store: store, keyText: strings.TrimSpace(os.Getenv(KeyVariable))}
+func newSharedStorage(store *shared.Store, secrets *secret.Vault) *sharedStorage {
+	k := &sharedStorage{store: store, keyText: strings.TrimSpace(os.Getenv(KeyVariable))}
 	secrets.Remember(k.keyText)
 	k.follow = sync.OnceFunc(func() { _ = store.Follow(topic, k.reload) }) // It is tried again after a failure.
 	return k
 }
 
 // reload fetches only the rows that have changed, as every refresh of every account comes here.
-func (k *storeKeeper) reload(tx shared.Tx) error {
+func (k *sharedStorage) reload(tx shared.Tx) error {
 	var known map[string]storedRow
 	if last := k.rows.Load(); last != nil {
 		known = *last
@@ -74,7 +74,7 @@ func (k *storeKeeper) reload(tx shared.Tx) error {
 	return nil
 }
 
-func (k *storeKeeper) latest() (map[string]storedRow, error) {
+func (k *sharedStorage) latest() (map[string]storedRow, error) {
 	k.follow()
 	if rows := k.rows.Load(); rows != nil {
 		return *rows, nil
@@ -82,7 +82,7 @@ func (k *storeKeeper) latest() (map[string]storedRow, error) {
 	return nil, shared.ErrDown
 }
 
-func (k *storeKeeper) read(name string) (*envelope, error) {
+func (k *sharedStorage) read(name string) (*envelope, error) {
 	rows, err := k.latest()
 	if err != nil {
 		return nil, err
@@ -90,7 +90,7 @@ func (k *storeKeeper) read(name string) (*envelope, error) {
 	return rows[name].stored, rows[name].err
 }
 
-func (k *storeKeeper) names(prefix string) (names []string, err error) {
+func (k *sharedStorage) names(prefix string) (names []string, err error) {
 	rows, err := k.latest()
 	for name := range rows {
 		if strings.HasPrefix(name, prefix) {
@@ -101,7 +101,7 @@ func (k *storeKeeper) names(prefix string) (names []string, err error) {
 }
 
 // lock succeeds at once for a taker who still holds the turn because unlocking failed. After an outage, that one writes first.
-func (k *storeKeeper) lock(ctx context.Context, stem, taker string) (unlock func(), err error) {
+func (k *sharedStorage) lock(ctx context.Context, stem, taker string) (unlock func(), err error) {
 	k.follow()
 	for k.store.Err() == nil {
 		taken, err := k.store.Query(ctx, `INSERT INTO sign_in_turns AS turn VALUES ($1, $2, now() + $3::interval)
@@ -125,19 +125,19 @@ func (k *storeKeeper) lock(ctx context.Context, stem, taker string) (unlock func
 	return nil, shared.ErrDown
 }
 
-func (k *storeKeeper) write(name string, stored *envelope) error {
+func (k *sharedStorage) write(name string, stored *envelope) error {
 	last, _ := k.read(name)
 	isLogin := last == nil || last.Login != stored.Login
 	return k.change(context.Background(), isLogin, `INSERT INTO sign_ins VALUES ($1, $2, $3) ON CONFLICT (name) DO UPDATE SET revision = $2, body = $3`,
 		name, rand.Text(), string(stored.encode()))
 }
 
-func (k *storeKeeper) remove(ctx context.Context, name string) error {
+func (k *sharedStorage) remove(ctx context.Context, name string) error {
 	return k.change(ctx, true, `DELETE FROM sign_ins WHERE name = $1`, name)
 }
 
 // change returns once this replica has the change, and with everywhere, once the others have.
-func (k *storeKeeper) change(ctx context.Context, everywhere bool, sql string, args ...any) error {
+func (k *sharedStorage) change(ctx context.Context, everywhere bool, sql string, args ...any) error {
 	err := k.store.Change(ctx, topic, func(tx shared.Tx) error { return tx.Exec(sql, args...) })
 	if err != nil || k.store.CatchUp() != nil {
 		return shared.ErrDown
@@ -148,7 +148,7 @@ func (k *storeKeeper) change(ctx context.Context, everywhere bool, sql string, a
 	return nil
 }
 
-func (k *storeKeeper) loadKey(context.Context, string) ([]byte, error) {
+func (k *sharedStorage) loadKey(context.Context, string) ([]byte, error) {
 	if len(k.keyText) < minKeyText {
 		return nil, fmt.Errorf("sign-ins in the store need a key: set %s to the same %d or more random characters wherever the store is used", KeyVariable, minKeyText)
 	}
@@ -156,6 +156,6 @@ func (k *storeKeeper) loadKey(context.Context, string) ([]byte, error) {
 	return key[:], nil
 }
 
-func (k *storeKeeper) makeKey(ctx context.Context, name string) ([]byte, error) {
+func (k *sharedStorage) makeKey(ctx context.Context, name string) ([]byte, error) {
 	return k.loadKey(ctx, name)
 }

@@ -47,7 +47,7 @@ type Engine struct {
 	cache     cache
 	suspended suspend.Table
 	budget    inflight.Budget
-	tasks     taskfile.Keeper
+	tasks     taskfile.Storage
 	relay     *relay.Relay // nil unless it serves with a store
 	errands   atomic.Int64
 	current   atomic.Pointer[Snapshot]

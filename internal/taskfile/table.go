@@ -11,8 +11,8 @@ import (
 	"github.com/mcptool/mcptool/internal/value"
 )
 
-// A Keeper stores tasks: a Folder, or a Table.
-type Keeper interface {
+// A Storage holds tasks: a Folder, or a Table.
+type Storage interface {
 	// Save replaces what is stored of a task.
 	Save(Record) error
 	// Load returns fs.ErrNotExist for a task that is unknown or has expired.

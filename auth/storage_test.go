@@ -7,9 +7,9 @@ import (
 	"testing/synctest"
 )
 
-// An outage is a keeper that can be said to be out of reach.
+// An outage is a storage that can be said to be out of reach.
 type outage struct {
-	Keeper
+	Storage
 	err error
 }
 
@@ -18,8 +18,8 @@ func (o *outage) Err() error { return o.err }
 func TestNoNewPersonGetsInWhileTheStoreIsDown(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		local, _ := newStore(t)
-		keeper, p := &outage{Keeper: local.keeper()}, newFakeProvider()
-		a := p.vouchAt(newGuard(t, &Store{OwnerToken: "owner", Shared: keeper}, ""))
+		storage, p := &outage{Storage: local.storage()}, newFakeProvider()
+		a := p.vouchAt(newGuard(t, &Store{OwnerToken: "owner", Shared: storage}, ""))
 		check := func(subject, id string) error {
 			_, err := a.Check(p.sign("at+jwt", claims{"aud": audience, "sub": subject, "jti": id}))
 			return err
@@ -27,11 +27,11 @@ func TestNoNewPersonGetsInWhileTheStoreIsDown(t *testing.T) {
 		if err := check("ada", "first"); err != nil {
 			t.Fatal(err)
 		}
-		keeper.err = errors.New("down")
+		storage.err = errors.New("down")
 		if known, stranger := check("ada", "renewed"), check("bob", "first"); known != nil || !errors.Is(stranger, ErrUnavailable) {
 			t.Errorf("someone who was in got %v, and someone new %v", known, stranger)
 		}
-		keeper.err = nil
+		storage.err = nil
 		if err := check("bob", "first"); err != nil {
 			t.Error(err)
 		}

@@ -19,8 +19,8 @@ const lockTimeout = 90 * time.Second
 // ErrUnavailable means that the shared record could not be read or written just now.
 var ErrUnavailable = errors.New("the server cannot reach its store of tokens; try again shortly")
 
-// A Keeper holds the record of tokens for any number of processes. Nil data means that there is no record yet.
-type Keeper interface {
+// A Storage holds the record of tokens for any number of processes. Nil data means that there is no record yet.
+type Storage interface {
 	// String names the place in messages.
 	String() string
 	// Err says at once why the place is known to be out of reach, if so.
@@ -34,23 +34,23 @@ type Keeper interface {
 	Follow(ctx context.Context, changed func([]byte, error)) (catchUp func(force bool) error, err error)
 }
 
-func (s *Store) keeper() Keeper {
+func (s *Store) storage() Storage {
 	if s.Shared != nil {
 		return s.Shared
 	}
-	return fileKeeper{s}
+	return fileStorage{s}
 }
 
-// A fileKeeper keeps the record in the store's folder.
-type fileKeeper struct{ store *Store }
+// A fileStorage keeps the record in the store's folder.
+type fileStorage struct{ store *Store }
 
 func (s *Store) recordFile() string { return s.path("tokens.json") }
 
-func (f fileKeeper) String() string { return f.store.recordFile() }
+func (f fileStorage) String() string { return f.store.recordFile() }
 
-func (fileKeeper) Err() error { return nil }
+func (fileStorage) Err() error { return nil }
 
-func (f fileKeeper) Load(context.Context) ([]byte, error) {
+func (f fileStorage) Load(context.Context) ([]byte, error) {
 	data, err := robustio.ReadFile(f.store.recordFile()) // Windows refuses while another process replaces it.
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, nil
@@ -61,7 +61,7 @@ func (f fileKeeper) Load(context.Context) ([]byte, error) {
 	return append([]byte{}, data...), nil // An empty file is a damaged record, not a missing one.
 }
 
-func (f fileKeeper) Update(ctx context.Context, change func([]byte) ([]byte, error)) error {
+func (f fileStorage) Update(ctx context.Context, change func([]byte) ([]byte, error)) error {
 	if err := f.store.makeDir(); err != nil {
 		return err
 	}
@@ -83,7 +83,7 @@ func (f fileKeeper) Update(ctx context.Context, change func([]byte) ([]byte, err
 	return writePrivate(f.store.recordFile(), data)
 }
 
-func (f fileKeeper) Follow(ctx context.Context, changed func([]byte, error)) (func(bool) error, error) {
+func (f fileStorage) Follow(ctx context.Context, changed func([]byte, error)) (func(bool) error, error) {
 	var (
 		mu      sync.Mutex
 		loaded  fs.FileInfo // nil when there is no file
