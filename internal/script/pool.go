@@ -21,7 +21,7 @@ const (
 	idleLifetime      = time.Minute
 )
 
-// cores is read at the start, since a server on stdio lowers its own number while it needs no more.
+// cores is read at the start, since a server on stdio lowers its own number during a run of quick calls.
 var cores = runtime.GOMAXPROCS(0)
 
 // A Pool owns the worker processes. It starts none until a run needs one.

@@ -27,7 +27,7 @@ type connection struct {
 	holder   quota.Holder
 	out      *lineWriter
 	endpoint *server.Endpoint
-	load     *load
+	runs     *runWatch
 	dropped  atomic.Bool // by a mock
 	session  atomic.Pointer[mcp.ServerSession]
 	changed  chan struct{} // wakes Read
@@ -67,9 +67,6 @@ func (c *connection) Close() error {
 }
 
 func (c *connection) wake() { signal(c.changed) }
-
-// noteLoad leaves out subscriptions, which only wait. The lock is held.
-func (c *connection) noteLoad() { c.load.note(len(c.pending) - len(c.backlog.listening)) }
 
 func (c *connection) isAnswered() bool { return len(c.pending)+c.writing == 0 }
 
@@ -214,7 +211,7 @@ func (c *connection) track(request *jsonrpc.Request, group *batch) *jsonrpc.Resp
 		return &jsonrpc.Response{ID: request.ID, Error: server.Unavailable(inflight.Busy("waiting requests"))}
 	}
 	c.pending[request.ID], c.newest = p, request.ID
-	c.noteLoad()
+	c.runs.note(len(c.pending) - len(c.backlog.listening)) // A subscription only waits.
 	return nil
 }
 
@@ -238,7 +235,6 @@ func (c *connection) Write(_ context.Context, message jsonrpc.Message) error {
 		request = *p
 		delete(c.pending, response.ID)
 		delete(c.backlog.listening, response.ID)
-		c.noteLoad()
 	}
 	c.writing++
 	// Only an answer that has a later request behind it waits, so a client that calls one at a time never does.

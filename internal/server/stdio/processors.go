@@ -10,62 +10,63 @@ import (
 	"github.com/mcptool/mcptool/internal/tool"
 )
 
-// loadPeriod is how long a load is watched before the processors follow it. Requests that overlap get them all at once.
-const loadPeriod = 100 * time.Millisecond
+// A run is at least runLength requests in runPeriod, of which none overlap.
+const (
+	runLength = 25
+	runPeriod = 25 * time.Millisecond
+)
 
-// A load tells when one processor is better than all of them: while a client makes one quick call at a time.
-// Such a call passes through several goroutines, and each step would wake a thread that then finds no work.
-type load struct {
-	open                atomic.Int64
-	changed, overlapped chan struct{}
+// A runWatch tells when a client makes a run of quick calls, which one processor serves faster than all of them do.
+// Each call passes through several goroutines, and each step would wake a thread that then finds no work.
+type runWatch struct {
+	requests            atomic.Int64
+	arrived, overlapped chan struct{}
 }
 
-func newLoad() *load {
-	return &load{changed: make(chan struct{}, 1), overlapped: make(chan struct{}, 1)}
+func newRunWatch() *runWatch {
+	return &runWatch{arrived: make(chan struct{}, 1), overlapped: make(chan struct{}, 1)}
 }
 
-// note is told how many requests are open, whenever that changes.
-func (l *load) note(open int) {
-	l.open.Store(int64(open))
-	signal(l.changed)
+// note is told of each request, with how many are then open.
+func (w *runWatch) note(open int) {
+	if w.requests.Add(1) == 1 {
+		signal(w.arrived)
+	}
 	if open > 1 {
-		signal(l.overlapped)
+		signal(w.overlapped)
 	}
 }
 
-// follow says whether all processors are needed until ctx ends, and may repeat itself. It rests while nothing changes.
-func (l *load) follow(ctx context.Context, needsAll func(bool)) {
-	defer needsAll(true)
+// follow says whether a run is under way until ctx ends, and may repeat itself. It rests while no request comes.
+func (w *runWatch) follow(ctx context.Context, inRun func(bool)) {
+	defer inRun(false)
 	for ctx.Err() == nil {
 		select {
-		case <-l.overlapped:
-			needsAll(true)
-			_ = tool.Sleep(ctx, loadPeriod)
-			continue
-		case <-time.After(loadPeriod):
-		}
-		select {
-		case <-l.changed:
-			needsAll(l.open.Load() > 1)
-			continue
-		default:
-		}
-		needsAll(l.open.Load() > 0) // A request that is open by now is a slow one.
-		select {
-		case <-l.changed:
-		case <-ctx.Done():
+		case <-w.overlapped:
+			inRun(false)
+			_ = tool.Sleep(ctx, runPeriod)
+			w.requests.Store(0)
+		case <-time.After(runPeriod):
+			requests := w.requests.Swap(0)
+			inRun(requests >= runLength)
+			if requests == 0 {
+				select {
+				case <-w.arrived:
+				case <-ctx.Done():
+				}
+			}
 		}
 	}
 }
 
-// setProcessors leaves a number that the user chose as it is.
-func setProcessors(all bool) {
+// useOneProcessor leaves a number that the user chose as it is.
+func useOneProcessor(one bool) {
 	switch {
 	case os.Getenv("GOMAXPROCS") != "":
-	case all:
-		runtime.SetDefaultGOMAXPROCS()
-	default:
+	case one:
 		runtime.GOMAXPROCS(1)
+	default:
+		runtime.SetDefaultGOMAXPROCS()
 	}
 }
 

@@ -9,67 +9,67 @@ import (
 	"time"
 )
 
-func TestTheProcessorsFollowTheLoad(t *testing.T) {
+func TestOnlyARunOfQuickCallsGetsOneProcessor(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		var all atomic.Bool
+		var inRun atomic.Bool
 		var said atomic.Int64
-		all.Store(true)
-		l := newLoad()
+		w := newRunWatch()
 		ctx, end := context.WithCancel(t.Context())
-		go l.follow(ctx, func(needed bool) {
-			all.Store(needed)
+		go w.follow(ctx, func(now bool) {
+			inRun.Store(now)
 			said.Add(1)
 		})
 		expect := func(when string, want bool) {
 			t.Helper()
 			synctest.Wait()
-			if all.Load() != want {
-				t.Fatalf("%s: all processors are in use: %v", when, !want)
+			if inRun.Load() != want {
+				t.Fatalf("%s: one processor is in use: %v", when, !want)
 			}
 		}
-		callInTurn := func() {
-			for range 400 {
-				l.note(1)
-				time.Sleep(time.Millisecond)
-				l.note(0)
+		call := func(open int, every time.Duration) {
+			for range 3 * runPeriod / every {
+				w.note(open)
+				time.Sleep(every)
 			}
 		}
+		const quick, slow = 500 * time.Microsecond, 5 * time.Millisecond
 
-		expect("at the start", true)
-		callInTurn()
-		expect("with one quick call at a time", false)
-		l.note(2)
-		expect("as soon as two overlap", true)
-		time.Sleep(time.Minute)
-		expect("while both run", true)
-		callInTurn()
-		expect("with one at a time again", false)
-		l.note(1)
-		time.Sleep(2*loadPeriod + time.Millisecond)
-		expect("during a slow call", true)
-		l.note(0)
+		call(1, slow)
+		expect("with slow calls", false)
+		call(1, quick)
+		expect("with quick calls", true)
+		w.note(2)
+		expect("as soon as two overlap", false)
+		call(2, quick)
+		expect("with quick calls that overlap", false)
+		call(1, quick)
+		expect("with one at a time again", true)
+		time.Sleep(2 * runPeriod)
+		expect("after the run", false)
+
 		time.Sleep(time.Second)
-		expect("at rest", false)
-
 		before := said.Load()
 		time.Sleep(time.Hour)
 		if said.Load() != before {
 			t.Error("it went on working at rest")
 		}
+		call(1, quick)
+		expect("with quick calls after a rest", true)
 		end()
-		expect("at the end", true)
+		time.Sleep(runPeriod)
+		expect("at the end", false)
 	})
 }
 
 func TestAUsersNumberOfProcessorsStays(t *testing.T) {
 	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(3))
 	t.Setenv("GOMAXPROCS", "3")
-	setProcessors(false)
+	useOneProcessor(true)
 	if got := runtime.GOMAXPROCS(0); got != 3 {
 		t.Errorf("3 became %d", got)
 	}
 	t.Setenv("GOMAXPROCS", "")
-	setProcessors(false)
+	useOneProcessor(true)
 	if got := runtime.GOMAXPROCS(0); got != 1 {
 		t.Errorf("got %d, want 1", got)
 	}

@@ -18,11 +18,11 @@ import (
 func Serve(ctx context.Context, e *engine.Engine, view tool.View, in io.Reader, out io.Writer) error {
 	life, end := context.WithCancel(ctx)
 	defer end()
-	open := newLoad()
+	runs := newRunWatch()
 	if input, restore := polled(in, out); input != nil {
 		defer restore()
 		in = input
-		go open.follow(life, setProcessors) // Only here, since a read that blocks would hold the one processor.
+		go runs.follow(life, useOneProcessor) // Only here, since a read that blocks would hold the one processor.
 	}
 	c := &connection{
 		life:     life,
@@ -31,7 +31,7 @@ func Serve(ctx context.Context, e *engine.Engine, view tool.View, in io.Reader, 
 		lines:    wire.NewLineReader(in, 64<<10, func() int { return e.Now().Limits.Request }),
 		out:      newLineWriter(out, end),
 		endpoint: server.NewEndpoint(life, e, view, server.Options{FollowRoots: true}),
-		load:     open,
+		runs:     runs,
 		changed:  make(chan struct{}, 1),
 		pending:  map[jsonrpc.ID]*pendingRequest{},
 		backlog:  backlog{listening: map[jsonrpc.ID]*pendingRequest{}},
