@@ -88,3 +88,12 @@ func TestOnlyAnObjectsOwnKeyIsItsMember(t *testing.T) {
 		}
 	}
 }
+
+func TestOnlyAnObjectHasMembers(t *testing.T) {
+	for text, want := range map[string]int{`{}`: 0, `{"a":[1],"b":null}`: 2, ``: -1, `null`: -1, `[]`: -1, `{"a":1,`: -1} {
+		got := Members([]byte(text))
+		if (got == nil) != (want < 0) || got != nil && len(got) != want {
+			t.Errorf("%q has the members %#v", text, got)
+		}
+	}
+}
