@@ -41,15 +41,18 @@ func (db *DB) Browse(ctx context.Context, table string, s Selection) (rows Rows,
 	if s.Search != "" {
 		from += " WHERE " + listColumns("instr(lower(%s), lower(:search))", " OR ", t.columnNames())
 		args["search"] = s.Search
-		found, err = db.countOf(ctx, from, args)
-	} else {
-		found, err = db.Count(ctx, table)
-	}
-	if err != nil {
-		return Rows{}, 0, err
 	}
 	sql := fmt.Sprintf("SELECT %[1]s FROM %[2]s ORDER BY %[3]s.%[4]s, id LIMIT -1 OFFSET :offset", t.shownColumns(true), from, quote(t.Name), order)
 	rows, err = db.Query(ctx, Statement{SQL: sql, Args: args, MaxRows: s.Limit})
+	switch {
+	case err != nil:
+	case !rows.Truncated && (rows.Count > 0 || s.Offset == 0):
+		found = max(s.Offset, 0) + rows.Count // The last page gives the count without a second search.
+	case s.Search != "":
+		found, err = db.countOf(ctx, from, args)
+	default:
+		found, err = db.Count(ctx, table)
+	}
 	return rows, found, err
 }
 

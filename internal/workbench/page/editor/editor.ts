@@ -134,7 +134,7 @@ export class Editor {
 
   private layOut() {
     this.element.style.setProperty("--digits", String(Math.max(2, String(this.sheet.lineCount).length)));
-    this.element.style.setProperty("--rows", String(this.sheet.layOut()));
+    this.input.parentElement!.style.setProperty("--rows", String(this.sheet.layOut()));
     this.draw();
   }
 
