@@ -14,6 +14,8 @@ import (
 	"sync/atomic"
 	"testing"
 
+	"golang.org/x/sys/unix"
+
 	"github.com/mcptool/mcptool/internal/testkit"
 )
 
@@ -167,5 +169,26 @@ func TestSlashTmpLastsUnderBubblewrap(t *testing.T) {
 		if _, err := os.Stat(name); err == nil || (c.Shell("cat "+name).Stdout == "kept\n") != (s.mechanism == "bubblewrap") {
 			s.Error("/tmp is the machine's, or did not last")
 		}
+	})
+}
+
+// Before ABI 9, Landlock cannot tell a command's own socket from the session bus, so it gets neither.
+func TestACommandsOwnUnixSocket(t *testing.T) {
+	const program = `import os, socket
+try:
+    a = socket.socket(socket.AF_UNIX)
+except PermissionError:
+    print("refused")
+else:
+    a.bind(os.path.abspath("sock")); a.listen(); socket.socket(socket.AF_UNIX).connect(a.getsockname())
+    print("connected", os.path.exists("sock"))`
+	abi, _, _ := unix.Syscall(unix.SYS_LANDLOCK_CREATE_RULESET, 0, 0, unix.LANDLOCK_CREATE_RULESET_VERSION)
+	eachSetting(t, func(s setting) {
+		want := "connected True\n"
+		if s.mechanism == "landlock" && abi < 9 {
+			want = "refused\n"
+		}
+		c := s.serve(s.project(testkit.Files{"tools.yaml": "run_command: { include: [w] }", "w/f": ""}))
+		s.wantOutput(c, "PATH=/usr/bin:/bin; python3 -c '"+program+"'", want)
 	})
 }

@@ -207,8 +207,7 @@ func TestFilesBehaveAsUsual(t *testing.T) {
 		(echo through >/dev/stdout) >d/out; cat d/out; mv d/ moved/; cd moved/e; echo up >../up; cd ../..; tar cf - moved | (mkdir t; tar xpf - -C t); ls t/moved
 		mkfifo pipe; cat pipe & echo piped >pipe; wait; cp /bin/echo t/run; t/run ran; mv t/run "$TMPDIR"; mv "$TMPDIR/run" back; touch -h -d @9 t/moved/s; stat -c %Y t/moved/s
 		python3 -c '
-import os, socket, sqlite3, tempfile
-a = socket.socket(socket.AF_UNIX); a.bind(os.path.abspath("sock")); a.listen(); socket.socket(socket.AF_UNIX).connect(a.getsockname())
+import os, sqlite3, tempfile
 db = sqlite3.connect("db"); db.execute("pragma journal_mode=wal"); db.execute("create table t(a)"); db.commit()
 tempfile.TemporaryFile(dir=".").write(b"x"); os.truncate("moved/up", 1); print(os.path.getsize("moved/up"))'; rm -r moved t; ls`
 	eachSetting(t, func(s setting) {
